@@ -1,0 +1,3 @@
+"""Local-first memory for LLMs."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,1 @@
+"""Memory inside other tools: hooks, MCP, the llm plugin and chat."""

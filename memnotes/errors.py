@@ -1,0 +1,41 @@
+"""Every failure that memnotes expects. A message is one line that names the cause and the remedy."""
+
+
+class MemnotesError(Exception):
+    """The root of all memnotes errors."""
+
+
+class InputError(MemnotesError):
+    """An argument or an imported file cannot be used."""
+
+
+class SettingsError(MemnotesError):
+    """A setting is invalid, or a feature needs a setting or an extra that is missing."""
+
+
+class VaultError(MemnotesError):
+    """The vault is missing or too new, or one of its files cannot be read or written."""
+
+
+class NoteNotFoundError(MemnotesError):
+    """A name matches no note in the caller's scope, or several."""
+
+
+class ConflictError(VaultError):
+    """A file changed between reading and writing it, so it was left alone."""
+
+
+class SyncError(MemnotesError):
+    """Git could not do what a sync needs."""
+
+
+class BudgetError(MemnotesError):
+    """What a thread's window must hold does not fit in its budget."""
+
+
+class LLMError(MemnotesError):
+    """A model call failed, or its reply was refused, cut off or invalid."""
+
+
+class LLMAccessError(LLMError):
+    """Authentication, quota or set-up failed, so further calls would fail too."""

@@ -1,0 +1,1 @@
+"""The cache: Whoosh postings, the passage catalog and vectors."""

@@ -1,0 +1,1 @@
+"""The write path: redact, summarise, extract, reconcile, forget."""

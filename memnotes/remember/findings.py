@@ -1,0 +1,40 @@
+"""What reading a conversation finds, whether by rules or by a model."""
+
+from __future__ import annotations
+
+import datetime as dt
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Statement:
+    """One fact, procedure or episode that stands alone, with the ids of the turns it came from.
+
+    `personal` is true of the person wherever they work, so it gets no project scope. `standing` is an
+    instruction for all later conversations. `repeats`, `replaces` and `related` are note ids that a model gave.
+    """
+
+    text: str
+    type: str = "fact"
+    turns: tuple[str, ...] = ()
+    personal: bool = True
+    standing: bool = False
+    valid_from: dt.date | None = None
+    tags: tuple[str, ...] = ()
+    keywords: tuple[str, ...] = ()
+    importance: float | None = None
+    repeats: str | None = None
+    replaces: str | None = None
+    related: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A conversation in brief. Every item is one line."""
+
+    title: str
+    overview: tuple[str, ...] = ()
+    topics: tuple[str, ...] = ()
+    decisions: tuple[str, ...] = ()
+    actions: tuple[str, ...] = ()
+    preferences: tuple[str, ...] = ()

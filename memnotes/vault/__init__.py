@@ -1,0 +1,1 @@
+"""The files: scanning, tolerant reading, safe writing and git."""
