@@ -1,0 +1,160 @@
+"""A short extractive summary of a conversation, for people to read."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from memnotes.model import SPOKEN_ROLES, Turn
+from memnotes.remember.findings import Statement, Summary
+from memnotes.remember.rules.phrases import key_phrases, terms
+from memnotes.remember.rules.sentences import prose_lines, split_line
+from memnotes.remember.rules.words import FUNCTION_WORDS
+
+_LONGEST_LINE = 300
+_MOST_ITEMS = 6
+_TITLE_WORDS = 8
+_TITLE_CHARS = 70
+# A long answer says what it is about early on, and reading all of it would let it drown the other turns.
+_SENTENCES_PER_TURN = {"user": 40, "assistant": 8}
+
+_OPENING = re.compile(
+    r"""(?:
+        (?:hi|hey|hello|hiya|yo|good\ (?:morning|afternoon|evening)|thanks|thank\ you|hola|bonjour|hallo|ciao|olá)
+            (?:\ \w+(?=[,!.]))?\b
+        | (?:ok|okay|so|well|um|hmm|oh|wow|please|pls|quick\ question|btw)\b
+        | (?:can|could|would|will)\ (?:you|u)\b | help\ me(?:\ (?:to|with))?\b | tell\ me(?:\ about)?\b
+        | i(?:'m|\ am)\ (?:trying\ to|working\ on)\b | i(?:\ want|\ need|'d\ like)(?:\ you)?\ to\b
+        | 你好 | 您好 | こんにちは | [\s,.!:;，！、。-]
+    )*""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_DECISION = re.compile(
+    r"""\b(?:
+        (?:i|we)(?:'ve|\ have)?\ (?:decided|chose|chosen|agreed|settled\ on|opted|picked|went\ with)
+        | (?:let'?s|(?:i|we)(?:'ll|\ will))\ (?:go\ with|go\ for|stick\ with|use|switch\ to)
+        | (?:i'?m|we're|we\ are)\ going\ with | decision(?::|\ is)
+    )""",
+    re.VERBOSE,
+)
+_ACTION = re.compile(
+    r"""\b(?:
+        (?:i|we)(?:'ll|\ will|\ need\ to|\ have\ to|\ plan\ to|\ must|(?:'m|'re|\ am|\ are)\ (?:going|planning)\ to)
+            \ (?!(?:be|know|understand|say|admit|see|never|always|keep|let|do|definitely|make\ sure)\b)\w
+        | remind\ me\ to | to-?do: | action\ items?: | next\ steps?(?::|\ is)
+    )""",
+    re.VERBOSE,
+)
+_PREFERENCE = re.compile(
+    r"\b(?:(?:i|we) (?:\w+ly |do not |don'?t )?(?:prefer|like|love|hate|dislike|enjoy|can'?t stand)|favou?rite)\b",
+    re.IGNORECASE,
+)
+
+
+class _Sentence(NamedTuple):
+    turn: Turn
+    text: str
+    mask: str
+    terms: frozenset[str]
+
+
+def summarise(turns: Sequence[Turn], statements: Sequence[Statement], title: str | None = None) -> Summary:
+    """Summarise in the speakers' own words. The same input always gives the same summary.
+
+    The title, overview and topics work in any language; decisions, actions and preferences need English.
+    """
+    said = [sentence for turn in turns for sentence in _read(turn)]
+    counts = Counter(term for sentence in said for term in sentence.terms)
+    asserted = [s for s in said if s.turn.role == "user" and "?" not in s.mask and s.terms]
+    decisions = [s for s in asserted if _DECISION.search(s.mask)]
+    actions = [s for s in asserted if len(s.terms) > 1 and _ACTION.search(s.mask) and not _DECISION.search(s.mask)]
+    return Summary(
+        title=_one_line(title or "") or _title(said, {turn for s in statements for turn in s.turns}),
+        overview=_items(f"{_speaker(s.turn)}: {s.text}" for s in _central(said, counts)),
+        topics=key_phrases([s.text for s in said], counts, {t.name for t in turns if t.name}),
+        decisions=_items(map(_attributed, decisions)),
+        actions=_items(map(_attributed, actions)),
+        preferences=_items(_preferences(turns, statements)),
+    )
+
+
+def _read(turn: Turn) -> Iterator[_Sentence]:
+    if turn.is_json or turn.role not in SPOKEN_ROLES:
+        return
+    found = (pair for line in prose_lines(turn.text) for pair in split_line(line))
+    for text, mask in islice(found, _SENTENCES_PER_TURN[turn.role]):
+        text = text[: 2 * _LONGEST_LINE]
+        yield _Sentence(turn, text, mask[: len(text)], terms(text))
+
+
+def _title(said: Sequence[_Sentence], telling_turns: set[str]) -> str:
+    """The first sentence with a topic. Between people, who open with pleasantries, that is in a turn with news."""
+    opening = [s for s in said if s.turn.role == "user" and (not s.turn.name or s.turn.id in telling_turns)][:12]
+    for least in (2, 1):
+        for sentence in (*opening, *said[:12]):
+            topic = _OPENING.sub("", sentence.text, count=1)
+            if len(terms(topic)) >= least:
+                return _headline(topic)
+    return "Conversation"
+
+
+def _headline(sentence: str) -> str:
+    words = sentence.replace("**", "").split()
+    kept = words[:_TITLE_WORDS]
+    if len(words) > len(kept):
+        clause_ends = [n for n, word in enumerate(kept, 1) if n > 3 and word.endswith((",", ";", ":"))]
+        kept = kept[: clause_ends[0]] if clause_ends else kept
+        while len(kept) > 2 and kept[-1].lower() in FUNCTION_WORDS:
+            kept.pop()
+    line = " ".join(kept)[:_TITLE_CHARS].rstrip(" .,;:!-–—。，！")
+    return line[:1].upper() + line[1:]
+
+
+def _central(said: Sequence[_Sentence], counts: Counter[str]) -> list[_Sentence]:
+    """The sentences that cover most of the recurring terms without repeating each other, in their order."""
+    weights = {term: math.log(count) + 0.2 for term, count in counts.items()}
+
+    def score(position: int) -> float:
+        sentence = said[position]
+        covered = math.fsum(map(weights.__getitem__, sentence.terms)) / math.sqrt(len(sentence.terms) + 4)
+        readable = len(sentence.text) < _LONGEST_LINE - 20 and not sentence.text.endswith(":")
+        return covered * (1.3 if sentence.turn.role == "user" else 1) * (1 if readable else 0.4)
+
+    pool = sorted((n for n, s in enumerate(said) if s.terms), key=score, reverse=True)[:24]
+    chosen: list[int] = []
+    for _ in range(min(len(pool), 2 + (len(said) > 6) + (len(said) > 20))):
+        best = max(pool, key=score)
+        pool.remove(best)
+        chosen.append(best)
+        for term in said[best].terms:
+            weights[term] *= 0.3
+    return [said[n] for n in sorted(chosen)] or list(said[:2])
+
+
+def _preferences(turns: Sequence[Turn], statements: Sequence[Statement]) -> Iterator[str]:
+    names = {turn.id: turn.name for turn in turns}
+    for statement in statements:
+        if statement.standing or _PREFERENCE.search(statement.text):
+            name = names.get(statement.turns[0]) if statement.turns else None
+            yield f"{name}: {statement.text}" if name else statement.text
+
+
+def _speaker(turn: Turn) -> str:
+    return turn.name or turn.role.capitalize()
+
+
+def _attributed(sentence: _Sentence) -> str:
+    return f"{sentence.turn.name}: {sentence.text}" if sentence.turn.name else sentence.text
+
+
+def _items(lines: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(map(_one_line, lines)))[:_MOST_ITEMS]
+
+
+def _one_line(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= _LONGEST_LINE else line[: _LONGEST_LINE - 1].rstrip() + "…"
