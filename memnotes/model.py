@@ -34,6 +34,33 @@ class Turn(NamedTuple):
     line: int = 0
 
 
+class NoteInfo(NamedTuple):
+    """What a note's file says of it, flat enough to index. Dates are ISO 8601, and `tags` is separated by spaces."""
+
+    path: str
+    id: str
+    type: str
+    title: str
+    date: str | None = None
+    tags: str = ""
+    valid_from: str | None = None
+    valid_to: str | None = None
+    expires: str | None = None
+    pinned: bool = False
+    pinned_by: str | None = None
+    standing: bool = False
+    forgotten: bool = False
+    edited: bool = False
+    importance: float = 0.5
+    confidence: float = 1.0
+    project: str | None = None
+    project_root: str | None = None
+    user: str | None = None
+    agent: str | None = None
+    conversation: str | None = None
+    speaker: str | None = None
+
+
 @dataclass(frozen=True)
 class Note:
     """A note as it reads now. `path` is relative to the vault, and `text` is the whole body."""

@@ -1,0 +1,113 @@
+"""The catalog: an SQLite file with all that is known of each note and passage, bar the postings.
+
+It names the Whoosh segments in use, so one commit moves both forward, and a crash leaves both as they were.
+"""
+
+from __future__ import annotations
+
+import sqlite3
+import sys
+import zlib
+from array import array
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from memnotes import __version__
+from memnotes.index.passages import Passage
+from memnotes.index.postings import DamagedIndexError, Segment
+from memnotes.model import NoteInfo
+from memnotes.vault.layout import Layout
+
+# Raise this whenever the tables, the terms or the passages change.
+VERSION = 1
+
+# What kind of text a passage is. A dead one has been edited or deleted, but is still in a segment.
+DEAD, PROSE, USER, ASSISTANT, STATEMENT, SUMMARY = range(6)
+
+NOTE_COLUMNS = ", ".join(NoteInfo._fields)
+PASSAGE_COLUMNS = ", ".join(Passage._fields)
+# Each of these has a `file` column, and is emptied of a file's rows when that file changes.
+DERIVED_TABLES = ("notes", "names", "links", "origins", "events", "problems", "speakers")
+
+_TABLES = f"""
+BEGIN;
+CREATE TABLE folders (folder TEXT PRIMARY KEY, listing BLOB);
+CREATE TABLE files (file INTEGER PRIMARY KEY, path TEXT UNIQUE, digest BLOB);
+CREATE TABLE notes (file INTEGER PRIMARY KEY, {NOTE_COLUMNS});
+CREATE INDEX notes_by_id ON notes (id);
+CREATE INDEX notes_by_conversation ON notes (conversation) WHERE conversation IS NOT NULL;
+CREATE INDEX notes_kept_in_view ON notes (file) WHERE pinned OR standing;
+CREATE INDEX notes_edited ON notes (file) WHERE edited;
+CREATE TABLE names (file INTEGER, name TEXT, PRIMARY KEY (file, name)) WITHOUT ROWID;
+CREATE INDEX names_by_name ON names (name);
+CREATE TABLE links (file INTEGER, kind TEXT, target TEXT, short_id TEXT, line INTEGER);
+CREATE INDEX links_by_file ON links (file);
+CREATE INDEX links_by_target ON links (target);
+CREATE INDEX links_by_short_id ON links (short_id);
+CREATE TABLE origins (file INTEGER, fact TEXT, conversation TEXT, turn TEXT);
+CREATE INDEX origins_by_file ON origins (file);
+CREATE INDEX origins_by_fact ON origins (fact);
+CREATE INDEX origins_by_conversation ON origins (conversation);
+CREATE TABLE events (file INTEGER, kind TEXT, id TEXT, at TEXT, conversation TEXT, turns TEXT);
+CREATE INDEX events_by_file ON events (file);
+CREATE INDEX events_by_id ON events (id);
+CREATE INDEX events_by_conversation ON events (conversation) WHERE conversation IS NOT NULL;
+CREATE TABLE problems (file INTEGER, path TEXT, line INTEGER, message TEXT, remedy TEXT, severity TEXT);
+CREATE INDEX problems_by_file ON problems (file);
+CREATE TABLE speakers (file INTEGER, term TEXT, PRIMARY KEY (file, term)) WITHOUT ROWID;
+CREATE INDEX speakers_by_term ON speakers (term);
+CREATE TABLE passages (number INTEGER PRIMARY KEY, file INTEGER, position INTEGER, kind INTEGER, {PASSAGE_COLUMNS});
+CREATE INDEX passages_by_file ON passages (file, position);
+CREATE INDEX passages_by_turn ON passages (turn) WHERE turn IS NOT NULL;
+CREATE TABLE segments (base INTEGER PRIMARY KEY, length INTEGER, name TEXT, size INTEGER);
+CREATE TABLE columns (name TEXT PRIMARY KEY, data BLOB);
+CREATE TABLE totals (passages INTEGER, terms INTEGER);
+INSERT INTO totals VALUES (0, 0);
+"""
+
+
+class Columns(NamedTuple):
+    """What scoring needs of every passage, by its number, in arrays that load at once.
+
+    `tiebreak` comes from the path and position, so equal scores rank the same however the index was built.
+    """
+
+    file: array[int]
+    kind: array[int]
+    length: array[int]
+    tiebreak: array[int]
+
+
+def connect(path: str, layout: Layout) -> sqlite3.Connection:
+    """Raises DamagedIndexError for a catalog of another version, or one made under other folders or patterns."""
+    made_by = (VERSION, __version__, sys.version_info[:2], sys.byteorder, layout.folders, layout.ignore)
+    stamp = zlib.crc32(ascii(made_by).encode()) >> 1 or 1
+    database = sqlite3.connect(path)
+    try:
+        database.execute("PRAGMA synchronous = NORMAL")
+        found = database.execute("PRAGMA user_version").fetchone()[0]
+        if not found:
+            database.executescript(f"{_TABLES} PRAGMA user_version = {stamp}; COMMIT;")
+        elif found != stamp:
+            raise DamagedIndexError("it was made by another version")
+    except BaseException:
+        database.close()
+        raise
+    return database
+
+
+def load_segments(database: sqlite3.Connection) -> list[Segment]:
+    return [Segment(*row) for row in database.execute("SELECT * FROM segments ORDER BY base")]
+
+
+def load_columns(database: sqlite3.Connection) -> Columns:
+    stored = dict(database.execute("SELECT name, data FROM columns"))
+    return Columns(*(array(code, stored.get(name, b"")) for name, code in zip(Columns._fields, "IBHI", strict=True)))
+
+
+def save(database: sqlite3.Connection, segments: Iterable[Segment], columns: Columns) -> None:
+    database.execute("DELETE FROM segments")
+    database.executemany("INSERT INTO segments VALUES (?, ?, ?, ?)", segments)
+    database.executemany("REPLACE INTO columns VALUES (?, ?)", columns._asdict().items())
+    alive = len(columns.kind) - columns.kind.tobytes().count(DEAD)
+    database.execute("UPDATE totals SET passages = ?, terms = ?", (alive, sum(columns.length)))

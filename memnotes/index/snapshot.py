@@ -1,0 +1,182 @@
+"""Look-ups in an up-to-date index. They know nothing of scope: go through `recall.view.View`."""
+
+from __future__ import annotations
+
+import sqlite3
+from collections.abc import Collection, Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from memnotes.index import catalog
+from memnotes.index.postings import Postings
+from memnotes.model import NoteInfo, Problem
+from memnotes.vault import names
+from memnotes.vault.log import Event
+
+_FILE_OF_PATH = "(SELECT file FROM files WHERE path = ?)"
+_PASSAGES = (
+    "SELECT number, file, position, kind, line, text, labels, heading, role, speaker, time, turn, joint FROM passages"
+)
+
+
+class StoredPassage(NamedTuple):
+    """A `Passage`, with its number in the index, its note's number, its place in that note, and its kind."""
+
+    number: int
+    file: int
+    position: int
+    kind: int
+    line: int
+    text: str
+    labels: str
+    heading: str | None
+    role: str | None
+    speaker: str | None
+    time: str | None
+    turn: str | None
+    joint: str
+
+
+class Link(NamedTuple):
+    """`kind` is the frontmatter key that holds it, or "body"."""
+
+    kind: str
+    target: str
+    line: int
+
+
+class Origin(NamedTuple):
+    """A turn in which a fact was said."""
+
+    fact: str
+    conversation: str
+    turn: str
+
+
+class Snapshot:
+    """Valid only within `Index.read`. `folder` is None for an index in memory."""
+
+    def __init__(self, database: sqlite3.Connection, postings: Postings, folder: str | None) -> None:
+        self.postings = postings
+        self.folder = folder
+        self._run = database.execute
+        self._notes: dict[int, NoteInfo] = {}
+        self.passage_count: int
+        self.passage_count, terms = self._run("SELECT * FROM totals").fetchone()
+        self.mean_length: float = max(1.0, terms / max(1, self.passage_count))
+        self._database = database
+
+    @cached_property
+    def columns(self) -> catalog.Columns:
+        return catalog.load_columns(self._database)
+
+    def note_count(self) -> int:
+        return int(self._run("SELECT count(*) FROM notes").fetchone()[0])
+
+    def note(self, file: int) -> NoteInfo:
+        if file not in self._notes:
+            self._notes[file] = self._select("file = ?", file)[0]
+        return self._notes[file]
+
+    def notes(self, note_type: str | None = None) -> list[NoteInfo]:
+        return self._select("type = ?", note_type) if note_type else self._select("1")
+
+    def note_at(self, path: str) -> NoteInfo | None:
+        return next(iter(self._select(f"file = {_FILE_OF_PATH}", path)), None)
+
+    def notes_with_id(self, note_id: str) -> list[NoteInfo]:
+        return self._select("id = ?", note_id)
+
+    def notes_named(self, name: str) -> list[NoteInfo]:
+        """By path, file name, alias, title or id."""
+        return self._select("file IN (SELECT file FROM names WHERE name = ?)", names.link_key(name))
+
+    def notes_starting(self, prefix: str) -> list[NoteInfo]:
+        key = names.link_key(prefix)
+        return self._select("file IN (SELECT file FROM names WHERE name >= ? AND name < ?)", key, key + "\U0010ffff")
+
+    def notes_of_conversation(self, conversation: str) -> list[NoteInfo]:
+        return self._select("conversation = ?", conversation)
+
+    def pinned_and_standing(self) -> list[NoteInfo]:
+        return self._select("file IN (SELECT file FROM notes WHERE pinned OR standing)")
+
+    def linked_notes(self, target: str) -> list[NoteInfo]:
+        """What a link may mean, likeliest first."""
+        found = self.notes_named(target) or self.notes_named(target.rpartition("/")[2])
+        if not found and (short_id := names.id_in_link(target)):
+            found = self._select("id >= ? AND id < ?", short_id, short_id + "g")
+        return sorted(found, key=lambda note: (note.forgotten, not names.link_key(note.path).endswith(target)))
+
+    def links_from(self, path: str) -> list[Link]:
+        return list(
+            map(Link._make, self._run(f"SELECT kind, target, line FROM links WHERE file = {_FILE_OF_PATH}", (path,)))
+        )
+
+    def possible_links_to(self, note: NoteInfo) -> list[tuple[NoteInfo, Link]]:
+        """Links that name this note. Another note with the same name may be the one they mean."""
+        query = f"""SELECT file, kind, target, line FROM links
+            WHERE target IN (SELECT name FROM names WHERE file = {_FILE_OF_PATH}) OR short_id = ?"""
+        rows = self._run(query, (note.path, note.id[: names.SHORT_ID_LENGTH])).fetchall()
+        return sorted(((self.note(file), Link(*link)) for file, *link in rows), key=lambda pair: pair[0].path)
+
+    def origins_of(self, fact: str) -> list[Origin]:
+        return self._origins("fact", fact)
+
+    def origins_in(self, conversation: str) -> list[Origin]:
+        return self._origins("conversation", conversation)
+
+    def events_of(self, note_id: str) -> list[Event]:
+        return self._events("id", note_id)
+
+    def events_in(self, conversation: str) -> list[Event]:
+        return self._events("conversation", conversation)
+
+    def problems(self) -> list[Problem]:
+        return [Problem(*row[1:]) for row in self._run("SELECT * FROM problems ORDER BY path, line")]
+
+    def files_with_speaker(self, term: str) -> Iterator[int]:
+        return (file for (file,) in self._run("SELECT file FROM speakers WHERE term = ?", (term,)))
+
+    def conversations_with_turn(self, turn: str) -> list[NoteInfo]:
+        return self._select("file IN (SELECT file FROM passages WHERE turn = ?)", turn)
+
+    def passages(self, numbers: Collection[int]) -> dict[int, StoredPassage]:
+        return {row.number: row for row in self._passages(f"number IN ({','.join(map(str, numbers))})")}
+
+    def passages_between(self, file: int, first: int, last: int) -> list[StoredPassage]:
+        return list(self._passages("file = ? AND position BETWEEN ? AND ? ORDER BY position", file, first, last))
+
+    def passages_in(self, path: str) -> list[StoredPassage]:
+        return list(self._passages(f"file = {_FILE_OF_PATH} ORDER BY position", path))
+
+    def passages_of_turn(self, turn: str) -> list[StoredPassage]:
+        return list(self._passages("turn = ? ORDER BY position", turn))
+
+    def passages_containing(self, text: str) -> Iterator[StoredPassage]:
+        """A scan, for text that has no terms."""
+        return self._passages("instr(lower(text), ?)", text.lower())
+
+    def all_passages(self) -> Iterator[StoredPassage]:
+        return self._passages("1")
+
+    def text_of(self, path: str) -> str:
+        """A short note's text without opening its file."""
+        return "".join(passage.joint + passage.text for passage in self.passages_in(path)).strip()
+
+    def _passages(self, condition: str, *values: Any) -> Iterator[StoredPassage]:
+        return map(StoredPassage._make, self._run(f"{_PASSAGES} WHERE {condition}", values))
+
+    def _select(self, condition: str, *values: Any) -> list[NoteInfo]:
+        rows = self._run(f"SELECT {catalog.NOTE_COLUMNS} FROM notes WHERE {condition}", values)
+        return sorted(map(NoteInfo._make, rows), key=lambda note: note.path)
+
+    def _origins(self, column: str, value: str) -> list[Origin]:
+        query = f"SELECT fact, conversation, turn FROM origins WHERE {column} = ? AND conversation IS NOT NULL"
+        return sorted(set(map(Origin._make, self._run(query, (value,)))))
+
+    def _events(self, column: str, value: str) -> list[Event]:
+        rows = self._run(f"SELECT kind, id, at, conversation, turns FROM events WHERE {column} = ?", (value,))
+        return [
+            Event(kind, note, at, conversation, tuple(turns.split())) for kind, note, at, conversation, turns in rows
+        ]

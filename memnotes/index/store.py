@@ -1,0 +1,152 @@
+"""The index as others use it: always current, one user at a time, and rebuilt when damaged."""
+
+from __future__ import annotations
+
+import marshal
+import os
+import sqlite3
+from collections.abc import Callable, Collection, Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
+from typing import TYPE_CHECKING, TypeVar
+
+from memnotes import places
+from memnotes.errors import VaultError
+from memnotes.index import catalog
+from memnotes.index.postings import DamagedIndexError, Postings
+from memnotes.index.snapshot import Snapshot
+from memnotes.vault.files import Vault
+from memnotes.vault.lock import lock_folder
+from memnotes.vault.scan import UNSETTLED, Listing, scan
+
+if TYPE_CHECKING:
+    from memnotes.index.update import Progress
+
+T = TypeVar("T")
+# Returns the folders ("" or "a/b/") that may have changed since it was last called, or None to scan them all.
+ChangedFolders = Callable[[], Collection[str] | None]
+
+# For each vault that this process watches: where its changes come from, in place of a scan.
+watched: dict[str, ChangedFolders] = {}
+# Past this, the lock's holder is taken to be stuck, and the answer comes from an index in memory.
+_PATIENCE_SECONDS = 60
+
+
+class Index:
+    """A vault's cache. Deleting it loses nothing."""
+
+    def __init__(self, vault: Vault) -> None:
+        self.vault = vault
+        self.folder = os.path.join(places.cache_folder(vault.root), "index")
+
+    def read(self, use: Callable[[Snapshot], T], *, refresh: bool = True, progress: Progress | None = None) -> T:
+        """Update the index, then call `use`, which may run twice and so must only read.
+
+        A batch of writes passes `refresh=False` after its first call, and keeps track of its own changes.
+        """
+        self.vault.reload()
+        with ExitStack() as stack:
+            if self._lock(stack):
+                for _ in range(2):
+                    try:
+                        with self._opened(self.folder, refresh, progress) as snapshot:
+                            return use(snapshot)
+                    except (DamagedIndexError, sqlite3.DatabaseError, OSError):
+                        self._erase()
+        # The cache is full, read-only or stuck. Reading must still work.
+        with self._opened(None, refresh, progress) as snapshot:
+            return use(snapshot)
+
+    def rebuild(self, progress: Progress | None = None) -> tuple[int, int]:
+        """Index every file again, leaving nothing of the old index. Returns how many notes and passages there are."""
+        with ExitStack() as stack:
+            self._lock(stack)
+            self._erase()
+            self.vault.reload()
+            try:
+                with self._opened(self.folder, True, progress) as snapshot:
+                    return snapshot.note_count(), snapshot.passage_count
+            except (DamagedIndexError, sqlite3.DatabaseError, OSError) as error:
+                remedy = "free some space, or set MEMNOTES_CACHE to another folder"
+                raise VaultError(f"cannot write the index in {self.folder}: {error}; {remedy}") from error
+
+    def _lock(self, stack: ExitStack) -> bool:
+        try:
+            os.makedirs(os.path.dirname(self.folder), mode=0o700, exist_ok=True)
+            os.makedirs(self.folder, exist_ok=True)
+            stack.enter_context(lock_folder(self.folder, _PATIENCE_SECONDS))
+        except OSError:
+            return False
+        return True
+
+    def _erase(self) -> None:
+        """The folder itself stays, as it is the lock. The catalog goes first, as it vouches for the rest."""
+        for folder, _, files in os.walk(self.folder):
+            for name in sorted(files):
+                with suppress(OSError):
+                    os.unlink(os.path.join(folder, name))
+
+    @contextmanager
+    def _opened(self, folder: str | None, refresh: bool, progress: Progress | None) -> Iterator[Snapshot]:
+        path = os.path.join(folder, "catalog.sqlite") if folder else ":memory:"
+        with (
+            closing(catalog.connect(path, self.vault.layout)) as database,
+            closing(Postings(folder and os.path.join(folder, "whoosh"))) as postings,
+        ):
+            postings.use(catalog.load_segments(database))
+            is_new = not database.execute("SELECT 1 FROM folders LIMIT 1").fetchone()
+            if refresh or is_new:
+                hinted = watched[self.vault.root]() if self.vault.root in watched else None
+                self._update(database, postings, None if is_new else hinted, progress)
+            yield Snapshot(database, postings, folder)
+
+    def _update(
+        self,
+        database: sqlite3.Connection,
+        postings: Postings,
+        folders: Collection[str] | None,
+        progress: Progress | None,
+    ) -> None:
+        listings, changed, removed = self._differences(database, folders)
+        if not (listings or changed):
+            return
+        from memnotes.index.update import apply_changes
+
+        with database:
+            rewritten = apply_changes(self.vault, database, postings, sorted(changed), removed, progress)
+            for folder, listing in listings.items():
+                database.execute("DELETE FROM folders WHERE folder = ?", (os.fsencode(folder),))
+                if listing is not None:
+                    database.execute("INSERT INTO folders VALUES (?, ?)", (os.fsencode(folder), marshal.dumps(listing)))
+        if rewritten:
+            postings.keep_only(catalog.load_segments(database))
+
+    def _differences(
+        self, database: sqlite3.Connection, folders: Collection[str] | None
+    ) -> tuple[dict[str, Listing | None], list[str], list[str]]:
+        """The listings to store (None for a folder that is gone), the files to read, and those to remove."""
+        listings: dict[str, Listing | None] = {}
+        changed: list[str] = []
+        removed: list[str] = []
+        seen = set()
+        for folder, listing in scan(self.vault, folders):
+            seen.add(folder)
+            stored = _stored_listing(database, folder)
+            if listing != stored or UNSETTLED in listing.values():
+                old = stored or {}
+                changed += [folder + name for name, sign in listing.items() if sign != old.get(name) or not sign]
+                removed += [folder + name for name in old.keys() - listing.keys()]
+            if listing != stored:
+                listings[folder] = listing
+        if folders is None:
+            for folder in {os.fsdecode(name) for (name,) in database.execute("SELECT folder FROM folders")} - seen:
+                removed += [folder + name for name in _stored_listing(database, folder) or ()]
+                listings[folder] = None
+        return listings, changed, removed
+
+
+def _stored_listing(database: sqlite3.Connection, folder: str) -> Listing | None:
+    row = database.execute("SELECT listing FROM folders WHERE folder = ?", (os.fsencode(folder),)).fetchone()
+    try:
+        return marshal.loads(row[0]) if row else None
+    except (ValueError, EOFError, TypeError) as error:
+        raise DamagedIndexError("a folder's listing is unreadable") from error

@@ -1,0 +1,167 @@
+"""The only code that reads and writes a vault's files. Writes are atomic, flushed, and never overwrite unseen."""
+
+from __future__ import annotations
+
+import errno
+import os
+import stat
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from memnotes import places
+from memnotes.errors import ConflictError, VaultError
+from memnotes.vault.encoding import decode
+from memnotes.vault.layout import read_layout
+from memnotes.vault.lock import lock_folder
+
+MAX_NOTE_BYTES = 10_000_000
+MAX_TRANSCRIPT_BYTES = 200_000_000
+# Writers take turns, so one name serves, and the next writer clears what a killed one left.
+STAGING_NAME = ".memnotes.tmp"
+
+_READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
+_REMEDIES = {errno.ENOSPC: "free some space", errno.ENAMETOOLONG: "use a shorter name"}
+
+
+class Vault:
+    """A folder of notes. Every `path` is relative to it, with `/`."""
+
+    def __init__(self, root: str | os.PathLike[str]) -> None:
+        self.root = os.path.realpath(os.path.expanduser(root))
+        self.layout = read_layout(self.root)
+
+    def reload(self) -> None:
+        self.layout = read_layout(self.root)
+
+    def locate(self, path: str) -> str:
+        """The full path. Raises VaultError if it, or a symlink on the way, leads outside."""
+        full = os.path.normpath(os.path.join(self.root, path))
+        if not places.is_within(os.path.realpath(full), self.root):
+            raise VaultError(f"{path} leads outside the vault; remove the symlink or choose another path")
+        return full
+
+    def exists(self, path: str) -> bool:
+        return os.path.lexists(os.path.join(self.root, path))
+
+    def size_limit(self, path: str) -> int:
+        grows = self.layout.role_of(self.layout.unforgotten(path)) in ("transcript", "log", "document")
+        return MAX_TRANSCRIPT_BYTES if grows else MAX_NOTE_BYTES
+
+    def read(self, path: str, *, scanned: bool = False) -> bytes:
+        """A `scanned` path is already known to pass through no symlink."""
+        try:
+            with open(os.open(f"{self.root}/{path}" if scanned else self.locate(path), _READ_FLAGS), "rb", 0) as file:
+                status = os.fstat(file.fileno())
+                if not stat.S_ISREG(status.st_mode):
+                    raise VaultError(f"{path} is not a regular file")
+                if status.st_size > MAX_NOTE_BYTES and status.st_size > self.size_limit(path):
+                    raise VaultError(f"{path} is over the limit of {self.size_limit(path) // 10**6} MB")
+                return file.readall()
+        except OSError as error:
+            raise VaultError(f"cannot read {path}: {error.strerror}") from error
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Keep other memnotes writers out, so that reading and then writing is one step. May be nested."""
+        with lock_folder(self.root) as outermost:
+            if outermost:
+                with suppress(OSError):
+                    os.unlink(os.path.join(self.root, STAGING_NAME))
+            yield
+
+    def create(self, path: str, content: str | bytes) -> None:
+        """Raises ConflictError if the path is taken."""
+        with self._staged(path, content) as (staged, full):
+            _rename_without_overwriting(staged, full, path)
+
+    def replace(self, path: str, old: bytes, new: bytes) -> None:
+        """Raises ConflictError if the file no longer holds `old`. Its permissions stay."""
+        with self._staged(path, new) as (staged, full):
+            if self.read(path) != old:
+                raise ConflictError(f"{path} changed while memnotes was working on it; try again")
+            status = os.stat(full)
+            os.chmod(staged, stat.S_IMODE(status.st_mode))
+            if sys.platform != "win32":
+                with suppress(OSError):
+                    os.chown(staged, status.st_uid, status.st_gid)
+            os.replace(staged, full)
+
+    def edit(self, path: str, change: Callable[[str], str]) -> bool:
+        """Rewrite a file's text in its own encoding. Returns whether it changed."""
+        with self.writing():
+            old = self.read(path)
+            decoded = decode(old)
+            text = change(decoded.text)
+            if text != decoded.text:
+                if decoded.encode(decoded.text) != old:
+                    raise VaultError(f"{path} holds bytes that are not text, which would be lost; save it as UTF-8")
+                self.replace(path, old, decoded.encode(text))
+            return text != decoded.text
+
+    def move(self, source: str, target: str) -> None:
+        """Raises ConflictError if the target is taken."""
+        with self._changing(target) as full:
+            if os.path.lexists(full):
+                raise ConflictError(f"{target} already exists; move or rename it first")
+            os.rename(self.locate(source), full)
+            _flush_folder(os.path.dirname(self.locate(source)))
+
+    def delete(self, path: str) -> None:
+        with self._changing(path) as full, suppress(FileNotFoundError):
+            os.unlink(full)
+
+    @contextmanager
+    def _changing(self, path: str) -> Iterator[str]:
+        full = self.locate(path)
+        try:
+            with self.writing():
+                _make_folder(os.path.dirname(full))
+                yield full
+                _flush_folder(os.path.dirname(full))
+        except OSError as error:
+            remedy = _REMEDIES.get(error.errno or 0, "check that the vault is writable")
+            raise VaultError(f"cannot write {path}: {error.strerror}; {remedy}, and try again") from error
+
+    @contextmanager
+    def _staged(self, path: str, content: str | bytes) -> Iterator[tuple[str, str]]:
+        data = content.encode() if isinstance(content, str) else content
+        if len(data) > MAX_NOTE_BYTES and len(data) > self.size_limit(path):
+            raise VaultError(f"{path} would be over the limit of {self.size_limit(path) // 10**6} MB; split it")
+        staged = os.path.join(self.root, STAGING_NAME)
+        with self._changing(path) as full:
+            try:
+                with open(staged, "xb") as file:
+                    file.write(data)
+                    file.flush()
+                    os.fsync(file.fileno())
+                yield staged, full
+            finally:
+                with suppress(OSError):
+                    os.unlink(staged)
+
+
+def _rename_without_overwriting(staged: str, full: str, path: str) -> None:
+    try:
+        os.link(staged, full)
+    except OSError:
+        if os.path.lexists(full):
+            raise ConflictError(f"{path} already exists, and was left alone") from None
+        os.rename(staged, full)  # Some file systems have no hard links.
+
+
+def _make_folder(folder: str) -> None:
+    if not os.path.isdir(folder):
+        _make_folder(os.path.dirname(folder))
+        os.makedirs(folder, exist_ok=True)
+        _flush_folder(os.path.dirname(folder))
+
+
+def _flush_folder(folder: str) -> None:
+    """Not every system can open or flush a folder."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

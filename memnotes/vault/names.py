@@ -1,0 +1,61 @@
+"""Ids, file names and wikilinks."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+import unicodedata
+
+ID_LENGTH = 16
+SHORT_ID_LENGTH = 8
+WIKILINK = re.compile(r"\[\[([^\[\]|#^\n]{1,300})(?:[#^][^\[\]|\n]{0,300})?(?:\|([^\[\]\n]{0,300}))?\]\]")
+
+_SLUG_BYTES = 48
+_FILLER = frozenset(("a", "an", "the", "i", "im", "ive", "my", "we", "our", "is", "am", "are"))
+
+
+def derived_id(*parts: str) -> str:
+    """The same on every machine."""
+    return hashlib.sha256("\x1f".join(parts).encode("utf-8", "replace")).hexdigest()[:ID_LENGTH]
+
+
+def random_id() -> str:
+    return os.urandom(ID_LENGTH // 2).hex()
+
+
+def file_name(text: str, note_id: str, prefix: str = "") -> str:
+    """A readable slug and the start of the id: valid on Windows, and distinct on a case-insensitive disk."""
+    plain = re.sub(r"[\u0300-\u036f'’]", "", unicodedata.normalize("NFKD", text[:300]))
+    slug = ""
+    for word in re.findall(r"(?:[^\W_]|[\u0900-\u0e3a])+", unicodedata.normalize("NFC", plain).casefold()):
+        if word not in _FILLER:
+            if slug and len(f"{slug}{word}".encode()) > _SLUG_BYTES:
+                break
+            slug += f"{word[: _SLUG_BYTES // 2]}-"
+    return f"{prefix}{slug}{note_id[:SHORT_ID_LENGTH]}.md"
+
+
+def stem(path: str) -> str:
+    return path.rpartition("/")[2].rpartition(".")[0]
+
+
+def link_to(path: str) -> str:
+    return f"[[{stem(path)}]]"
+
+
+def link_key(name: str) -> str:
+    """What a link's target and a note's names are compared as."""
+    folded = unicodedata.normalize("NFC", name).strip().rstrip("\\").casefold()
+    return folded.removesuffix(".md").removesuffix(".markdown").removeprefix("./")
+
+
+def id_in_link(key: str) -> str | None:
+    """The start of an id at the end of a link, which still finds the note after a rename."""
+    found = re.search(rf"(?:^|-)([0-9a-f]{{{SHORT_ID_LENGTH}}})$", key)
+    return found[1] if found else None
+
+
+def tag_key(tag: str) -> str:
+    """Tags are compared without their `#`, their case or their spaces."""
+    return "-".join(unicodedata.normalize("NFC", tag).casefold().strip("#[]\"' \t").split())

@@ -1,0 +1,98 @@
+"""Which files are notes, and a cheap sign of whether each has changed."""
+
+from __future__ import annotations
+
+import os
+import re
+import time
+from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+
+from memnotes.errors import VaultError
+from memnotes.vault.files import Vault
+
+# A listing maps a file's name to its signature.
+Listing = dict[str, int]
+UNSETTLED = 0
+UNREADABLE_FOLDER: Listing = {"": UNSETTLED}
+
+NOTE_SUFFIXES = (".md", ".markdown")
+_SKIPPED_FOLDERS = ("node_modules", "__pycache__")
+_NOT_MEMORIES = ("readme.md", "templates/")
+_LEFTOVER = re.compile(r"~\$|.*[._](?:BACKUP|BASE|LOCAL|REMOTE)[._]\d+\.")
+# A second write within one tick of the file system's clock would leave the signature as it was.
+_TICK_NS, _COARSE_TICK_NS = 50_000_000, 2_100_000_000
+
+
+def scan(vault: Vault, folders: Iterable[str] | None = None) -> Iterator[tuple[str, Listing]]:
+    """Each folder ("" or "a/b/") with its Markdown and log files: all of them, or only the given ones."""
+    pending = [""] if folders is None else [folder for folder in folders if not is_skipped(vault, folder)]
+    logs = vault.layout.folders["log"] + "/"
+    while pending:
+        folder = pending.pop()
+        try:
+            listing, children = _list(f"{vault.root}/{folder}", (".jsonl",) if folder == logs else NOTE_SUFFIXES)
+        except (FileNotFoundError, NotADirectoryError):
+            listing, children = {}, []
+        except OSError:
+            listing, children = UNREADABLE_FOLDER, []
+        yield folder, listing
+        if folders is None:
+            pending += [f"{folder}{name}/" for name in children if not is_skipped(vault, f"{folder}{name}/")]
+
+
+def is_skipped(vault: Vault, path: str) -> bool:
+    """Whether a file, or a folder (ending in `/`), is hidden, an editor's leftover, or ignored."""
+    parts = path.split("/")
+    return (
+        any(part.startswith(".") or part in _SKIPPED_FOLDERS for part in parts)
+        or path.lower() == _NOT_MEMORIES[0]
+        or path.lower().startswith(_NOT_MEMORIES[1])
+        or bool(_LEFTOVER.match(parts[-1]))
+        or bool(path and vault.layout.ignore and _ignores(vault.layout.ignore)(path))
+    )
+
+
+@lru_cache(maxsize=4)
+def _ignores(patterns: tuple[str, ...]) -> Callable[[str], bool]:
+    from pathspec import GitIgnoreSpec
+
+    try:
+        return GitIgnoreSpec.from_lines(patterns).match_file
+    except (ValueError, re.error) as error:
+        raise VaultError(f"memnotes.toml has a bad ignore pattern ({error}); correct it") from error
+
+
+def _list(folder: str, suffixes: tuple[str, ...]) -> tuple[Listing, list[str]]:
+    if os.scandir not in os.supports_fd:
+        return _list_entries(os.scandir(folder), suffixes)
+    # Through a descriptor, each stat skips the walk down the path.
+    descriptor = os.open(folder, os.O_RDONLY | getattr(os, "O_DIRECTORY", 0))
+    try:
+        return _list_entries(os.scandir(descriptor), suffixes)
+    finally:
+        os.close(descriptor)
+
+
+def _list_entries(entries: Iterable[os.DirEntry[str]], suffixes: tuple[str, ...]) -> tuple[Listing, list[str]]:
+    """Symlinks and pipes are left out. The change time catches an edit that restored size and modification time."""
+    listing: Listing = {}
+    children = []
+    now = time.time_ns()
+    for entry in entries:
+        name = entry.name
+        if entry.is_file(follow_symlinks=False):
+            if name.endswith(suffixes) or name.lower().endswith(suffixes):
+                try:
+                    status = entry.stat()
+                except FileNotFoundError:
+                    continue
+                changed = status.st_ctime_ns
+                age = abs(now - changed)
+                if age < _COARSE_TICK_NS and (age < _TICK_NS or changed > now or not changed % 10_000_000):
+                    listing[name] = UNSETTLED
+                else:
+                    listing[name] = hash((changed, status.st_mtime_ns, status.st_size, status.st_ino))
+        elif entry.is_dir(follow_symlinks=False):
+            children.append(name)
+    return listing, children
