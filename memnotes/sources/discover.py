@@ -1,0 +1,93 @@
+"""The histories in the places where other tools keep them."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import zipfile
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from memnotes.sources.archives import EXPORT_FILE
+from memnotes.sources.walk import AIDER_HISTORY, find_files
+
+_EXPORT_KEY = re.compile(rb'"(mapping)"\s*:\s*\{|"chat_messages"\s*:\s*\[')
+_PEEK_BYTES = 64 * 1024
+
+
+@dataclass(frozen=True)
+class History:
+    """`tool` is a format's name. `files` and `size` (in bytes) count what `find_files([path])` yields."""
+
+    tool: str
+    path: Path
+    files: int
+    size: int
+
+
+def discover() -> list[History]:
+    """Places that hold at least one file. Claude Code's entry covers each project's memory folder too."""
+    histories = (_measure(tool, path) for tool, path in _places())
+    return [history for history in histories if history.files]
+
+
+def _places() -> Iterator[tuple[str, Path]]:
+    home = Path.home()
+    claude = Path(os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or home / ".claude"))
+    codex = Path(os.path.expanduser(os.environ.get("CODEX_HOME") or home / ".codex"))
+    yield "claude-code", claude / "projects"
+    if moved := _moved_memory(claude):
+        yield "claude-auto-memory", moved
+    yield "codex", codex / "sessions"
+    yield "codex", codex / "archived_sessions"
+    yield "gemini-cli", home / ".gemini" / "tmp"
+    yield "aider", Path.cwd() / AIDER_HISTORY
+    yield from _exports(home / "Downloads")
+
+
+def _measure(tool: str, path: Path) -> History:
+    sizes = []
+    for found in find_files([path]):
+        if isinstance(found, Path):
+            # Agents delete old sessions while we look.
+            with suppress(OSError):
+                sizes.append(found.stat().st_size)
+    return History(tool, path, len(sizes), sum(sizes))
+
+
+def _moved_memory(claude: Path) -> Path | None:
+    try:
+        folder = Path(json.loads((claude / "settings.json").read_bytes())["autoMemoryDirectory"]).expanduser()
+        return folder if folder.is_absolute() and (folder / "MEMORY.md").is_file() else None
+    except (OSError, ValueError, LookupError, TypeError, RuntimeError):
+        return None
+
+
+def _exports(downloads: Path) -> Iterator[tuple[str, Path]]:
+    try:
+        paths = sorted([*downloads.glob("*.zip"), *downloads.glob("conversations*.json")])
+        paths += sorted(downloads.glob("*/conversations*.json"))
+    except OSError:
+        return
+    for path in paths:
+        if key := _EXPORT_KEY.search(_peek(path)):
+            yield "chatgpt" if key[1] else "claude-ai", path
+
+
+def _peek(path: Path) -> bytes:
+    """The start of an export's conversations, or nothing."""
+    try:
+        if not path.is_file():
+            return b""
+        if path.suffix == ".json":
+            with path.open("rb") as file:
+                return file.read(_PEEK_BYTES)
+        with zipfile.ZipFile(path) as archive:
+            name = min(name for name in archive.namelist() if EXPORT_FILE.fullmatch(name.rpartition("/")[2]))
+            with archive.open(name) as member:
+                return member.read(_PEEK_BYTES)
+    except Exception:  # noqa: BLE001 - a download can be broken in any way, and is then just not an export
+        return b""

@@ -1,0 +1,1 @@
+"""One reader per format. `registry.py`, one level up, lists them."""

@@ -1,0 +1,108 @@
+"""The plain transcript, and OpenAI and Anthropic message lists, which are the same shape without ids and dates."""
+
+from __future__ import annotations
+
+import datetime as dt
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+from memnotes.dates import parse_date
+from memnotes.errors import InputError
+from memnotes.sources.fields import Item, kind, listed, paragraphs, string, text_blocks
+from memnotes.sources.jsonstream import END_OF_LIST
+from memnotes.sources.records import Conversation, Message, Record
+from memnotes.sources.source import Source
+from memnotes.sources.turns import ROLES, finish, join_replies, say, settle
+
+FORMAT = "messages"
+
+_UNSPOKEN_ROLES = ("system", "developer", "tool", "function")
+_SHAPE = 'write it as {"messages": [{"role": "user", "content": "..."}]}'
+
+
+def recognises(item: Item) -> bool:
+    item = _folded(item)
+    return _is_message(item) or item.get("messages") == [] or any(map(_is_message, _entries(item)))
+
+
+def read(items: Iterator[Item], source: Source) -> Iterator[Record]:
+    for number, transcript in enumerate(_transcripts(items), 1):
+        yield settle(source, partial(_conversation, transcript), f"conversation {number}" if number > 1 else None)
+
+
+def read_messages(data: Mapping[str, Any] | Sequence[Any]) -> Conversation:
+    """A plain transcript or a list of messages that is already in memory. Raises InputError."""
+    transcript = _folded(data) if isinstance(data, Mapping) else {"messages": data}
+    conversation = finish(_conversation(transcript))
+    if not conversation.messages:
+        raise InputError(f"the transcript has no text from a user or an assistant; {_SHAPE}")
+    return conversation
+
+
+def _transcripts(items: Iterator[Item]) -> Iterator[Item]:
+    """Whole transcripts as they come; loose messages are one transcript up to the end of their list."""
+    loose: list[Item] = []
+    for item in items:
+        fields = _folded(item)
+        if loose and (item is END_OF_LIST or "messages" in fields):
+            yield {"messages": loose}
+            loose = []
+        if "messages" in fields:
+            yield fields
+        elif _is_message(fields):
+            # Only the prose is held until the list ends, as tool data may be most of the file.
+            text = _text(fields) if kind(fields, "role") in ROLES else None
+            loose.append({**fields, "content": text, "tool_calls": None})
+    if loose:
+        yield {"messages": loose}
+
+
+def _conversation(transcript: Item) -> Conversation:
+    entries = list(_entries(transcript))
+    if transcript.get("messages") != [] and not any(map(_is_message, entries)):
+        raise InputError(f"no message has a role and content; {_SHAPE}")
+    messages = join_replies(_message(entry, number) for number, entry in enumerate(entries, 1))
+    strange = {kind(entry, "role") for entry in entries} - {*ROLES, *_UNSPOKEN_ROLES, ""}
+    if strange and not any(message.role == "user" for message in messages):
+        raise InputError(f'{min(strange)[:40]!r} is not a role; use "user" or "assistant", and "name" for the speaker')
+    date = _date(transcript, ("date", "created_at", "created"), "its date")
+    return Conversation(FORMAT, messages, string(transcript, "id"), string(transcript, "title"), date)
+
+
+def _message(entry: Item, number: int) -> Message | None:
+    role = kind(entry, "role")
+    if role not in ROLES:
+        return None
+    time = _date(entry, ("time", "timestamp", "created_at", "date"), f"the time of message {number}")
+    return say(role, _text(entry), time, name=string(entry, "name"))
+
+
+def _text(entry: Item) -> str:
+    return paragraphs(text_blocks(entry.get("content", entry.get("parts", entry.get("text")))))
+
+
+def _date(item: Item, keys: tuple[str, ...], what: str) -> dt.date | None:
+    for key in keys:
+        value = item.get(key)
+        if value is not None and str(value).strip():
+            try:
+                return parse_date(value)
+            except InputError as error:
+                raise InputError(f"{what}: {error}") from None
+    return None
+
+
+def _entries(transcript: Item) -> Iterator[Item]:
+    return (_folded(entry) for entry in listed(transcript.get("messages")) if isinstance(entry, Mapping))
+
+
+def _is_message(item: Item) -> bool:
+    if not kind(item, "role"):
+        return False
+    return "content" in item or (kind(item, "role") in ROLES and any(key in item for key in ("parts", "text")))
+
+
+def _folded(item: Item) -> Item:
+    """People write this format by hand, so its keys may be in any case."""
+    return {str(key).strip().lower(): value for key, value in item.items()}

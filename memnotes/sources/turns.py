@@ -1,0 +1,73 @@
+"""What all conversation readers share: making messages, joining replies, and following a branch."""
+
+from __future__ import annotations
+
+import datetime as dt
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from itertools import groupby
+
+from memnotes.errors import InputError
+from memnotes.sources import limits
+from memnotes.sources.fields import tidy
+from memnotes.sources.records import Conversation, Message, Record, Skipped
+from memnotes.sources.source import Source
+
+ROLES = {
+    **dict.fromkeys(("user", "human"), "user"),
+    **dict.fromkeys(("assistant", "ai", "model", "bot", "gemini"), "assistant"),
+}
+# "/help" is a command, and "/etc/hosts is empty" is not.
+SLASH_COMMAND = re.compile(r"/[A-Za-z?][\w:-]*(?:\s|$)")
+
+
+def say(
+    role: str | None, text: str, time: dt.date | None = None, key: str | None = None, name: str | None = None
+) -> Message | None:
+    """None if it is not a user's or an assistant's, or has no text."""
+    if role not in ROLES or not (text := tidy(text)):
+        return None
+    return Message(ROLES[role], text, name, time, key)
+
+
+def join_replies(messages: Iterable[Message | None]) -> tuple[Message, ...]:
+    """Consecutive texts of one assistant become one message, with the key and time of the first."""
+    joined: list[Message] = []
+    for (role, _), group in groupby(filter(None, messages), lambda message: (message.role, message.name)):
+        run = list(group)
+        if role == "assistant" and len(run) > 1:
+            run = [replace(run[0], text="\n\n".join(message.text for message in run))]
+        joined += run
+    return tuple(joined)
+
+
+def split_branch(
+    messages: Mapping[str, Message | None], parents: Mapping[str, str | None], leaf: str | None
+) -> tuple[tuple[Message, ...], tuple[Message, ...]]:
+    """The messages from the root to `leaf`, and those on other branches."""
+    branch: dict[str, Message | None] = {}
+    while leaf is not None and leaf in parents and leaf not in branch:
+        branch[leaf] = messages[leaf]
+        leaf = parents[leaf]
+    others = tuple(message for node, message in messages.items() if message and node not in branch)
+    return join_replies(reversed(branch.values())), others
+
+
+def finish(conversation: Conversation) -> Conversation:
+    """Check the limit for one message, and date the conversation by its first dated message if need be."""
+    if any(len(message.text) > limits.MESSAGE_CHARS for message in conversation.messages):
+        raise InputError(f"a message is over the limit of {limits.MESSAGE_CHARS:,} characters; shorten or remove it")
+    if conversation.date is None and (first := next((m.time for m in conversation.messages if m.time), None)):
+        return replace(conversation, date=first)
+    return conversation
+
+
+def settle(source: Source, build: Callable[[], Conversation], which: str | None = None) -> Record:
+    """Build one conversation, so that its fault costs no other conversation in the file."""
+    label = f"{source.label} ({which})" if which else source.label
+    try:
+        conversation = finish(build())
+    except InputError as error:
+        return Skipped(label, str(error), failed=True)
+    return conversation if conversation.messages or conversation.rewound else Skipped(label, "it has no messages")
