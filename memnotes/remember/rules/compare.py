@@ -1,19 +1,59 @@
-"""Tell a repeat from a change from an addition."""
+"""Tell a repeat from a change from an addition, and say where to look for the facts that a new one bears on."""
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Literal
 
-from memnotes.remember.rules.words import tokens
+from memnotes.remember.rules import changes, sameness, values
+from memnotes.remember.rules.meaning import concept, synonyms
+from memnotes.remember.rules.profile import profile
+from memnotes.remember.rules.words import wordset
 
 Relation = Literal["same", "replaces", "independent"]
-_HOME = {"live", "moved", "based"}
+
+# A longer text makes many claims, and no one rule can speak for them all.
+_LONGEST_CLAIM = 400
+_CUES = {
+    concept(attribute): wordset(words)
+    for attribute, words in {
+        "home": "live based moved relocated home settled reside",
+        "employer": "work job employer employed joined hired",
+        "job": "work job promoted profession role",
+        "car": "drive car",
+        "bank": "bank account",
+        "school": "school attends goes transferred",
+        "major": "major degree studying",
+        "age": "age old turned",
+        "weight": "weigh weight",
+        "salary": "earn salary",
+        "diet": "vegan vegetarian pescatarian diet",
+        "status": "single engaged married divorced separated widowed dating",
+        "manager": "manager boss supervisor report",
+        "name": "name call called renamed",
+    }.items()
+}
+_folded = lru_cache(maxsize=8192)(sameness.folded)
 
 
 def relation(old: str, new: str) -> Relation:
-    return "same" if tokens(old.casefold()) == tokens(new.casefold()) else "independent"
+    """How `new`, which was said later, bears on `old`. When in doubt the answer is "independent"."""
+    if max(len(old), len(new)) > _LONGEST_CLAIM:
+        return "same" if sameness.folded(old) == sameness.folded(new) else "independent"
+    if _folded(old) == _folded(new):
+        return "same"
+    earlier, later = profile(old), profile(new)
+    if earlier.topics.isdisjoint(later.topics):
+        return "independent"
+    if sameness.repeats(earlier.said, earlier.shape, later.said, later.shape):
+        return "same"
+    return "replaces" if changes.replaces(earlier, later) else "independent"
 
 
 def cue_words(text: str) -> set[str]:
-    own = set(tokens(text.casefold()))
-    return _HOME - own if own & _HOME else set()
+    """Words that an earlier or later statement on the same matter might use, other than those in `text`."""
+    found = profile(text[:_LONGEST_CLAIM])
+    cues: set[str] = set()
+    for topic in found.topics:
+        cues |= _CUES.get(topic, frozenset()) | synonyms(topic) | values.rivals(topic)
+    return cues - set(text[:_LONGEST_CLAIM].lower().replace(",", " ").replace(".", " ").split())

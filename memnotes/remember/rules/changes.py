@@ -1,0 +1,238 @@
+"""Tell whether a statement makes an earlier one untrue. Every rule here errs towards keeping both."""
+
+from __future__ import annotations
+
+from memnotes.remember.rules import values
+from memnotes.remember.rules.meaning import concept, concepts, has_weight
+from memnotes.remember.rules.profile import CHANGING, Ending, Profile
+from memnotes.remember.rules.slots import UNQUALIFYING, Slot
+from memnotes.remember.rules.words import PREPOSITIONS
+
+# One can do these to many things at once, so a second object is an addition.
+_MANY_VALUED = concepts("""
+    like hate allergy play speak know learn study own collect read watch visit save support teach volunteer afraid
+    eat avoid follow fluent intolerant subscribe attend
+""")
+_LIGHT = concepts("""
+    use take do go run work be get account membership subscription job position role support all longer anymore
+    food class lesson thing stuff old project only
+""")
+_WHEN = concepts("last week month year yesterday today ago recently reorg finished done complete after since")
+_PASTIMES = concepts("like hate play know learn afraid allergy")
+_SPECIFIC_VERBS = concepts("smoke rent coach volunteer commute freelance drive vape swim cycle climb teach")
+_OPPOSITES = (frozenset(concepts("like hate")), frozenset(concepts("enable disable")), frozenset(concepts("allow ban")))
+
+
+def replaces(old: Profile, new: Profile) -> bool:
+    if new.unreal or new.bygone or old.bygone or (old.year and new.year and new.year < old.year and new.shape.past):
+        return False
+    if any(_rival_slots(was, now, old, new) for was in old.slots for now in new.slots):
+        return not old.compound or _covers_the_rest(old, new)
+    if old.who != new.who or (old.compound and not _covers_the_rest(old, new)):
+        return False
+    if any(_is_ended(old, ending) for ending in new.endings) or _is_reversed(old, new):
+        return True
+    if new.adding or old.shape.negated != (new.shape.negated and not new.endings):
+        return False
+    return not old.shape.negated and (_differs_only_in_value(old, new) or (new.changed and _moves_on(old, new)))
+
+
+def _covers_the_rest(old: Profile, new: Profile) -> bool:
+    """A note with two claims stays unless both are overtaken, or the second would be lost with the first."""
+    words = old.said.words
+    joint = next((n for n, word in enumerate(words) if word in ("and", "but", "plus")), None)
+    rest = " ".join(words[joint:] if joint is not None else old.said.clauses[1:])
+    within_one_phrase = joint is not None and "with" in words[max(0, joint - 2) : joint] and len(words) - joint < 4
+    return within_one_phrase or {c for c in concepts(rest) if not values.kind_of(c) == "number"} <= new.said.concepts
+
+
+def _rival_slots(was: Slot, now: Slot, old: Profile, new: Profile) -> bool:
+    if was.key != now.key or was.value <= now.value or now.value <= was.value or new.adding:
+        return False
+    if was.value <= new.said.concepts and not new.endings:
+        return False
+    before, after = values.kinds(was.value, old.said.names), values.kinds(now.value, new.said.names)
+    if "home" in was.key:
+        # A town may lie in the country that was named before.
+        one_is_region = was.value.isdisjoint(values.REGIONS) != now.value.isdisjoint(values.REGIONS)
+        return not one_is_region or (new.changed and was.value.isdisjoint(values.REGIONS))
+    if "job" in was.key:
+        return new.changed or not was.value.isdisjoint(now.value)
+    if "age" in was.key and was.key != {"age"}:
+        return new.changed
+    if was.single:
+        attribute_itself = len(was.key) == 1 and was.key <= concepts("status diet major car bank employer name age")
+        unlike = bool(before) != bool(after) and not (new.changed or _opens_with(old, was) or _opens_with(new, now))
+        return (
+            attribute_itself
+            and "car" not in was.key
+            or concept("favourite") in was.key
+            or _plausible(before, after, unlike, new)
+        )
+    if "number" in before & after and not _same_measure(was.value, now.value):
+        return False
+    return values.are_rivals(before, after) and (
+        new.changed or before != {"name"} or "name" in was.key or _is_bare(was, old)
+    )
+
+
+def _plausible(before: set[str], after: set[str], unlike: bool, new: Profile) -> bool:
+    """ "My phone is a Pixel" is not overtaken by "My phone is old"."""
+    return not unlike and (
+        bool(before & after)
+        or new.changed
+        or bool(before) != bool(after)
+        or not new.said.names
+        and "a" in new.said.words
+    )
+
+
+def _opens_with(statement: Profile, slot: Slot) -> bool:
+    """A name at the start of a sentence cannot be told by its capital."""
+    return concept(statement.said.words[0]) in slot.value
+
+
+def _is_bare(slot: Slot, statement: Profile) -> bool:
+    return slot.value <= statement.said.names and "a" not in statement.said.words and "are" not in statement.said.words
+
+
+def _same_measure(old: frozenset[str], new: frozenset[str]) -> bool:
+    units = [{c for c in value if not values.kind_of(c)} - values.MEASURES for value in (old, new)]
+    return units[0] == units[1] or not units[0] or not units[1]
+
+
+def _is_ended(old: Profile, ending: Ending) -> bool:
+    """Whether what is over is the very thing that the old statement claims."""
+    claimed = old.said.concepts | {c for slot in old.slots for c in slot.key}
+    what = ending.what - _LIGHT
+    if old.shape.negated or not what or not what <= claimed or any(what <= e.what for e in old.endings):
+        return False
+    if not ending.subject - CHANGING - _WHEN <= claimed:
+        return False
+    if not old.said.concepts.isdisjoint(_PASTIMES - ending.what) and (ending.disposed or "play" not in claimed):
+        return False
+    if (
+        old.instruction
+        or not what.isdisjoint(_SPECIFIC_VERBS)
+        or any(what & (s.value | s.key) for s in old.slots if s.single)
+    ):
+        return True
+    return not what.isdisjoint(_heads(old)) or len(what) > 1 or not what.isdisjoint(old.said.names) or "diet" in claimed
+
+
+def _heads(statement: Profile) -> set[str]:
+    """The last word of the first phrase after the verb: "shop" in "I work at a coffee shop in town"."""
+    words = [*statement.said.words, "in"]
+    ends = [
+        concept(word)
+        for word, following in zip(words, words[1:], strict=False)
+        if has_weight(word) and (following in PREPOSITIONS or following in ("daily", "name", "called", "named", "is"))
+    ]
+    return set([end for end in ends if end not in _LIGHT and end != "live"][:2])
+
+
+def _is_reversed(old: Profile, new: Profile) -> bool:
+    """The same claim with its polarity turned."""
+    ignored = concepts("start again longer anymore any use")
+    before, after = old.said.concepts - ignored, new.said.concepts - ignored
+    if before and before == after:
+        return old.shape.negated != new.shape.negated and len(old.said.clauses) == len(new.said.clauses)
+    return before ^ after in _OPPOSITES and old.shape.negated == new.shape.negated and len(before) > 1
+
+
+def _differs_only_in_value(old: Profile, new: Profile) -> bool:
+    """One frame with another number, date or rival in it: "listens on 8081", then "listens on 8443"."""
+    ignored = UNQUALIFYING | {"use", "only"}
+    before, after = old.said.concepts - ignored, new.said.concepts - ignored
+    gone, come, frame = before - after, after - before, before & after
+    if not gone or not come or old.subject != new.subject or old.shape.past:
+        return False
+    kinds = {values.kind_of(value) for value in (gone | come) - values.MEASURES}
+    if None in kinds or not values.are_rivals(values.kinds(gone), values.kinds(come)):
+        return False
+    if kinds == {"number"}:
+        return bool(frame) and not _is_label(old, gone) and ("a" not in old.said.words or "dog" not in frame)
+    if len(kinds - {"number"}) > 1 and not kinds <= {"number", "date", "weekday", "shift"}:
+        return False
+    if old.instruction or "prefer" in frame:
+        return not _is_condition(old, gone)
+    if not frame.isdisjoint(_MANY_VALUED):
+        return False
+    speaker_only = not old.subject and (old.shape.speaker == "i" or not frame)
+    return new.changed or not (speaker_only or _is_condition(old, gone) and not old.subject)
+
+
+def _is_label(old: Profile, gone: frozenset[str]) -> bool:
+    """A number that says which one is meant, as in "sprint 3" or "a 7-year-old"."""
+    words = old.said.words
+    at = next(n for n, word in enumerate(words) if concept(word) in gone)
+    return at > 0 and words[at - 1] in (
+        "a",
+        "an",
+        "sprint",
+        "chapter",
+        "step",
+        "phase",
+        "room",
+        "issue",
+        "ticket",
+        "season",
+    )
+
+
+def _is_condition(old: Profile, gone: frozenset[str]) -> bool:
+    """In "use tabs in Go files" the language is when the rule applies, so another language is another rule."""
+    role = {old.shape.roles.get(value) for value in gone}
+    kinds = values.kinds(gone)
+    return "for" in role or bool(role & {"in", "on"} and kinds & {"language", "format", "weekday", "shift", "os"})
+
+
+def _moves_on(old: Profile, new: Profile) -> bool:
+    """A change is announced to something that the old statement is about, and it held a value of that kind."""
+    topic, target = _topic_and_target(new)
+    known = old.said.concepts | {c for slot in old.slots for c in slot.key}
+    if "renam" in new.said.concepts and "name" not in known:
+        return False
+    held = old.said.concepts - new.said.concepts
+    if not target - known or not held or not topic <= known or not known.isdisjoint(_MANY_VALUED):
+        return False
+    before, after = (
+        values.kinds(held - old.subject or held, old.said.names),
+        values.kinds(target - known, new.said.names),
+    )
+    if not topic:
+        return bool((before & after) - {"name", "number", "date", "weekday"}) and not old.subject - _LIGHT - known
+    if not old.subject <= new.said.concepts and old.subject.isdisjoint(topic) and old.subject - _LIGHT:
+        return bool(before & after & values.PRODUCT_KINDS)
+    if "number" in after and not _same_measure(target & values.MEASURES, held & values.MEASURES):
+        return False
+    if (
+        before == after == {"name"}
+        and _role_of(old, held & old.said.names) in ("in", "at")
+        and "move" not in new.said.concepts
+    ):
+        return _role_of(new, target) in ("in", "at")
+    return values.are_rivals(before, after) or (not before and not after and _same_manner(old, new, topic))
+
+
+def _role_of(statement: Profile, things: frozenset[str]) -> str:
+    return next((role for thing, role in statement.shape.roles.items() if thing in things and role), "")
+
+
+def _same_manner(old: Profile, new: Profile, topic: frozenset[str]) -> bool:
+    """With no known kind to go by, the change must be spelled out, and the topic be most of the old statement."""
+    return "to" in new.said.words and "now" not in new.said.words and 2 * len(topic) >= len(old.said.concepts - _LIGHT)
+
+
+def _topic_and_target(new: Profile) -> tuple[frozenset[str], frozenset[str]]:
+    """What changed, and what it changed to."""
+    clause = new.said.clauses[0]
+    ended = frozenset(c for ending in new.endings for c in ending.what)
+    before, to, after = clause.rpartition(" to ")
+    content = concepts(clause) - _WHEN
+    if to and not concepts(before).isdisjoint(CHANGING | {"now"}) or " up to " in clause or " down to " in clause:
+        target = concepts(after.partition(" for ")[0].partition(" in ")[0].partition(" last ")[0])
+        content = concepts(f"{before} {after.partition(' for ')[2]}") - _WHEN
+    else:
+        target = frozenset(c for c in content - new.subject if values.kind_of(c) or c in new.said.names)
+    return content - target - ended - CHANGING - _LIGHT - UNQUALIFYING - values.MEASURES - concepts("dose time"), target

@@ -1,0 +1,132 @@
+"""Reduce a statement to the concepts that it is made of, so that two wordings can be compared."""
+
+from __future__ import annotations
+
+import re
+import threading
+from functools import lru_cache
+from typing import NamedTuple
+
+import Stemmer
+
+from memnotes.remember.rules import nouns
+from memnotes.remember.rules.verbs import BASE_OF
+from memnotes.remember.rules.words import FUNCTION_WORDS, NUMBERS, tokens, wordset
+
+# The first word of each group stands for the rest.
+_SYNONYMS = """
+    like love enjoy adore fan; prefer preference preferred; favourite favorite fave; manager boss supervisor;
+    mother mum mom; father dad; child kid children kids; flat apartment; phone mobile smartphone cellphone;
+    database db; repo repository; production prod; postgres postgresql; kubernetes k8s; app application;
+    javascript js; typescript ts; docs documentation doc; answer reply respond response; allergy allergic;
+    colour color; short brief concise; bike bicycle; film movie; doctor gp; university uni; config configuration;
+    afraid scared terrified fear frightened; start begin; require need; dependency deps; infrastructure infra;
+    minute min mins; hour hr hrs; second sec secs; year yr yrs; kg kilo kilos kilogram kilograms; dose dosage;
+    maximum max; minimum min; name named called call; auth authentication; developer dev; neovim nvim;
+    vegetarian veggie; coeliac celiac; diabetes diabetic; asthma asthmatic; dyslexia dyslexic; licence license;
+    birthday bday; store keep kept; fluent fluently; hate dislike detest loathe; teach teacher; emoji emojis
+"""
+_CANONICAL = {word: group.split()[0] for group in reversed(_SYNONYMS.split(";")) for word in group.split()}
+_REWORDINGS = [
+    (re.compile(pattern), plain)
+    for pattern, plain in {
+        r"\b(?:by trade|by profession|for a living|as you know|just so you know|by the way|for the record)\b": "",
+        r"^(?:please )?(?:remember|note|do not forget)(?: that)? ": "",
+        r"\b(?:from now on|going forward|in (?:the )?future|at all times|make sure (?:to|you))\b": "always",
+        r"\b(?:these days|nowadays|at the moment|at present)\b": "now",
+        r"\b(?:work|works) as (?=an? )": "is ",
+        r"^my (?:job|profession|occupation) is ": "i am ",
+        r"\b(?:am|is|are) (?:based|located|living)(?= in\b)|\bresides?(?= in\b)": "live",
+        r"^(?:my )?home is (?:in )?": "i live in ",
+        r"\b(?:am|is|are) (?:employed (?:by|at)|working (?:at|for))\b|\bworks? for\b|(?<=^my )employer is": "work at",
+        r"\b(?:have|has) got\b|\bown(?= an? | two | three )": "have",
+        r"\b(?:can not stand|do not like|am not a fan of)\b": "hate",
+        r"\b(?:am|is) an? (?:big |huge )?fan of\b": "like",
+        r"^(?:you can |please )?call me\b|^i go by\b|^i am called\b": "my name is",
+        r"^i report to\b": "my manager is",
+        r"\b(?:every|each|per|once a|a) day\b|\bdaily\b": "daily",
+        r"\b(?:every|each) night\b": "nightly",
+        r"\b(?:every|each|per|once a|a) (week|month|year)\b(?! ago| old)": r"\1ly",
+        r"\b(?:every|each) (\w+day|morning|evening|weekend)\b": r"on \1s",
+        r" years? old\b": "",
+        r"\bpull requests?\b": "pr",
+        r"\bvs code\b|\bvisual studio code\b": "vscode",
+        r"\btime zone\b": "timezone",
+        r"\bany more\b": "anymore",
+        r"\bcolou?r ?blind\b": "colour blind",
+        r"\bstand up\b": "standup",
+        r"(?<=\d):00(?!\d)|(?<![\d.:])0(?=\d:)": "",
+        r"(?<=\d)(?=(?:mg|kg|km|gb|mb|ms|am|pm|lbs|cm|mcg|ml)\b)": " ",
+        r"(?<=\d )am\b": "a.m",
+        r"(?<=\d)(?:st|nd|rd|th)\b": "",
+    }.items()
+]
+_MEANINGFUL = wordset("""
+    before after under over above below without until since only or if unless more most all some few can must may
+    might should would will could sometimes rarely often seldom off against between than he she they his her their
+""")
+_WEIGHTLESS = (FUNCTION_WORDS - _MEANINGFUL) | wordset("please btw fyi yes yeah ok okay again indeed")
+_SYMBOLS = {"$": " dollar ", "€": " euro ", "£": " pound ", "%": " percent ", "&": " and ", "’": "'", "—": " , "}
+_SYMBOL_TABLE = str.maketrans(_SYMBOLS | {"<": " under ", ">": " over ", "=": " is "})
+_PAUSE = re.compile(r"[,;:!.](?:\s+|$)| - ")
+_NAME = re.compile(r"(?<![.!?] )(?<!^)\b(?!I\b)\w*[A-Z][\w']*(?:[./]\w+)*|^\w+[A-Z]\w*")
+_LEAD_IN = wordset("actually update correction so well oh ok okay btw fyi also and but yes no news sorry hey")
+_stemmers = threading.local()
+
+
+class Wording(NamedTuple):
+    """A statement in plain lower-case words. `names` are the concepts that were written with a capital."""
+
+    clauses: tuple[str, ...]
+    words: tuple[str, ...]
+    concepts: frozenset[str]
+    names: frozenset[str]
+
+
+def wording(text: str) -> Wording:
+    lowered = re.sub(r"(?<=\d),(?=\d{3}\b)", "", text.lower()).translate(_SYMBOL_TABLE)
+    lowered = re.sub(r"(?<![\w.])-(?=\d)", "minus ", lowered)
+    parts = ([str(NUMBERS.get(word, word)) for word in tokens(part)] for part in _PAUSE.split(lowered))
+    clauses = tuple(_reworded(" ".join(part)) for part in parts if not _LEAD_IN.issuperset(part))
+    words = tuple(" ".join(clauses).split())
+    names = concepts(" ".join(_NAME.findall(text)).lower())
+    return Wording(clauses, words, concepts(" ".join(words)), names)
+
+
+def concepts(phrase: str) -> frozenset[str]:
+    return frozenset(concept(word) for word in phrase.split() if has_weight(word))
+
+
+def has_weight(word: str) -> bool:
+    return word not in _WEIGHTLESS
+
+
+@lru_cache(maxsize=50_000)
+def concept(word: str) -> str:
+    """One form for a word, its inflections and its close synonyms."""
+    word = word.removesuffix("'s")
+    if word in nouns.DAYS:
+        return word.removesuffix("s")
+    word = word if word in ("left", "born") else BASE_OF.get(word, word)
+    word = _CANONICAL.get(word) or _CANONICAL.get(word.removesuffix("s"), word)
+    if not word.isascii() or not word.isalpha() or word in nouns.CALENDAR:
+        return word
+    if not hasattr(_stemmers, "english"):  # A stemmer must not be shared between threads.
+        _stemmers.english = Stemmer.Stemmer("english")
+    return str(_stemmers.english.stemWord(word))
+
+
+def synonyms(idea: str) -> frozenset[str]:
+    """The words that `concept` treats as this one."""
+    return _synonyms().get(idea, frozenset())
+
+
+@lru_cache(maxsize=1)
+def _synonyms() -> dict[str, frozenset[str]]:
+    return {concept(group.split()[0]): wordset(group) for group in _SYNONYMS.split(";")}
+
+
+def _reworded(clause: str) -> str:
+    for pattern, plain in _REWORDINGS:
+        clause = pattern.sub(plain, clause)
+    return " ".join(clause.split())

@@ -1,0 +1,161 @@
+"""Everything that comparing needs to know about one statement, worked out once."""
+
+from __future__ import annotations
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from memnotes.remember.rules import nouns, values, verbs
+from memnotes.remember.rules.meaning import Wording, concept, concepts, wording
+from memnotes.remember.rules.sameness import Shape, shape
+from memnotes.remember.rules.slots import Slot, slots
+from memnotes.remember.rules.words import PREPOSITIONS, wordset
+
+_CHANGE_VERBS = """
+    switched changed moved migrated upgraded downgraded bumped renamed rebranded pushed postponed rescheduled raised
+    lowered increased decreased reduced dropped extended shortened updated swapped traded replaced ported rewrote
+    rewritten converted transferred relocated promoted cut doubled halved grown grew shifted delayed upped brought
+"""
+_CHANGE_WORDS = wordset(_CHANGE_VERBS) | wordset("now instead anymore longer became turned took taken")
+CHANGING = concepts(_CHANGE_VERBS + " went go back forward all over instead everything entire whole fully permanently")
+"""Concepts that tell of a change, and not of what changed."""
+
+_CHANGED = re.compile(r"\b(?:(?:went|gone|is|are) (?:up|down) to|my new|our new|the new|a new|as of|since the)\b")
+_ADDING = re.compile(
+    r"\b(?:also|too$|as well|another|additional|in addition|alongside|second(?<!\d second)|side|extra)\b"
+)
+_UNREAL = re.compile(
+    r"""\b(?:
+        will|would|might|may(?!\ \d|$)(?<!\d\ may)(?<!in\ may)|could|going\ to|if|wish|maybe|perhaps|probably|someday|soon
+        | (?:plan|plans|planning|want|wants|hope|hoping|hopes|about|need|intend|tempted|trying|tried|supposed)\ to
+        | thinking|considering|almost|nearly|(?:am|is|are)\ (?:moving|switching|leaving|migrating)
+        | next\ (?:week|month|year)(?<!to\ next\ week)(?<!to\ next\ month)|this\ week(?:end)?|temporarily|for\ now|visiting|on\ (?:holiday|vacation)
+        | for\ (?:a|the|\d+)\ (?:few\ )?(?:day|week|weekend|month|summer|winter)s?|for\ lent|sometimes|occasionally
+        | as\ a\ (?:child|kid|teen\w*|student)|when\ i\ was|back\ in|years\ ago|once(?!\ a)
+    )\b""",
+    re.VERBOSE,
+)
+_ENDINGS = [
+    re.compile(pattern)
+    for pattern in (
+        r"\bno longer (?P<what>.+)",
+        r"\b(?:not|never) (?P<what>.+?) (?:anymore|any longer|now$)",
+        r"\b(?:stopped|stop|quit|gave up|given up|cut out|used to|done with|finished(?= \w+ing)) (?P<what>.+)",
+        r"\b(?:stepped down|resigned|retired|graduated|dropped out|moved out|moved away|moved off|came off|recovered)"
+        r" (?:as |from |of )?(?P<what>.+)",
+        r"(?:^|i |we |have |just |finally )(?:left|dropped|ditched|removed|abandoned|cancell?ed|closed|uninstalled"
+        r"|outgrew|outgrown|ended|ripped out|shut down|deprecated|decommissioned|broke up with|split up with) (?P<what>.+)",
+        r"\b(?P<disposed>sold|got rid of|gave away|rehomed|scrapped|paid off|traded in) (?P<what>.+)",
+        r"\b(?:am|is|are) (?:now )?off (?P<what>.+)",
+        r"\b(?:switched|moved|migrated|changed|went|upgraded|transferred)\b.*? (?:from|off) (?P<what>.+)",
+        r"\b(?:replaced|swapped|traded) (?P<what>(?!by|with).+?) (?:with|for|by) ",
+        r"\b(?:instead of|rather than|in place of|took over from|taken over from|(?:replaced|replaces)(?! by| with)) (?P<what>.+)",
+        r"^(?P<what>.+?) (?:(?:has|have) been|was|were|is|are|got) (?:\w+ly )?"
+        r"(?:replaced|removed|ripped out|dropped|cancell?ed|retired|deprecated|decommissioned|discontinued|gone|sold)\b",
+        r"^(?P<what>.+?) (?:and i )?(?:have |has )?(?:broke up|split up|broken up)$",
+    )
+]
+_CORRECTION = re.compile(r"(?:please )?(?:do not use|not) (?P<what>\w+(?: \w+)?)$")
+_ENDING_STOP = re.compile(
+    r" (?:and|but|because|so|since|last|this|in favou?r|to|for good|altogether|permanently|completely|entirely"
+    r"|yesterday|recently|after(?! \d)|when|a \w+ ago|\d+ \w+ ago|in \d{4}|in (?:" + "|".join(nouns.CALENDAR) + r"))\b"
+)
+_SUBJECT_END = verbs.FINITE | wordset("i we no")
+_SECOND_CLAIM = re.compile(r"\b(?:and|but|plus) (?!i (?:are|got|have been)\b|\d)")
+_YEAR = re.compile(r"\bin ((?:19|20)\d\d)\b")
+
+
+class Ending(NamedTuple):
+    """Something that is said to be over. What was `disposed` of is no longer owned, but may still be liked."""
+
+    what: frozenset[str]
+    subject: frozenset[str]
+    disposed: bool = False
+
+
+class Profile(NamedTuple):
+    said: Wording
+    shape: Shape
+    topics: frozenset[str]
+    slots: list[Slot]
+    endings: list[Ending]
+    who: frozenset[str]
+    subject: frozenset[str]
+    changed: bool
+    adding: bool
+    unreal: bool
+    bygone: bool
+    instruction: bool
+    compound: bool
+    year: int | None
+
+
+@lru_cache(maxsize=8192)
+def profile(text: str) -> Profile:
+    said = wording(text)
+    line = " ".join(said.words)
+    form = shape(said)
+    endings = [ending for clause in said.clauses for ending in _endings(clause, len(said.clauses) > 1)]
+    changed = bool(endings) or not _CHANGE_WORDS.isdisjoint(said.words) or bool(_CHANGED.search(line))
+    subject = _subject(said.words)
+    found = slots(said)
+    year = _YEAR.search(line)
+    return Profile(
+        said=said,
+        shape=form,
+        topics=said.concepts.union(*(slot.key for slot in found), values.kinds(said.concepts) - {"number", "name"}),
+        slots=found,
+        endings=endings,
+        who=_who(subject),
+        subject=concepts(" ".join(subject)),
+        changed=changed or (form.past and bool(found) and "was" not in said.words),
+        adding=bool(_ADDING.search(line)),
+        unreal=bool(_UNREAL.search(line)),
+        bygone=form.past and not changed and (not found or "was" in said.words or "were" in said.words),
+        instruction=bool(said.words)
+        and (said.words[0] in ("always", "never", "do") or said.words[0] in verbs.COMMANDS),
+        compound=bool(_SECOND_CLAIM.search(line)) or sum(_has_subject(clause) for clause in said.clauses) > 1,
+        year=int(year[1]) if year else None,
+    )
+
+
+def _endings(clause: str, among_others: bool) -> list[Ending]:
+    found = [match for pattern in _ENDINGS if (match := pattern.search(clause))]
+    if among_others and (correction := _CORRECTION.match(clause)):
+        found.append(correction)
+    return [
+        Ending(
+            what=concepts(_ENDING_STOP.split(match["what"], maxsplit=1)[0]),
+            subject=concepts(" ".join(_subject(tuple(clause[: match.start()].split()), whole=True))),
+            disposed=bool(match.groupdict().get("disposed")),
+        )
+        for match in found
+        if not re.search(r"\b(?:not|never)(?: \w+)? ?$", clause[: match.start()])
+    ]
+
+
+def _subject(words: tuple[str, ...], *, whole: bool = False) -> tuple[str, ...]:
+    """The words before the verb: none for the speaker, or in an instruction."""
+    if words[:1] and words[0] in ("always", "never", "please"):
+        return ()
+    for position, word in enumerate(words[:10]):
+        after_determiner = position > 0 and words[position - 1] in ("my", "our", "the")
+        is_noun = "is" in words[position + 1 : position + 3] or "are" in words[position + 1 : position + 3]
+        if word in ("i", "we"):
+            return ()
+        if (word in _SUBJECT_END or verbs.is_past(word)) and not after_determiner and not is_noun:
+            return words[:position]
+    return words if whole else ()
+
+
+def _who(subject: tuple[str, ...]) -> frozenset[str]:
+    """The other people or pets that it is about."""
+    people = {concept(word) for word in subject if word.removesuffix("'s") in nouns.PEOPLE | {"he", "she", "they"}}
+    if subject and subject[0] in PREPOSITIONS:
+        return frozenset(people) & {concept(subject[-1])}
+    return frozenset(people)
+
+
+def _has_subject(clause: str) -> bool:
+    return clause.startswith(("i ", "we ", "my ", "our ", "he ", "she ", "her ", "his ", "it ", "they "))

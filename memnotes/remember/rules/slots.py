@@ -1,0 +1,147 @@
+"""Attributes that have one value at a time, and the ways in which English gives them one."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from memnotes.remember.rules import nouns, values
+from memnotes.remember.rules.meaning import Wording, concept, concepts
+from memnotes.remember.rules.words import PREPOSITIONS, any_of
+
+SINGLE_VALUED = concepts("""
+    name surname nickname pronoun birthday age address postcode email number username timezone home job title role
+    employer salary rent budget major manager landlord doctor dentist therapist editor ide shell terminal os distro
+    browser laptop phone car bank gym school favourite weight deadline status diet lead owner maintainer cto ceo
+    provider version branch dose team partner girlfriend boyfriend advisor goal target theme licence
+""")
+UNQUALIFYING = concepts("main primary current new default usual official now go")
+"""Words that do not tell one thing from another: my "main" editor is my editor."""
+
+_NOW = r"(?:(?:now|just|recently|finally|currently|actually|officially|have|has|since|already) )*"
+_BE = rf"(?:am|is|are) {_NOW}"
+_VALUE = r"(?P<value>.+)"
+_DIETS = "vegan|vegetarian|pescatarian|pescetarian|veggie|omnivore|carnivore"
+_PREDICATES = [
+    (attribute, re.compile(rf"(?:^| ){pattern}"))
+    for attribute, pattern in (
+        ("home", rf"(?:lives?|living|settled|based) (?:now )?in {_VALUE}"),
+        ("home", rf"(?:moved|relocated|emigrated)(?: house| back| out| over| here)?(?: from .+?)? to {_VALUE}"),
+        ("home", rf"{_BE}in (?P<value>\w+(?: \w+)?) now$"),
+        ("employer", rf"(?:works?|working) (?:now )?(?:at|for) {_VALUE}"),
+        ("employer", rf"(?:job|role|position|started|hired|work as .+?) (?:at|by|with) {_VALUE}"),
+        ("employer", r"joined (?P<value>\w+(?: \w+)?) as an? "),
+        ("employer", rf"{_BE}an? \w+(?: \w+)? at {_VALUE}"),
+        ("job", rf"(?:promoted to|retrained as|job as|working as|work now as|became an?) {_VALUE}"),
+        ("job", rf"{_BE}an? (?P<value>(?:\w+ ){{0,2}}?\w+)(?: now| at .*|$)"),
+        ("car", rf"drives? {_VALUE}"),
+        ("bank", rf"banks? (?:with|at) {_VALUE}"),
+        ("school", rf"(?:goes to|attends?|transferred to|study at|studying at|studies at) {_VALUE}"),
+        ("major", rf"(?:majoring in|major in|(?:studying for|doing) an? (?:degree|ba|bsc) in) {_VALUE}"),
+        ("age", rf"(?:{_BE}|turned )(?P<value>\d\d?)(?: now| last \w+| yesterday| today|$)"),
+        ("weight", rf"(?:weighs?|{_BE}down to) {_VALUE}"),
+        ("salary", rf"(?:earns?|(?:make|makes)(?= \w* ?\d)) {_VALUE}"),
+        ("diet", rf"(?:{_BE}|went |gone |became |turned )(?:an? |fully )?(?P<value>{_DIETS})\b"),
+        (
+            "status",
+            rf"(?:{_BE}|got )(?P<value>single|engaged|married|divorced|separated|widowed|dating)\b(?! (?:m|d|p|f)\w+er)",
+        ),
+        ("team", r"(?:am (?:now )?on|moved to|transferred to|switched to) the (?P<value>\w+(?: \w+)?) team\b"),
+    )
+]
+_COPULA = re.compile(rf"(?P<subject>.+?) (?:is|are) {_NOW}(?P<value>.+)")
+_USE = re.compile(rf"(?:i|we) {_NOW}use (?P<value>.+?) (?:as|for) (?P<subject>.+)")
+_SWITCH = re.compile(
+    r"(?:switched|changed|traded|swapped|upgraded|replaced|moved|migrated|updated) (?P<subject>(?:my |our |the )?\w+(?: \w+)??)"
+    r"(?: from .+?| in| over)? (?:to|for|with) (?P<value>.+)"
+)
+_ACQUIRED = re.compile(r"(?:got|bought|have) a new (?P<subject>phone|laptop|car|manager|job)\b(?P<value>.*)")
+_VALUE_END = re.compile(rf" (?:{any_of(PREPOSITIONS - {'of'})}|and|but|because|last|this|so|instead|not|\d+ \w+ ago)\b")
+_SETTING = concepts("last week month year yesterday ago today january reorg recently")
+
+
+class Slot(NamedTuple):
+    """`key` is the attribute with its owner and qualifiers; `single` says that it cannot have two values."""
+
+    key: frozenset[str]
+    value: frozenset[str]
+    single: bool
+
+
+def slots(said: Wording) -> list[Slot]:
+    found = []
+    for clause in said.clauses:
+        if " not " not in f" {clause} " and " no " not in f" {clause} ":
+            found += [*_by_verb(clause, said), *_by_noun(clause, said)]
+    return [slot for slot in found if slot.key and slot.value]
+
+
+def _by_verb(clause: str, said: Wording) -> Iterator[Slot]:
+    for attribute, pattern in _PREDICATES:
+        if found := pattern.search(clause):
+            subject = clause[: found.start()]
+            value = _value(found["value"])
+            if _fits(attribute, found["value"], value, said):
+                yield Slot(_owner(subject, attribute) | {concept(attribute)}, value, single=True)
+
+
+def _owner(subject: str, attribute: str) -> frozenset[str]:
+    """Nothing for the speaker, also in "Jo and I" and "Last week I"."""
+    words = subject.split()
+    while words and words[-1] in ("now", "just", "have", "am", "are", "recently", "finally", "currently", "new", "a"):
+        words.pop()
+    if words[-1:] in (["i"], ["we"]) or (attribute == "employer" and words[-1:] in (["started"], ["got"], ["took"])):
+        return frozenset() if nouns.PEOPLE.isdisjoint(words) or "and" in words else concepts(subject)
+    return concepts(subject) - _SETTING - UNQUALIFYING
+
+
+def _fits(attribute: str, phrase: str, value: frozenset[str], said: Wording) -> bool:
+    """Whether the value is of the attribute's sort: "I live in fear" and "I moved to Linux" give no home."""
+    if attribute in ("home", "employer", "school", "bank"):
+        bare = not said.names and not phrase.startswith(("a ", "an ", "the ", "my ")) and attribute != "school"
+        elsewhere = attribute == "home" and (values.kinds(value) - {"number"} or "team" in value)
+        return (bare or not value.isdisjoint(said.names)) and not elsewhere
+    if attribute == "job":
+        last = _VALUE_END.split(phrase)[0].removesuffix(" now").rpartition(" ")[2]
+        return (
+            nouns.is_role(last)
+            and last not in nouns.TRAITS
+            and last
+            not in nouns.PEOPLE
+            - {"teacher", "manager", "doctor", "lawyer", "student", "accountant", "lead", "dentist", "cto"}
+        )
+    return attribute != "car" or phrase.startswith(("a ", "an "))
+
+
+def _by_noun(clause: str, said: Wording) -> Iterator[Slot]:
+    found = _USE.match(clause) or _SWITCH.search(clause) or _COPULA.match(clause) or _ACQUIRED.search(clause)
+    if not found:
+        return
+    subject, value = found["subject"], found["value"]
+    if found.re is _ACQUIRED:
+        value = " ".join(said.names)
+    elif found.re is _COPULA and value.startswith(("my ", "our ")) and not subject.startswith(("my ", "our ", "the ")):
+        subject, value = _VALUE_END.split(value)[0], subject
+    elif found.re is _COPULA and (subject.rpartition(" ")[2] in ("i", "we", "there", "it") or value.startswith("my ")):
+        return
+    key = concepts(subject) - UNQUALIFYING
+    if value.startswith("name ") or value.startswith(("called ", "named ")):
+        key, value = key | {"name"}, value.partition(" ")[2]
+    head = _VALUE_END.split(subject)[0].rpartition(" ")[2]
+    single = concept(head) in SINGLE_VALUED or concept("favourite") in key
+    if (single or head not in nouns.PEOPLE) and not (found.re is _COPULA and _is_description(value, said)):
+        yield Slot(key, _value(value), single)
+
+
+def _is_description(phrase: str, said: Wording) -> bool:
+    """ "Is cracked" and "is in the shop" describe a thing, and do not say which it is."""
+    first = phrase.partition(" ")[0]
+    if first in PREPOSITIONS:
+        return not values.kinds(_value(phrase)) & {"number", "date", "weekday"}
+    inflected = first.endswith(("ed", "ing")) or first in ("built", "written", "kept", "run", "made")
+    return inflected and concept(first) not in said.names and not values.kind_of(concept(first))
+
+
+def _value(phrase: str) -> frozenset[str]:
+    return concepts(_VALUE_END.split(phrase, maxsplit=1)[0]) - UNQUALIFYING
