@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 from memnotes.remember.rules import values
+from memnotes.remember.rules.chatter import FEELINGS, PRAISE
 from memnotes.remember.rules.meaning import concept, concepts, has_weight
 from memnotes.remember.rules.profile import CHANGING, Ending, Profile
 from memnotes.remember.rules.slots import UNQUALIFYING, Slot
@@ -14,12 +17,15 @@ _MANY_VALUED = concepts("""
     eat avoid follow fluent intolerant subscribe attend
 """)
 _LIGHT = concepts("""
-    use take do go run work be get account membership subscription job position role support all longer anymore
+    place use take do go run work be get account membership subscription job position role support all longer anymore
     food class lesson thing stuff old project only
 """)
 _WHEN = concepts("last week month year yesterday today ago recently reorg finished done complete after since")
-_PASTIMES = concepts("like hate play know learn afraid allergy")
+_PASTIMES = concepts("like hate know afraid allergy")
 _SPECIFIC_VERBS = concepts("smoke rent coach volunteer commute freelance drive vape swim cycle climb teach")
+_ALWAYS_RIVALS = concepts("status diet major bank employer name age timezone email address pronoun")
+_DESCRIPTIONS = concepts(" ".join(PRAISE | FEELINGS) + " old slow fast small dead busy away sick ill late mess pain")
+_LINKS = concepts("use only run keep give make write show host build store")
 _OPPOSITES = (frozenset(concepts("like hate")), frozenset(concepts("enable disable")), frozenset(concepts("allow ban")))
 
 
@@ -34,7 +40,7 @@ def replaces(old: Profile, new: Profile) -> bool:
         return True
     if new.adding or old.shape.negated != (new.shape.negated and not new.endings):
         return False
-    return not old.shape.negated and (_differs_only_in_value(old, new) or (new.changed and _moves_on(old, new)))
+    return not old.shape.negated and (_has_another_value(old, new) or (new.changed and _moves_on(old, new)))
 
 
 def _covers_the_rest(old: Profile, new: Profile) -> bool:
@@ -43,7 +49,7 @@ def _covers_the_rest(old: Profile, new: Profile) -> bool:
     joint = next((n for n, word in enumerate(words) if word in ("and", "but", "plus")), None)
     rest = " ".join(words[joint:] if joint is not None else old.said.clauses[1:])
     within_one_phrase = joint is not None and "with" in words[max(0, joint - 2) : joint] and len(words) - joint < 4
-    return within_one_phrase or {c for c in concepts(rest) if not values.kind_of(c) == "number"} <= new.said.concepts
+    return within_one_phrase or {c for c in concepts(rest) if values.kind_of(c) != "number"} <= new.said.concepts
 
 
 def _rival_slots(was: Slot, now: Slot, old: Profile, new: Profile) -> bool:
@@ -51,45 +57,31 @@ def _rival_slots(was: Slot, now: Slot, old: Profile, new: Profile) -> bool:
         return False
     if was.value <= new.said.concepts and not new.endings:
         return False
-    before, after = values.kinds(was.value, old.said.names), values.kinds(now.value, new.said.names)
     if "home" in was.key:
         # A town may lie in the country that was named before.
-        one_is_region = was.value.isdisjoint(values.REGIONS) != now.value.isdisjoint(values.REGIONS)
-        return not one_is_region or (new.changed and was.value.isdisjoint(values.REGIONS))
+        was_town, is_town = (slot.value.isdisjoint(values.REGIONS) for slot in (was, now))
+        return was_town == is_town or (new.changed and was_town)
     if "job" in was.key:
         return new.changed or not was.value.isdisjoint(now.value)
     if "age" in was.key and was.key != {"age"}:
         return new.changed
+    if was.key <= _ALWAYS_RIVALS or concept("favourite") in was.key:
+        return True
+    before, after = _kinds(was, old), _kinds(now, new)
     if was.single:
-        attribute_itself = len(was.key) == 1 and was.key <= concepts("status diet major car bank employer name age")
-        unlike = bool(before) != bool(after) and not (new.changed or _opens_with(old, was) or _opens_with(new, now))
-        return (
-            attribute_itself
-            and "car" not in was.key
-            or concept("favourite") in was.key
-            or _plausible(before, after, unlike, new)
-        )
+        # "My phone is a Pixel" is not overtaken by "My phone is old now".
+        return bool(before & after) or (not before and not after and (new.changed or "a" in new.said.words))
     if "number" in before & after and not _same_measure(was.value, now.value):
         return False
-    return values.are_rivals(before, after) and (
-        new.changed or before != {"name"} or "name" in was.key or _is_bare(was, old)
-    )
+    return values.are_rivals(before, after) and (new.changed or before != {"name"} or _is_bare(was, old))
 
 
-def _plausible(before: set[str], after: set[str], unlike: bool, new: Profile) -> bool:
-    """ "My phone is a Pixel" is not overtaken by "My phone is old"."""
-    return not unlike and (
-        bool(before & after)
-        or new.changed
-        or bool(before) != bool(after)
-        or not new.said.names
-        and "a" in new.said.words
-    )
-
-
-def _opens_with(statement: Profile, slot: Slot) -> bool:
-    """A name at the start of a sentence cannot be told by its capital."""
-    return concept(statement.said.words[0]) in slot.value
+def _kinds(slot: Slot, statement: Profile) -> set[str]:
+    """A name cannot be told by its capital at the start of a sentence, nor where nothing has one."""
+    words, names = statement.said.words, statement.said.names
+    identified = not names and slot.single and ("a" in words or "an" in words or len(slot.value) == 1)
+    guessed = slot.value if concept(words[0]) in slot.value or (identified and "now" not in words) else frozenset()
+    return values.kinds(slot.value, names | guessed - _DESCRIPTIONS)
 
 
 def _is_bare(slot: Slot, statement: Profile) -> bool:
@@ -105,11 +97,16 @@ def _is_ended(old: Profile, ending: Ending) -> bool:
     """Whether what is over is the very thing that the old statement claims."""
     claimed = old.said.concepts | {c for slot in old.slots for c in slot.key}
     what = ending.what - _LIGHT
-    if old.shape.negated or not what or not what <= claimed or any(what <= e.what for e in old.endings):
+    if (
+        old.shape.negated
+        or not what - values.MEASURES - _numbers(what)
+        or not what <= claimed
+        or any(what <= e.what for e in old.endings)
+    ):
         return False
     if not ending.subject - CHANGING - _WHEN <= claimed:
         return False
-    if not old.said.concepts.isdisjoint(_PASTIMES - ending.what) and (ending.disposed or "play" not in claimed):
+    if claimed & _PASTIMES - ending.what or (ending.disposed and claimed & concepts("play learn")):
         return False
     if (
         old.instruction
@@ -120,12 +117,16 @@ def _is_ended(old: Profile, ending: Ending) -> bool:
     return not what.isdisjoint(_heads(old)) or len(what) > 1 or not what.isdisjoint(old.said.names) or "diet" in claimed
 
 
+def _numbers(things: frozenset[str]) -> set[str]:
+    return {thing for thing in things if values.kind_of(thing) == "number"}
+
+
 def _heads(statement: Profile) -> set[str]:
     """The last word of the first phrase after the verb: "shop" in "I work at a coffee shop in town"."""
     words = [*statement.said.words, "in"]
     ends = [
         concept(word)
-        for word, following in zip(words, words[1:], strict=False)
+        for word, following in pairwise(words)
         if has_weight(word) and (following in PREPOSITIONS or following in ("daily", "name", "called", "named", "is"))
     ]
     return set([end for end in ends if end not in _LIGHT and end != "live"][:2])
@@ -140,26 +141,47 @@ def _is_reversed(old: Profile, new: Profile) -> bool:
     return before ^ after in _OPPOSITES and old.shape.negated == new.shape.negated and len(before) > 1
 
 
-def _differs_only_in_value(old: Profile, new: Profile) -> bool:
+def _has_another_value(old: Profile, new: Profile) -> bool:
     """One frame with another number, date or rival in it: "listens on 8081", then "listens on 8443"."""
-    ignored = UNQUALIFYING | {"use", "only"}
-    before, after = old.said.concepts - ignored, new.said.concepts - ignored
-    gone, come, frame = before - after, after - before, before & after
-    if not gone or not come or old.subject != new.subject or old.shape.past:
+    ignored = UNQUALIFYING | _LINKS | concepts(" ".join(values.kinds(old.said.concepts) & values.PRODUCT_KINDS))
+    if old.subject - ignored != new.subject - ignored or old.shape.past:
         return False
+    before = old.said.concepts - ignored
+    readings = {new.said.concepts - ignored, concepts(new.said.clauses[0]) - ignored}
+    parts = [(before - after, after - before, before & after) for after in readings]
+    return any(_is_rival_value(old, new, *part) or _is_said_to_differ_now(old, new, *part) for part in parts)
+
+
+def _is_said_to_differ_now(
+    old: Profile, new: Profile, gone: frozenset[str], come: frozenset[str], frame: frozenset[str]
+) -> bool:
+    """Values of no known kind are rivals if "now" puts one where the other was: "I commute by bike now"."""
+    if "now" not in new.said.words or not frame or not frame.isdisjoint(_MANY_VALUED):
+        return False
+    if not 0 < len(gone) <= 2 or not 0 < len(come) <= 2 or values.kinds(gone | come) - {"name"}:
+        return False
+    role = _role_of(old, gone)
+    return role not in ("", "for", "'s") and role == _role_of(new, come)
+
+
+def _is_rival_value(
+    old: Profile, new: Profile, gone: frozenset[str], come: frozenset[str], frame: frozenset[str]
+) -> bool:
     kinds = {values.kind_of(value) for value in (gone | come) - values.MEASURES}
-    if None in kinds or not values.are_rivals(values.kinds(gone), values.kinds(come)):
+    if not gone or not come or None in kinds or not values.are_rivals(values.kinds(gone), values.kinds(come)):
         return False
     if kinds == {"number"}:
-        return bool(frame) and not _is_label(old, gone) and ("a" not in old.said.words or "dog" not in frame)
+        more_precise = any(b.startswith(a + ".") or a.startswith(b + ".") for a in gone for b in come)
+        return bool(frame) and not _is_label(old, gone) and not more_precise
     if len(kinds - {"number"}) > 1 and not kinds <= {"number", "date", "weekday", "shift"}:
         return False
     if old.instruction or "prefer" in frame:
         return not _is_condition(old, gone)
-    if not frame.isdisjoint(_MANY_VALUED):
+    if not frame.isdisjoint(_MANY_VALUED) or "drink" in frame:
         return False
-    speaker_only = not old.subject and (old.shape.speaker == "i" or not frame)
-    return new.changed or not (speaker_only or _is_condition(old, gone) and not old.subject)
+    return (
+        new.changed or bool(old.subject) or (old.shape.speaker != "i" and bool(frame) and not _is_condition(old, gone))
+    )
 
 
 def _is_label(old: Profile, gone: frozenset[str]) -> bool:
@@ -191,8 +213,9 @@ def _moves_on(old: Profile, new: Profile) -> bool:
     """A change is announced to something that the old statement is about, and it held a value of that kind."""
     topic, target = _topic_and_target(new)
     known = old.said.concepts | {c for slot in old.slots for c in slot.key}
-    if "renam" in new.said.concepts and "name" not in known:
+    if "renamed" in new.said.words and "name" not in known and not values.kinds(target) & values.kinds(known):
         return False
+    topic |= target & known
     held = old.said.concepts - new.said.concepts
     if not target - known or not held or not topic <= known or not known.isdisjoint(_MANY_VALUED):
         return False
@@ -230,7 +253,7 @@ def _topic_and_target(new: Profile) -> tuple[frozenset[str], frozenset[str]]:
     ended = frozenset(c for ending in new.endings for c in ending.what)
     before, to, after = clause.rpartition(" to ")
     content = concepts(clause) - _WHEN
-    if to and not concepts(before).isdisjoint(CHANGING | {"now"}) or " up to " in clause or " down to " in clause:
+    if to and (not concepts(before).isdisjoint(CHANGING) or before.endswith((" up", " down"))):
         target = concepts(after.partition(" for ")[0].partition(" in ")[0].partition(" last ")[0])
         content = concepts(f"{before} {after.partition(' for ')[2]}") - _WHEN
     else:

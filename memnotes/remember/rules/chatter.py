@@ -16,6 +16,7 @@ PRAISE = wordset("""
     special strong stunning super sure sweet terrible tough true unique useful weird wild wonderful worth wrong
 """)
 FEELINGS = wordset("""
+    corrected
     afraid annoyed anxious blessed bored concerned confused curious determined excited exhausted frustrated grateful
     hopeful hungry inspired keen motivated nervous overwhelmed psyched pumped ready sad scared stoked stressed stuck
     supportive thankful thrilled tired unsure upset worried
@@ -26,7 +27,8 @@ _ABSTRACTIONS = wordset("""
     feeling feelings folks goal goals happiness heart help hope idea ideas impact inspiration journey joy kind life
     lives look lot lots love memories mind moment moments motivation one ones opportunity passion peace people photo
     pic picture plan point progress purpose question reminder sense smile someone something sort sound source step
-    strength stuff suggestion suggestions support thing things thought thoughts time times tips ton tons vibe vibes
+    strength stuff
+    memory wait worries setback connections suggestion suggestions support thing things thought thoughts time times tips ton tons vibe vibes
     way ways words world
 """)
 _LIGHT_VERBS = wordset("""
@@ -37,6 +39,7 @@ _LIGHT_VERBS = wordset("""
 """)
 _FILLERS = wordset("""
     again ago another away back certainly day days else enough far first here instead last lately later maybe new next
-    once own probably same soon specifically today together yesterday yet week weeks different specific
+    once own probably same soon specifically today together yesterday yet week weeks
+    different specific effectively steps
 """)
 EMPTY_WORDS = FUNCTION_WORDS | INTERJECTIONS | PRAISE | FEELINGS | _ABSTRACTIONS | _LIGHT_VERBS | _FILLERS

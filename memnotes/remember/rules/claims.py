@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from memnotes.remember.rules import first_person, nouns, signals, verbs
+from memnotes.remember.rules import first_person, fragments, nouns, signals, verbs
 from memnotes.remember.rules.chatter import EMPTY_WORDS, FEELINGS, PRAISE
 from memnotes.remember.rules.clauses import Clause
 from memnotes.remember.rules.first_person import Kind
@@ -26,18 +26,20 @@ _FRONTED = PREPOSITIONS | wordset("""
 """)
 _SUBORDINATE = wordset("if when whenever unless once while until whether maybe perhaps hopefully")
 _NOT_SUBJECT = QUESTION_WORDS - {"who"} | wordset("i we you it that they if")
+_KNOWN_SUBJECTS = nouns.PEOPLE | wordset("nobody everyone team company")
+_GENERAL = wordset("all every our no")
+_INDEFINITE = wordset("a an some most")
+_ANYBODY = wordset("everyone everybody everything nobody no one")
+_KEPT_IN = verbs.SETUP_PARTICIPLES | wordset("in on through via")
 _OWN = wordset("my our")
-_NOT_ROLES = wordset(
-    "result reminder test start follow example aside side bonus first next rule matter joke last quick"
-)
 _HOW_TO = re.compile(
-    r"""(?:
-        (?:the\ way\ (?:we|i|to)|how\ (?:we|i)|to)\ (?:(?:cut|do|make|ship)\ an?\ )?
-        (?:deploy|release|publish|build|run|restart|reset|roll\ ?back|migrate|regenerate|rotate|restore|connect|set\ up)\b
-        [^,:]{0,60}?(?:[,:]|\ is)?\ (?:first\ |just\ |you\ |we\ |i\ |to\ )*(?:run|use|push|tag|bump|ssh|merge|call|hold|press)\ 
-      | (?:we|i)\ (?:deploy|release|publish|build|restart|roll\ back|back\ up)\ [^,]{0,40}?\bby\ \w+ing\ 
-      | our\ (?:\w+\ )?(?:process|procedure|workflow|routine|checklist)\ (?:for\ [\w ]{1,30})?(?:is|goes)\b
-    )""",
+    r"""
+    (?:the\ way\ (?:we|i|to)|how\ (?:we|i)|to)\ (?:(?:cut|do|make|ship)\ an?\ )?
+        (?:deploy|release|publish|build|run|restart|reset|roll\ ?back|migrate|regenerate|rotate|restore|set\ up)\b
+        [^,:]{0,60}?(?:[,:]|\ is)?\ (?:(?:first|just|you|we|i|to)\ )*(?:run|use|push|tag|bump|ssh|merge|hold|press)\b
+    | (?:we|i)\ (?:deploy|release|publish|build|restart|roll\ back|back\ up)\ [^,]{0,40}?\bby\ \w+ing\b
+    | our\ (?:\w+\ )?(?:process|procedure|workflow|routine|checklist)\ (?:for\ [\w ]{1,30})?(?:is|goes)\b
+    """,
     re.VERBOSE,
 )
 _REACTION = re.compile(
@@ -45,9 +47,6 @@ _REACTION = re.compile(
     r"|makes? me (?:\w+ )?(?:sick|ill|nauseous|dizzy|sneeze|itch|wheeze|break out|throw up)"
     r"|(?:triggers?|upsets?|sets? off) my|(?:disagrees?|n't agree|not agree|dont agree) with me)\b"
 )
-_EQUATION = re.compile(r"[a-z][a-z ]{1,40} = [\w .+#/-]+$")
-_AGE = re.compile(r"\d\d ?(?:[mf]|yo|y/o)\b|\d\d[ -]years?[ -]old\b")
-_PARENT = re.compile(r"(?:\w+[ -]){0,3}(?:mum|mom|dad|mother|father|parent) (?:of|to) \w")
 
 
 def judge(clause: Clause) -> Kind | None:
@@ -62,23 +61,13 @@ def judge(clause: Clause) -> Kind | None:
         return "procedure"
     if first in ("i", "we"):
         return first_person.judge(clause, words[1:])
-    if names_a_role(clause):
+    if fragments.names_a_role(clause):
         return "fact"
     if speaker := _later_speaker(words):
         return first_person.judge(clause, words[speaker:])
-    if _is_fragment_about_self(clause):
+    if fragments.describes_speaker(clause):
         return "fact"
-    return _without_subject(clause) or _with_noun_subject(clause, _past_fronted_phrase(clause))
-
-
-def names_a_role(clause: Clause) -> bool:
-    """ "As a nurse" and "being vegan" say who is speaking, whatever comes next."""
-    words = clause.words
-    if words[0] == "being":
-        return not nouns.TRAITS.isdisjoint(words[1:4]) or (words[1:2] == ["a"] and "i" in words)
-    if words[:2] not in (["as", "a"], ["as", "an"], ["as", "someone"]) or not _NOT_ROLES.isdisjoint(words[2:3]):
-        return False
-    return any(map(nouns.is_role, words[2:6])) or (words[1] == "someone" and signals.is_concrete(words[2:7]))
+    return fragments.without_subject(clause) or _with_noun_subject(clause, _past_fronted_phrase(clause))
 
 
 def elaborates(clause: Clause) -> bool:
@@ -126,56 +115,23 @@ def _past_fronted_phrase(clause: Clause) -> list[str]:
     return words
 
 
-def _is_fragment_about_self(clause: Clause) -> bool:
-    """Self-descriptions with no verb: "Retired teacher here", "vegan for years", "mum of two"."""
-    words = clause.words
-    if not AUXILIARIES.isdisjoint(words[:5]) or words[0] in FUNCTION_WORDS:
-        return False
-    if words[0] == "name's" or _AGE.match(clause.mask) or _PARENT.match(clause.mask):
-        return True
-    if "here" in words[1:8]:
-        before = words[: words.index("here")]
-        described = any(nouns.is_role(word) and word not in EMPTY_WORDS for word in before)
-        return described and nouns.AT_HAND.isdisjoint(before) and signals.TROUBLE.isdisjoint(before)
-    if not nouns.TRAITS.isdisjoint(words[:3]):
-        linked = (
-            words[0] in ("allergic", "based", "born", "married", "fluent", "originally") and words[1] in PREPOSITIONS
-        )
-        return (linked and words[1] != "on") or signals.is_long_running(clause.mask) or "weeks" in words[:2]
-    return bool(" = " in clause.mask and _EQUATION.match(clause.mask) and not nouns.PROJECT_PARTS.isdisjoint(words))
-
-
-def _without_subject(clause: Clause) -> Kind | None:
-    """Judge "moved to Oslo" as "I moved to Oslo"."""
-    words = clause.words
-    start = next((n for n, word in enumerate(words) if word not in LIGHT_ADVERBS and word != "never"), 0)
-    verb, rest = words[start], words[start + 1 :]
-    if not rest or not {"is", "are", "was"}.isdisjoint(rest[:3]):
-        return None
-    if verb == "been":
-        return first_person.judge(clause, ["have", *words])
-    if verb.endswith("ing"):
-        lasting = verb in verbs.PURSUITS or verb in ("moving", "working", "getting", "building", "starting")
-        return first_person.judge(clause, ["am", *words]) if lasting and verbs.FINITE.isdisjoint(rest) else None
-    is_present = verb in ("am", "have", "can") or (verb in verbs.LIVING and rest[0] in (*PREPOSITIONS, "a", "an"))
-    return first_person.judge(clause, words) if is_present or verbs.is_past(verb) else None
-
-
 def _with_noun_subject(clause: Clause, words: list[str]) -> Kind | None:
     subject, verb, rest = _parts(words)
-    if not rest or not signals.TROUBLE.isdisjoint(words):
+    if not rest or not signals.TROUBLE.isdisjoint((*subject, verb, *rest[:6])):
         return None
     plain = {word.removesuffix("'s") for word in subject}
     owned = not _OWN.isdisjoint(subject)
     if owned and _is_person(subject):
         return _about_a_person(clause, verb, rest) or ("fact" if "who" in subject else None)
     rest = [word for word in rest if word not in LIGHT_ADVERBS and word != "not"] or rest
+    if owned and verb == "was" and rest[0] in ("built", "founded") and signals.is_dated(clause.mask, rest):
+        return "fact"
     if verbs.is_past(verb) or (verb in ("has", "have") and verbs.is_past(rest[0])):
         changed = not verbs.CHANGES.isdisjoint((verb, *rest[:2])) and (
             owned or not nouns.PROJECT_PARTS.isdisjoint(plain)
         )
         return "fact" if changed and signals.is_concrete(rest) else None
-    if (rest[0].endswith("ing") and verb != "must" and rest[0] not in PRODUCTS) or not signals.is_concrete(rest):
+    if (verbs.is_progressive(rest[0]) and verb not in verbs.SETUP_FORMS) or not signals.is_concrete(rest):
         return None
     lasting = (
         _is_scheduled(clause, plain, verb, rest)
@@ -198,9 +154,15 @@ def _parts(words: list[str]) -> tuple[list[str], str, list[str]]:
         if (word in verbs.FINITE or verbs.is_past(word)) and not is_noun:
             return words[:position], word, following
     for position, word in enumerate(words[:4]):
+        if word in _KNOWN_SUBJECTS and _is_third_person(words[position + 1 :][:1]):
+            return words[: position + 1], words[position + 1], words[position + 2 :]
         if word.endswith("'s"):
             return [*words[:position], word[:-2]], "is", words[position + 1 :]
     return [], "", []
+
+
+def _is_third_person(words: list[str]) -> bool:
+    return any(word.endswith("s") and not word.endswith(("ss", "'s")) and word not in FUNCTION_WORDS for word in words)
 
 
 def _is_person(subject: list[str]) -> bool:
@@ -237,21 +199,44 @@ def _is_scheduled(clause: Clause, subject: set[str], verb: str, rest: list[str])
 
 def _describes_setup(clause: Clause, subject: set[str], verb: str, rest: list[str]) -> bool:
     """How the project is built or run, or a rule that it keeps to."""
-    general = not {"all", "every", "our", "no"}.isdisjoint(subject)
-    ours = general or not nouns.PROJECT_PARTS.isdisjoint(subject) or not {"tests", "reviews"}.isdisjoint(subject)
-    if not ours or subject & {"a", "an", "some", "most"} or (not general and subject & (nouns.AT_HAND - {"code"})):
+    placed = not {"here", "our", "repo", "team", "work", "company"}.isdisjoint(clause.words)
+    general = not _GENERAL.isdisjoint(subject)
+    if subject <= _ANYBODY | {"here"}:
+        return (placed or "everything" in subject) and _is_about_work(clause) and verb not in ("would", "could", "can")
+    if not _INDEFINITE.isdisjoint(subject):
         return False
-    if general and nouns.WORK_WORDS.isdisjoint(clause.words) and not subject & {"our", "my"} and "here" not in rest:
-        return not PRODUCTS.isdisjoint(rest)
+    if not general and not subject & nouns.PROJECT_PARTS and "tests" not in subject:
+        # Any subject will do when the rest is plainly about the stack: "Sessions live in Redis".
+        kept_in = verb in ("live", "go", "run", "are", "is") and rest[0] in _KEPT_IN and "the" not in subject
+        return kept_in and not PRODUCTS.isdisjoint(rest[:4]) and subject.isdisjoint(PRODUCTS | nouns.AT_HAND)
+    if general and not placed and not _is_about_work(clause):
+        return False
+    if not general and subject & (nouns.AT_HAND - {"code", "message", "messages"}) and not placed:
+        return False
+    if not {"always", "never", "only"}.isdisjoint(clause.words) and verb not in AUXILIARIES and _is_about_work(clause):
+        return True
+    return _states_a_rule(clause, verb, rest, general=general)
+
+
+def _is_about_work(clause: Clause) -> bool:
+    return not nouns.WORK_WORDS.isdisjoint(clause.words) or not PRODUCTS.isdisjoint(clause.words)
+
+
+def _states_a_rule(clause: Clause, verb: str, rest: list[str], *, general: bool) -> bool:
     if verb == "must" or (verb in ("has", "have", "need", "needs") and (rest[0] == "to" or general)):
         return True
     if verb in ("is", "are", "get", "gets"):
-        named = not PRODUCTS.isdisjoint(rest[:4]) or (signals.has_name(clause.text) and rest[0] not in EMPTY_WORDS)
-        located = rest[0] in ("on", "in", "at") and (signals.has_name(clause.text) or general)
-        return rest[0] in verbs.SETUP_PARTICIPLES or named or located
-    if verb in ("go", "goes", "should"):
-        return general or rest[0] in ("through", "out", "in", "to", "under", "into") and verb != "should"
-    return verb in verbs.SETUP_FORMS or (verb in ("do", "does") and rest[0] in verbs.SETUP)
+        named = signals.has_name(clause.text)
+        located = rest[0] in ("on", "in", "at", "a", "an") and (named or general)
+        specific = not PRODUCTS.isdisjoint(rest[:4]) or (named and rest[0] not in EMPTY_WORDS)
+        return rest[0] in verbs.SETUP_PARTICIPLES or specific or located
+    if verb in ("go", "goes"):
+        return general or rest[0] in ("through", "out", "in", "to", "under", "into")
+    if verb in ("do", "does"):
+        return rest[0] in verbs.SETUP
+    if verb == "can":
+        return rest[0] in ("exceed", "drop", "leave", "contain", "go", "use", "depend")
+    return verb in verbs.SETUP_FORMS or (verb == "should" and general)
 
 
 def _describes_own(clause: Clause, subject: list[str], verb: str, rest: list[str]) -> bool:
@@ -265,7 +250,9 @@ def _describes_own(clause: Clause, subject: list[str], verb: str, rest: list[str
             return rest[0] in verbs.SETUP_PARTICIPLES
         if attribute or "our" in subject:
             return _is_value(clause, rest) or head not in nouns.BELONGINGS
-        return _is_value(clause, rest) and (signals.has_name(clause.text) or not PRODUCTS.isdisjoint(rest))
+        return _is_value(clause, rest) and (
+            signals.has_name(clause.text) or not PRODUCTS.isdisjoint(rest) or any(map(is_number, rest[:2]))
+        )
     if verb in ("has", "have"):
         return attribute or "our" in subject or "team" in subject
     if verb in ("do", "does", "can"):

@@ -10,14 +10,14 @@ from memnotes.remember.rules.verbs import COMMANDS
 from memnotes.remember.rules.words import AUXILIARIES, PREPOSITIONS, QUESTION_WORDS, any_of, tokens, wordset
 
 _SPEAKER = r"(?:i|im|ive|we|my|our)\b"
-_ASKING = rf"""(?:
+_ASKING = r"""(?:
     (?:can|could|would|will|do|did|are)\ (?:you|u)\b | (?:can|could|should|shall|do)\ (?:i|we)\b
-    | (?:is|are)\ (?:it|there|that|this)\b | any\ (?:ideas?|tips|advice|suggestions|recs|recommendations|thoughts)\b
-    | how\ (?:do|can|should|would|to|much|many|long)\b | what(?:'?s|\ (?:do|should|can|would|are|is))\b
+    | (?:is|are)\ (?:it|there)\b | any\ (?:\w+\ )?(?:ideas?|tips|advice|suggestions|recs|recommendations|thoughts)\b
+    | how\ (?:do|can|should|would)\b | what(?:'?s|\ (?:do|should|can|would|are|is))\b
     | (?:where|why|which)\ (?:do|does|is|should|can|would)\b | (?:give|tell|show|help)\ me\b
 )"""
 _NEW_CLAUSE = rf"""(?:
-    (?:{_SPEAKER}|(?:it|its|he|she|hes|shes|they|you|u|that|thats|this|those|these|there|his|her|if)\b)
+    (?:{_SPEAKER}|(?:it|its|he|she|hes|shes|they|you|u|that|thats|this|those|these|there|here|his|her|if)\b)
     | (?:what|whats|how|why|any|anything|please|pls|plz|just|no|not\ sure|don'?t|need|thanks|hence|maybe)\b
     | (?:can|could|would|should|is\ (?:it|there|that|this|an?)|are\ (?:there|you|these)|does|do|will\ (?:it|that))\b
     | (?:where|when|which|who)\ (?:do|should|can|would|one)\b | {any_of(COMMANDS)}\b
@@ -27,12 +27,14 @@ _BOUNDARY = re.compile(
     [ ,;:—–](?:
         (?<=[;:])\ (?:(?P<resumed>so|but|and)\ )? | (?<=\ )(?:--?|[–—])\ | (?<=[—–])(?<!\d–)\ ?
         | (?:(?<=,)\ |(?<=\ ))(?:
-            (?P<contrast>but|so(?!\ (?:much|many|far|long|that|on|good|happy|glad|very)\b)|though|although)\b,?\ 
-            | (?P<reason>because|cause|cos|coz|bc|considering(?:\ that)?|given(?:\ that)?|now\ that|seeing\ as
+            (?P<contrast>but|so(?!\ (?:much|many|far|long|that|on|good|happy|glad|very)\b)|though|although),?[ ]
+            | (?:especially\ |and\ )?(?P<reason>because|cause|cos|coz|bc|considering(?:\ that)?|given(?:\ that)?|now\ that|seeing\ as
                 |since(?!\ (?:i|we)\ (?:was|were|\w+ed)\b)|as(?=\ i(?:'?m|\ am|\ have|\ live|\ work)\b))
                 \ (?={_SPEAKER})
             | (?P<addition>and|plus)\ (?:(?:also|then|now|on\ top\ of\ that),?\ )?
-                (?=(?:i|im|ive|we|my|our|it|its|you)\b(?!\ (?:are|both)\b)|{_ASKING}|(?:need|want|would)\b)
+                (?=(?:i|im|ive|we|my|our|it|its|you)\b(?!\ (?:are|both)\b)
+                |the\ \w+\ (?:is|\w+[^s\W]s)\ \w
+                |{_ASKING}|(?:need|want|would)\b)
         )
         | (?<=,)\ (?={_NEW_CLAUSE})
         | (?<=\ )(?<!\ to\ )(?={_ASKING})
@@ -47,6 +49,7 @@ _LEAD_IN = re.compile(
           | by\ the\ way|heads[ -]up|just\ so\ you\ know|so\ you\ know|for\ (?:context|reference|the\ record|background)
           | for\ what\ it'?s\ worth|in\ case\ it\ (?:matters|helps)|if\ it\ (?:matters|helps)|to\ be\ (?:honest|clear)
           | (?:big|good|bad)\ news|as\ (?:i\ said|i\ mentioned|you\ know)|(?:the\ )?thing\ is|fun\ fact|turns\ out
+          | on\ (?:another|a\ different)\ note|quick\ (?:one|question)
           | (?:since|because|given\ that|given|considering|now\ that|although)(?=\ {_SPEAKER})
         )(?![\w'-])
         | [\s,.!*…:-]

@@ -6,8 +6,8 @@ from functools import lru_cache
 from typing import Literal
 
 from memnotes.remember.rules import changes, sameness, values
-from memnotes.remember.rules.meaning import concept, synonyms
-from memnotes.remember.rules.profile import profile
+from memnotes.remember.rules.meaning import concept, concepts, synonyms
+from memnotes.remember.rules.profile import Profile, profile
 from memnotes.remember.rules.words import wordset
 
 Relation = Literal["same", "replaces", "independent"]
@@ -33,6 +33,7 @@ _CUES = {
         "name": "name call called renamed",
     }.items()
 }
+_HAVING = concepts("drive live work weigh earn attend use")
 _folded = lru_cache(maxsize=8192)(sameness.folded)
 
 
@@ -45,9 +46,16 @@ def relation(old: str, new: str) -> Relation:
     earlier, later = profile(old), profile(new)
     if earlier.topics.isdisjoint(later.topics):
         return "independent"
-    if sameness.repeats(earlier.said, earlier.shape, later.said, later.shape):
+    if sameness.repeats(earlier.said, earlier.shape, later.said, later.shape) or _fills_alike(earlier, later):
         return "same"
     return "replaces" if changes.replaces(earlier, later) else "independent"
+
+
+def _fills_alike(old: Profile, new: Profile) -> bool:
+    """Two ways to give one attribute one value, and nothing else: "I drive a Volvo", "My car is a Volvo"."""
+    if old.unreal or old.bygone or new.unreal or new.shape.past or new.shape.negated or new.adding:
+        return False
+    return any(slot in old.slots and new.said.concepts <= slot.key | slot.value | _HAVING for slot in new.slots)
 
 
 def cue_words(text: str) -> set[str]:

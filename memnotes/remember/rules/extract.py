@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import datetime as dt
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from memnotes.dates import local_day
@@ -23,17 +24,28 @@ _SPEAKER = wordset("i we my our me us")
 _REMEMBER_HINTS = wordset("remember note forget mind memory reference memorise memorize")
 _REMEMBER = re.compile(
     r"""
-    (?:(?:please|pls|plz|just|also|and|do|(?:can|could|will|would)\ (?:you|u)|i(?:\ want|\ need|'d\ like)\ you\ to),?\ )*
+    (?:(?:please|pls|plz|just|also|do|(?:can|could|will|would)\ (?:you|u)|i(?:\ want|\ need|'d\ like)\ you\ to),?\ )*
     (?: (?P<weak>note|(?:keep|bear)\ in\ mind) | remember(?!\ (?:when|how|what|the\ time|that\ time|me)\b) | memori[sz]e
       | (?:don'?t|do\ not|never)\ forget | (?:make|take)\ (?:a\ )?note(?:\ of)? | for\ future\ reference
       | (?:save|add|commit)\ (?:this\ )?to\ (?:your\ )?memory )\b
-    (?:\ (?:this|that)(?=:)|\ for\ (?:later|next\ time|the\ future)|,?\ please)*(?:\ that\b(?!')|\ (?P<task>to)\b)?[\s,:-]*
+    (?:\ (?:this|that)(?=:)|\ for\ (?:later|next\ time|the\ future)|,?\ please)*
+    (?:\ that\b(?!')|\ (?P<task>to)\b)?[\s,:-]*
     """,
     re.VERBOSE,
 )
 _REMEMBER_THAT = re.compile(
     r"(?:please |pls )?(?:remember (?:that|this|it)|(?:keep|bear) (?:that|this|it) in mind|don'?t forget (?:that|it)"
     r"|(?:make a )?note (?:of )?that)(?:\W*$| (?:for|when|whenever|please|from|going|in)\b)"
+)
+_IDLE_OPENING = re.compile(
+    r"(?:that|it|they|he|she|what|how|why|who|is|are|did|any|thanks?|wow|sounds|glad|good|great|nice|congrats)\b"
+)
+_LETTERS = re.compile("[a-z]+")
+_ALERTS = (
+    _SPEAKER
+    | _REMEMBER_HINTS
+    | framing.MAKE_BELIEVE_HINTS
+    | wordset("im ive always never goes applies future now this says said wrote reads text sentence email message")
 )
 _AFTERTHOUGHT = re.compile(
     r"(?:[\s,]+(?:btw|lol|haha|fyi|tbh|by the way|though|thanks|please|pls))*[\s,;:?–—-]*$", re.I
@@ -76,9 +88,17 @@ class _Reader:
         for line in prose_lines(text):
             self._quoting = self._quoting or self._text_follows or framing.opens_pasted_text(line)
             for sentence, mask in split_line(line):
-                if len(sentence) <= _LONGEST_SENTENCE:
+                if self._is_idle(mask):
+                    self._previous, self._previous_kept = "" if mask.endswith("?") else sentence, False
+                elif len(sentence) <= _LONGEST_SENTENCE:
                     self._read_sentence(sentence, mask)
         return self._found
+
+    def _is_idle(self, mask: str) -> bool:
+        """A quick test that spares most small talk from being parsed."""
+        return (
+            not self._previous_kept and bool(_IDLE_OPENING.match(mask)) and _ALERTS.isdisjoint(_LETTERS.findall(mask))
+        )
 
     def _read_sentence(self, sentence: str, mask: str) -> None:
         clauses = split_clauses(sentence, mask)
@@ -98,9 +118,9 @@ class _Reader:
         """The clauses before any colon that brings in somebody else's text."""
         for position, clause in enumerate(clauses):
             if mask[clause.end : clause.end + 1] == ":" or clause.mask.endswith(":"):
-                if framing.introduces_text(clause):
+                if any(map(framing.introduces_text, clauses[max(0, position - 1) : position + 1])):
                     self._quoting = not mask[clause.end + 1 :].lstrip().startswith("__")
-                    return clauses[:position]
+                    return [] if is_request(clauses[0].words) else clauses[:position]
             elif framing.announces_text(clause):
                 self._text_follows = True
         return clauses
@@ -148,7 +168,7 @@ class _Reader:
             if not lasting and (self._among_people or not (own or _as_ordered(text).standing)):
                 return False
         if order["task"]:
-            if not standing.is_for_now(mask) and not {"it", "that", "the"} & set(words[:3]) or "always" in words:
+            if "always" in words or not (standing.is_for_now(mask) or {"it", "that", "the"} & set(words[:3])):
                 self._keep(_Found(text, "procedure", standing=True))
         elif words[0] not in claims.DANGLING - {"you", "your", "there"} or not _SPEAKER.isdisjoint(words):
             self._keep(_as_ordered(text))
@@ -162,7 +182,8 @@ class _Reader:
         embedded = before is not None and clause.joint == "addition" and is_request(before.words)
         kind = None if asking or embedded else claims.judge(clause)
         joined = sentence[before.end : clause.end] if before else ""
-        if self._previous_kept and not asking and (claims.elaborates(clause) or (kind and clause.joint == ",")):
+        leans_back = clause.joint == "," or (before is not None and not {"it", "them"}.isdisjoint(clause.words))
+        if self._previous_kept and not asking and (claims.elaborates(clause) or (kind and leans_back)):
             kept = self._found[-1].text
             self._extend(kept + joined if before else f"{_finished(kept)} {_finished(clause.text)}")
         elif kind:
@@ -210,7 +231,7 @@ def _as_ordered(text: str) -> _Found:
 
 def _standing_alone(clause: Clause) -> str:
     """ "As a nurse", cut off from its question, needs a subject."""
-    if clause.words[0] == "as" and _SPEAKER.isdisjoint(clause.words) and claims.names_a_role(clause):
+    if clause.words[0] == "as" and _SPEAKER.isdisjoint(clause.words) and len(clause.words) > 2:
         return f"I'm{clause.text[len('as') :]}"
     return clause.text
 
@@ -222,7 +243,7 @@ def _finished(text: str) -> str:
     first = text.partition(" ")[0]
     if first.islower() and first.replace("'", "").isalpha() and first not in PRODUCTS:
         text = text[0].upper() + text[1:]
-    return text + "." if text[-1:].isalnum() or text.endswith(")") else text
+    return text + "." if text[-1:].isalnum() or text.endswith((")", "%")) else text
 
 
 def _statement(found: _Found, turn: Turn, when: dt.date | None) -> Statement:
@@ -242,7 +263,7 @@ def _statement(found: _Found, turn: Turn, when: dt.date | None) -> Statement:
 
 def _is_personal(words: list[str], found: _Found) -> bool:
     """False for what belongs to one project: its stack, its team's customs, an instruction for its repository."""
-    pairs = set(_pairs(words))
+    pairs = set(pairwise(words))
     if any((pointer, noun) in pairs for pointer in ("this", "our") for noun in ("repo", "project", "codebase", "app")):
         return False
     if found.standing:
@@ -254,7 +275,3 @@ def _is_personal(words: list[str], found: _Found) -> bool:
     if subject in ("i", "my", "me"):
         return not any(("my", part) in pairs for part in ("app", "project", "repo", "backend", "api", "codebase"))
     return not technical and found.type != "procedure"
-
-
-def _pairs(words: list[str]) -> Iterator[tuple[str, str]]:
-    return zip(words, words[1:], strict=False)

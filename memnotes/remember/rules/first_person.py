@@ -31,13 +31,16 @@ _NOT_IDENTITIES = wordset("""
 _LASTING_THINGS = nouns.PEOPLE | nouns.BELONGINGS | nouns.TRAITS
 _STATE = re.compile(
     r"""
-    from\ \w | in\ charge\ of | (?:afraid|scared|terrified)\ of\ (?!\w+ing\b|the\b|what|my\b)\w | (?:new|sensitive)\ to\ \w
-    | in\ (?:my|the)\ (?:\w+\ )?(?:\d0s|\w+ties|year|semester|trimester) | in\ (?:\w+\ )?(?:school|college|recovery|remission)
-    | on\ (?:an?\ |the\ )?(?:\w+\ ){0,3}(?:diet|visa|leave|medication|meds|pension|team|board|plan|tier|spectrum|contract
-        |thinners|insulin|statins?|antidepressants|dialysis|\d+\ ?mg|shifts?|nights|income|\w+(?:pril|olol|ine|rin|min))\b
-    | (?:in|on)\ (?:the\ )?(?:\w+\ )?(?:time\ ?zone|time$|utc|gmt|cet|[ecmp][sd]t)\b | (?:big\ )?into\ \w | part\ of\ an?\ 
+    from\ \w | in\ charge\ of | (?:new|sensitive)\ to\ \w | (?:big\ )?into\ \w | part\ of\ an?\b | due\ (?:in|on)\b
+    | (?:afraid|scared|terrified)\ of\ (?!\w+ing\b|the\b|what|my\b)\w
+    | in\ (?:my|the)\ (?:\w+\ )?(?:\d0s|\w+ties|year|semester|trimester)
+    | in\ (?:\w+\ )?(?:school|college|recovery|remission) | going\ through\ (?:a\ )?(?:divorce|ivf|chemo|menopause)
+    | on\ (?:an?\ |the\ )?(?:\w+\ ){0,3}(?:diet|visa|leave|medication|meds|pension|team|board|plan|tier|spectrum
+        |contract|thinners|statins?|antidepressants|dialysis|\d+\ ?mg|shifts?|nights|income
+        |\w{3,}(?:pril|olol|[lxtp]ine|[rl]in|rmin|statin|azole|pram))\b(?<!machine)(?<!deadline)(?<!routine)
+    | (?:in|on)\ (?:the\ )?(?:\w+\ ){0,2}(?:time\ ?zone|(?<!on\ )time$|utc|gmt|cet|[ecmp][sd]t)\b
     | (?:\w+\ )?(?:years?|yrs?)\ old | \d\d(?:$|\ (?:and|now|next|this|in|with|btw|so|an?|[mf])\b) | \d\d[mf]\b
-    | \d+\ ?(?:cm|kg|lbs|ft|foot|feet)\b | \d'\d | (?:twen|thir|for|fif|six|seven|eigh)(?:ty|teen)(?:\ \w+)?$ | due\ (?:in|on)\ 
+    | (?:twen|thir|for|fif|six|seven|eigh)(?:ty|teen)(?:\ \w+)?$ | \d+\ ?(?:cm|kg|lbs|ft|foot|feet)\b | \d'\d
     """,
     re.VERBOSE,
 )
@@ -46,18 +49,19 @@ _TURNING_POINT = re.compile(
     (?:got|gotten|was|were|been)\ (?:\w+ly\ |just\ )?
         (?:married|engaged|divorced|promoted|hired|fired|laid\ off|accepted|diagnosed|born|raised|made\ redundant
         |prescribed|elected|admitted|into\ \w+\ school|brought\ up)
-    | (?:started|begun|began|taken\ up|took\ up|stopped|gave\ up|given\ up|cut\ out)\ 
-        (?!to\b|over|getting|seeing|having|thinking|feeling|wondering|trying|noticing|the\b|by\b|with\b|on\b|from\b)\w
-    | (?:went|gone|turned|become)\ (?:vegan|vegetarian|freelance|remote|gluten|part\ time|full\ time|\d\d\b)
-    | (?:lost|left|changed|landed|finished)\ (?:my|our|an?)\ (?:\w+\ )?(?:job|degree|phd|name|career|dad|mum|mom|father|mother
-        |husband|wife|dog|cat|house|business|novel|book|thesis|residency|apprenticeship)
+    | (?:started|begun|began|taken\ up|took\ up|stopped|gave\ up|given\ up|cut\ out)
+        \ (?!(?:to|over|getting|seeing|having|thinking|feeling|wondering|trying|noticing|the|by|with|from)\b)\w
+    | (?:went|gone|turned|become)\ (?:vegan|\w+tarian|keto|sober|freelance|remote|gluten|part\ time|full\ time|\d\d\b)
+    | (?:lost|left|changed|landed|finished)\ (?:my|our|an?)\ (?:\w+\ )?(?:job|degree|phd|name|career|dad|mum|mom
+        |father|mother|husband|wife|dog|cat|house|business|novel|book|thesis|residency|apprenticeship)
     | broken?\ (?:up\ with|my\ (?:\w+\ )?(?:arm|leg|wrist|ankle|foot|hip|collarbone)) | signed\ up | stepped\ down
     | (?:went|gone)\ with\ (?!my|the|a\b) | used\ to\ (?!think|be\ able)\w | (?:gave|given)\ birth
     | (?:ran|run|finished)\ (?:an?|my|the)\ (?:\w+\ ){0,2}(?:marathon|triathlon|\d+k)\b
     """,
     re.VERBOSE,
 )
-_INABILITY = wordset("eat drink have stand drive swim digest tolerate hear walk lift speak take read cook afford")
+_INABILITY = wordset("eat drink have stand drive swim digest tolerate hear walk lift speak take read cook handle")
+_COMPLETE_VERBS = wordset("retired graduated smoke drive freelance drink rent vape homeschool")
 _TRAVEL = wordset("moving flying travelling traveling going getting starting leaving visiting having running joining")
 
 
@@ -65,7 +69,7 @@ def judge(clause: Clause, words: list[str]) -> Kind | None:
     """What a clause is worth keeping as. `words` are those that follow the subject."""
     words = _from_verb(words)
     if len(words) < 2:
-        return "fact" if words and words[0] in ("retired", "smoke", "drive", "freelance", "drink") else None
+        return "fact" if words and words[0] in _COMPLETE_VERBS else None
     verb, rest = words[0], words[1:]
     if verb in ("am", "are"):
         lasting = is_lasting_state(clause, _from_verb(rest))
@@ -86,7 +90,7 @@ def is_lasting_state(clause: Clause, words: list[str]) -> bool:
         return False
     first, head = words[0], noun_phrase(words)
     if first.endswith("ing") and first not in nouns.TRAITS:
-        return _is_undertaking(clause, first, words[1:])
+        return _is_undertaking(clause, first, words[1:]) or bool(_STATE.match(" ".join(words[:5])))
     if not nouns.TRAITS.isdisjoint(head[:3]) or first in nouns.NATIONALITIES or _STATE.match(" ".join(words[:8])):
         return _POINTING.isdisjoint(words[1:3]) or "that" in words[1:3]
     if first in ("a", "an"):
@@ -96,16 +100,18 @@ def is_lasting_state(clause: Clause, words: list[str]) -> bool:
         return _is_affiliation(clause, words)
     if first in FEELINGS or first in PRAISE or verbs.is_past(first):
         return False
-    if head[1:2] == ["free"] or (_has_role(head) and (first == "the" or words[len(head) :][:1] in (["of"], ["at"]))):
+    if head[1:2] == ["free"] or (
+        _has_role(head) and (first == "the" or words[len(head) :][:1] in (["of"], ["at"], ["for"]))
+    ):
         return True
     return bool(re.match(r"(?:I['’]?m|I am) [A-Z][a-z]+(?:$|[,.!]| and | from | [A-Z])", clause.text))
 
 
 def is_habit(clause: Clause, verb: str, rest: list[str]) -> bool:
     """Whether a simple present describes how somebody lives or works."""
-    if verb in FUNCTION_WORDS and verb != "like" or not rest or rest[0] in _POINTING or not verb.isalpha():
+    if (verb in FUNCTION_WORDS and verb != "like") or not rest or rest[0] in _POINTING or not verb.isalpha():
         return False
-    if not signals.TROUBLE.isdisjoint(rest) or not signals.is_concrete(rest[:7]):
+    if not signals.TROUBLE.isdisjoint(rest[:6]) or "nothing" in rest or not signals.is_concrete(rest[:7]):
         return False
     if verb in verbs.LIVING:
         return rest[0] not in ("and", "for") or verb != "live"
@@ -115,11 +121,15 @@ def is_habit(clause: Clause, verb: str, rest: list[str]) -> bool:
         return _is_lasting_despite_verb(clause, verb, rest)
     if verb == "keep" and rest[0].endswith("ing"):
         return False
-    if signals.is_habitual(clause.mask, clause.words):
+    if signals.is_habitual(clause.mask, clause.words) or rest[0] in ("all", "everything"):
         return True
     if not nouns.AT_HAND.isdisjoint(noun_phrase(rest)) and PRODUCTS.isdisjoint(rest):
         return False
-    return verb in verbs.HABITS or (rest[0] != "the" and not verb.endswith("ing") and verb not in EMPTY_WORDS)
+    if verb in verbs.HABITS:
+        return True
+    # An unknown verb needs more than one word of substance after it.
+    substance = sum(word not in EMPTY_WORDS for word in rest[:6]) + signals.has_name(clause.text)
+    return rest[0] != "the" and not verb.endswith("ing") and verb not in EMPTY_WORDS and substance >= min(2, len(rest))
 
 
 def happening(clause: Clause, words: list[str]) -> Kind | None:
@@ -186,7 +196,7 @@ def _from_verb(words: list[str]) -> list[str]:
 def _is_object(words: list[str]) -> bool:
     first = words[0] if words else "it"
     is_verb = first in verbs.HABITS or first in verbs.CONVERSING or first in verbs.LIKING or first == "have"
-    return not is_verb and first not in LIGHT_ADVERBS and first not in _POINTING
+    return len(words) > 0 and not is_verb and first not in LIGHT_ADVERBS and first not in _POINTING
 
 
 def _after_have(clause: Clause, words: list[str]) -> Kind | None:
@@ -224,7 +234,7 @@ def _is_lasting_modal(clause: Clause, modal: str, rest: list[str]) -> bool:
     if modal == "can":
         limited = rest[0] in ("not", "only") and words[0] in _INABILITY and nouns.AT_HAND.isdisjoint(words)
         able = words[0] in ("speak", "use", "work", "do", "practise") and rest[0] in ("only", "speak")
-        return (limited and (len(words) == 1 or signals.is_concrete(words[1:]) and words[1] != "the")) or able
+        return able or (limited and (len(words) == 1 or (signals.is_concrete(words[1:]) and words[1] != "the")))
     if modal == "must":
         return "we" in clause.words and signals.is_concrete(words)
     moving = words[0] in ("be", "move", "start", "turn", "retire", "graduate")
@@ -234,7 +244,7 @@ def _is_lasting_modal(clause: Clause, modal: str, rest: list[str]) -> bool:
 def _is_undertaking(clause: Clause, verb: str, rest: list[str]) -> bool:
     if not rest or not _POINTING.isdisjoint(rest[:2]) or not signals.is_concrete(rest):
         return False
-    if verb in verbs.PURSUITS:
+    if verb in verbs.PURSUITS or (verb == "planning" and rest[1:2] in (["retire"], ["emigrate"], ["adopt"])):
         return (
             nouns.AT_HAND.isdisjoint(rest[:4]) and rest[0] not in ("the", "so", "more", "that") and "model" not in rest
         )
@@ -243,7 +253,7 @@ def _is_undertaking(clause: Clause, verb: str, rest: list[str]) -> bool:
     if verb in verbs.MAKING:
         subject = noun_phrase(rest[1:] if rest[0] == "on" else rest)
         if not nouns.UNDERTAKINGS.isdisjoint(subject[-2:]) and subject[0] != "the":
-            return len(rest) > 3 or "novel" in subject or "phd" in subject
+            return len(rest) > 2 or "novel" in subject or "phd" in subject
     if verb in ("using", "running", "migrating", "switching", "moving", "going", "sticking"):
         settled = verb != "going" or rest[0] == "with"
         if settled and (not PRODUCTS.isdisjoint(rest[:4]) or (verb == "moving" and rest[0] in ("to", "house"))):

@@ -30,7 +30,7 @@ _CANONICAL = {word: group.split()[0] for group in reversed(_SYNONYMS.split(";"))
 _REWORDINGS = [
     (re.compile(pattern), plain)
     for pattern, plain in {
-        r"\b(?:by trade|by profession|for a living|as you know|just so you know|by the way|for the record)\b": "",
+        r"\b(?:by trade|by profession|for a living|as you know|so you know|by the way|for the record|as i said)\b": "",
         r"^(?:please )?(?:remember|note|do not forget)(?: that)? ": "",
         r"\b(?:from now on|going forward|in (?:the )?future|at all times|make sure (?:to|you))\b": "always",
         r"\b(?:these days|nowadays|at the moment|at present)\b": "now",
@@ -39,7 +39,7 @@ _REWORDINGS = [
         r"\b(?:am|is|are) (?:based|located|living)(?= in\b)|\bresides?(?= in\b)": "live",
         r"^(?:my )?home is (?:in )?": "i live in ",
         r"\b(?:am|is|are) (?:employed (?:by|at)|working (?:at|for))\b|\bworks? for\b|(?<=^my )employer is": "work at",
-        r"\b(?:have|has) got\b|\bown(?= an? | two | three )": "have",
+        r"\b(?:have|has) got\b|(?<=^i )own(?= an? | \d)": "have",
         r"\b(?:can not stand|do not like|am not a fan of)\b": "hate",
         r"\b(?:am|is) an? (?:big |huge )?fan of\b": "like",
         r"^(?:you can |please )?call me\b|^i go by\b|^i am called\b": "my name is",
@@ -51,6 +51,14 @@ _REWORDINGS = [
         r" years? old\b": "",
         r"\bpull requests?\b": "pr",
         r"\bvs code\b|\bvisual studio code\b": "vscode",
+        r"(?<=^i )(?:come|am originally) from\b": "am from",
+        r"\bstarts? at(?= \d)": "is at",
+        r"\bam an? (native |fluent )?(\w+) speaker\b": r"speak \1\2",
+        r"(?<=is |to )main$": "mainline",
+        r"\b(full|part) time\b": r"\1time",
+        r"\bgithub actions\b": "gha",
+        r"\bv(?=\d+\.\d)": "",
+        r"\b(?:am|are) using\b": "use",
         r"\btime zone\b": "timezone",
         r"\bany more\b": "anymore",
         r"\bcolou?r ?blind\b": "colour blind",
@@ -68,8 +76,8 @@ _MEANINGFUL = wordset("""
 _WEIGHTLESS = (FUNCTION_WORDS - _MEANINGFUL) | wordset("please btw fyi yes yeah ok okay again indeed")
 _SYMBOLS = {"$": " dollar ", "€": " euro ", "£": " pound ", "%": " percent ", "&": " and ", "’": "'", "—": " , "}
 _SYMBOL_TABLE = str.maketrans(_SYMBOLS | {"<": " under ", ">": " over ", "=": " is "})
-_PAUSE = re.compile(r"[,;:!.](?:\s+|$)| - ")
-_NAME = re.compile(r"(?<![.!?] )(?<!^)\b(?!I\b)\w*[A-Z][\w']*(?:[./]\w+)*|^\w+[A-Z]\w*")
+_PAUSE = re.compile(r"[,;:!.](?<!\b[dm]r\.)(?<!\b[sm][ts]\.)(?<!mrs\.)(?:\s+|$)| - ")
+_NAME = re.compile(r"(?:(?<![.!?] )|(?<=[DM]r\. ))(?<!^)\b(?!I\b)\w*[A-Z][\w']*(?:[./]\w+)*|^\w+[A-Z]\w*")
 _LEAD_IN = wordset("actually update correction so well oh ok okay btw fyi also and but yes no news sorry hey")
 _stemmers = threading.local()
 

@@ -33,7 +33,7 @@ ATTRIBUTES = with_plurals("""
     allergy editor ide shell terminal os distro browser laptop desktop computer machine workstation phone tablet camera
     keyboard car van truck bike motorbike bank gym school university favourite favorite preference setup stack passport
     visa licence license lease contract insurance house flat apartment garden kitchen oven hob office business driver
-    vision eyesight hearing pb handicap airport currency
+    vision eyesight hearing pb handicap airport currency rating level grade gpa goal target
 """)
 CONDITIONS = with_plurals("""
     adhd add autism asthma diabetes dyslexia dyspraxia dyscalculia epilepsy anxiety depression ocd ptsd ibs pcos ms
@@ -59,7 +59,7 @@ PROJECT_PARTS = with_plurals("""
     database db warehouse infra infrastructure cluster server production prod staging ci cd pipeline deploy deployment
     release migration backup secret log doc documentation site website library package sdk cli platform firmware team
     company org pr commit branch main master auth authentication billing payment monitoring ticket config dependency
-    data timestamp endpoint token suite client game dashboard queue cache schema environment everything everyone nobody
+    data timestamp endpoint token suite client game dashboard queue cache schema environment coverage everything everyone nobody
 """)
 WORK_WORDS = (PROJECT_PARTS - wordset("everything everyone nobody main master game games team company ticket")) | (
     with_plurals("test lint linter sprint standup retro merge request code framework orm compiler directory folder")
@@ -69,11 +69,19 @@ AT_HAND = with_plurals("""
     guess point bad mistake typo fault apology problem issue error bug exception warning traceback attempt try file
     column row cell list array string object button div paragraph sentence headline draft version option screenshot
     message screen cursor tab code implementation solution understanding concern worry thought idea brain head mind
+    total sum count value battery download upload timer
 """)
 UNDERTAKINGS = with_plurals("""
     app application game novel book memoir thesis dissertation startup business company platform saas product project
     website site podcast course degree phd masters house cabin library compiler engine marketplace screenplay album
     tool service bot chatbot extension plugin tracker store shop cookbook documentary series
+""")
+OCCUPATIONS = wordset("""
+    engineer developer dev programmer designer architect analyst scientist researcher manager director lead consultant
+    teacher lecturer professor student postdoc intern nurse doctor surgeon dentist pharmacist paramedic midwife vet
+    therapist lawyer solicitor barrister paralegal accountant auditor banker recruiter journalist editor copywriter
+    translator librarian chef waiter waitress barista bartender cashier plumber carpenter mechanic welder builder
+    farmer pilot driver firefighter officer soldier receptionist assistant administrator salesperson cto ceo cfo
 """)
 TRAITS = wordset("""
     vegan vegetarian pescatarian pescetarian veggie teetotal sober kosher halal keto diabetic asthmatic epileptic
@@ -102,7 +110,7 @@ _ROLE_ENDINGS = ("ist", "ian", "eer", "er", "or", "ant", "ent", "man", "ive", "e
 _ROLES = wordset("""
     nurse chef cook pilot dev vet coach judge mum mom dad parent student undergrad postdoc grad freshman sophomore
     junior senior phd intern trainee apprentice retiree widow veteran beginner newbie novice head lead chair captain
-    secretary attorney midwife cto ceo cfo pm sre dba sysadmin admin lefty owl person fan expat native
+    carer secretary attorney midwife cto ceo cfo pm sre dba sysadmin admin lefty owl person fan expat native
 """)
 
 
@@ -112,4 +120,4 @@ def is_condition(word: str) -> bool:
 
 def is_role(word: str) -> bool:
     """Whether a word can name what somebody is or does."""
-    return word in _ROLES or word in TRAITS or (len(word) > 5 and word.endswith(_ROLE_ENDINGS))
+    return word in _ROLES or word in OCCUPATIONS or word in TRAITS or (len(word) > 5 and word.endswith(_ROLE_ENDINGS))

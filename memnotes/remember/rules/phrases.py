@@ -36,18 +36,16 @@ def terms(text: str) -> frozenset[str]:
     return frozenset(found if plain else found + [pair for run in _runs(text) for pair in _pairs(run)])
 
 
-def key_phrases(sentences: Sequence[str], counts: Counter[str], names: set[str]) -> tuple[str, ...]:
-    """The commonest terms, each with the neighbour that it usually comes with. Speakers' names are no topics."""
+def key_phrases(sentences: Sequence[str], counts: Counter[str]) -> tuple[str, ...]:
+    """The commonest terms, each with the neighbour that it usually comes with."""
     text = "\n".join(sentences)
     lowered = text.lower()
-    # People shorten each other's names, so the start of one counts too.
-    taken = {name.lower()[:length] for name in names for length in range(3, len(name) + 1)}
+    taken: set[str] = set()
     phrases: list[str] = []
     for term in sorted(counts, key=lambda term: (-counts[term], -min(len(term), 8), term))[:40]:
         if len(phrases) >= (_MOST_PHRASES if counts[term] > 1 else _FEWEST_PHRASES):
             break
-        if term not in taken:
-            phrase = _grown(term, lowered, counts)
+        if term not in taken and taken.isdisjoint(terms(phrase := _grown(term, lowered, counts))):
             taken |= {form for part in terms(phrase) for form in (part, part + "s", part.removesuffix("s"))}
             phrases.append(_as_written(phrase, text, lowered))
     return tuple(dict.fromkeys(phrases))

@@ -18,7 +18,7 @@ _FAMILIES = {
     "cache": "redis memcached valkey",
     "queue": "kafka rabbitmq sqs nats celery sidekiq",
     "hosting": "aws gcp azure heroku vercel netlify hetzner digitalocean cloudflare linode fly.io",
-    "ci": "jenkins circleci travis buildkite teamcity",
+    "ci": "jenkins gha circleci travis buildkite teamcity",
     "forge": "github gitlab bitbucket gitea codeberg",
     "package": "npm yarn pnpm bun pip poetry uv pipenv conda",
     "test": "jest vitest mocha jasmine pytest unittest rspec minitest junit",

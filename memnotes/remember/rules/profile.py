@@ -27,11 +27,15 @@ _ADDING = re.compile(
 )
 _UNREAL = re.compile(
     r"""\b(?:
-        will|would|might|may(?!\ \d|$)(?<!\d\ may)(?<!in\ may)|could|going\ to|if|wish|maybe|perhaps|probably|someday|soon
+        # Plans and wishes
+        will|would|might|(?:i|we)\ may|could|going\ to|if|wish|maybe|perhaps|probably|someday|soon
         | (?:plan|plans|planning|want|wants|hope|hoping|hopes|about|need|intend|tempted|trying|tried|supposed)\ to
         | thinking|considering|almost|nearly|(?:am|is|are)\ (?:moving|switching|leaving|migrating)
-        | next\ (?:week|month|year)(?<!to\ next\ week)(?<!to\ next\ month)|this\ week(?:end)?|temporarily|for\ now|visiting|on\ (?:holiday|vacation)
-        | for\ (?:a|the|\d+)\ (?:few\ )?(?:day|week|weekend|month|summer|winter)s?|for\ lent|sometimes|occasionally
+        | (?<!to\ )next\ (?:week|month|year)
+        # Interludes
+        | this\ week(?:end)?|temporarily|for\ now|visiting|on\ (?:holiday|vacation)|sometimes|occasionally
+        | for\ (?:a|the)\ (?:few\ )?(?:day|week|weekend|month|summer|winter)s?|for\ lent
+        # The distant past
         | as\ a\ (?:child|kid|teen\w*|student)|when\ i\ was|back\ in|years\ ago|once(?!\ a)
     )\b""",
     re.VERBOSE,
@@ -41,20 +45,32 @@ _ENDINGS = [
     for pattern in (
         r"\bno longer (?P<what>.+)",
         r"\b(?:not|never) (?P<what>.+?) (?:anymore|any longer|now$)",
-        r"\b(?:stopped|stop|quit|gave up|given up|cut out|used to|done with|finished(?= \w+ing)) (?P<what>.+)",
+        r"\b(?:stopped|stop|quit|gave up|given up|cut out|used to|(?:i am|we are) done with|finished(?= \w+ing)) (?P<what>.+)",
         r"\b(?:stepped down|resigned|retired|graduated|dropped out|moved out|moved away|moved off|came off|recovered)"
         r" (?:as |from |of )?(?P<what>.+)",
-        r"(?:^|i |we |have |just |finally )(?:left|dropped|ditched|removed|abandoned|cancell?ed|closed|uninstalled"
-        r"|outgrew|outgrown|ended|ripped out|shut down|deprecated|decommissioned|broke up with|split up with) (?P<what>.+)",
+        r"(?:^|i |we |have |has |just |finally )(?:left|dropped|ditched|removed|abandoned|cancell?ed|closed|uninstalled"
+        r"|outgrew|outgrown|ended|ripped out|shut down|deprecated|decommissioned|(?:broke|split) up with)"
+        r" (?P<what>.+)",
         r"\b(?P<disposed>sold|got rid of|gave away|rehomed|scrapped|paid off|traded in) (?P<what>.+)",
         r"\b(?:am|is|are) (?:now )?off (?P<what>.+)",
-        r"\b(?:switched|moved|migrated|changed|went|upgraded|transferred)\b.*? (?:from|off) (?P<what>.+)",
+        r"\b(?:switched|moved|migrated|changed|upgraded|transferred)(?: \w+){0,4}? (?:from|off) (?P<what>.+)",
+        r"\bno more (?P<what>.+)",
         r"\b(?:replaced|swapped|traded) (?P<what>(?!by|with).+?) (?:with|for|by) ",
-        r"\b(?:instead of|rather than|in place of|took over from|taken over from|(?:replaced|replaces)(?! by| with)) (?P<what>.+)",
+        r"\b(?:instead of|rather than|in place of|(?:took|taken) over from|replace[ds](?! by| with)) (?P<what>.+)",
         r"^(?P<what>.+?) (?:(?:has|have) been|was|were|is|are|got) (?:\w+ly )?"
-        r"(?:replaced|removed|ripped out|dropped|cancell?ed|retired|deprecated|decommissioned|discontinued|gone|sold)\b",
+        r"(?:replaced|removed|ripped out|dropped|cancell?ed|retired|deprecated|decommissioned|gone|sold)\b",
         r"^(?P<what>.+?) (?:and i )?(?:have |has )?(?:broke up|split up|broken up)$",
+        r"^(?P<what>.+?) (?:has )?(?:died|passed away)\b",
     )
+]
+_IMPLIED_ENDINGS = [
+    (re.compile(rf"^(?:i |we )?(?:have |just |finally |recently )*(?:{event})\b"), concepts(state))
+    for event, state in {
+        r"(?:got|found|landed|started|accepted) a (?:new )?job": "unemployed",
+        r"gave birth|had (?:the|our|my|a) baby": "pregnant",
+        r"graduated": "student",
+        r"bought (?:a|our|my) (?:first |own )?(?:house|flat|home|apartment|place)": "rent",
+    }.items()
 ]
 _CORRECTION = re.compile(r"(?:please )?(?:do not use|not) (?P<what>\w+(?: \w+)?)$")
 _ENDING_STOP = re.compile(
@@ -100,16 +116,17 @@ def profile(text: str) -> Profile:
     changed = bool(endings) or not _CHANGE_WORDS.isdisjoint(said.words) or bool(_CHANGED.search(line))
     subject = _subject(said.words)
     found = slots(said)
+    kinds = values.kinds(said.concepts) - {"number", "name"}
     year = _YEAR.search(line)
     return Profile(
         said=said,
         shape=form,
-        topics=said.concepts.union(*(slot.key for slot in found), values.kinds(said.concepts) - {"number", "name"}),
+        topics=said.concepts.union(*(slot.key for slot in found), *(ending.what for ending in endings), kinds),
         slots=found,
         endings=endings,
         who=_who(subject),
         subject=concepts(" ".join(subject)),
-        changed=changed or (form.past and bool(found) and "was" not in said.words),
+        changed=changed or (form.past and "was" not in said.words and any(slot.single for slot in found)),
         adding=bool(_ADDING.search(line)),
         unreal=bool(_UNREAL.search(line)),
         bygone=form.past and not changed and (not found or "was" in said.words or "were" in said.words),
@@ -124,7 +141,8 @@ def _endings(clause: str, among_others: bool) -> list[Ending]:
     found = [match for pattern in _ENDINGS if (match := pattern.search(clause))]
     if among_others and (correction := _CORRECTION.match(clause)):
         found.append(correction)
-    return [
+    implied = [Ending(what, frozenset()) for event, what in _IMPLIED_ENDINGS if event.search(clause)]
+    return implied + [
         Ending(
             what=concepts(_ENDING_STOP.split(match["what"], maxsplit=1)[0]),
             subject=concepts(" ".join(_subject(tuple(clause[: match.start()].split()), whole=True))),
@@ -146,7 +164,7 @@ def _subject(words: tuple[str, ...], *, whole: bool = False) -> tuple[str, ...]:
             return ()
         if (word in _SUBJECT_END or verbs.is_past(word)) and not after_determiner and not is_noun:
             return words[:position]
-    return words if whole else ()
+    return words if whole else words[:2] if words[:1] in (("my",), ("our",)) else ()
 
 
 def _who(subject: tuple[str, ...]) -> frozenset[str]:

@@ -67,7 +67,7 @@ def repeats(old: Wording, was: Shape, new: Wording, now: Shape) -> bool:
         return False
     if {was.speaker, now.speaker} == {"i", "me"} and was.passive == now.passive and not old.words[0].startswith("al"):
         return False
-    if _frequency(old) != _frequency(new) or ("also" in new.words) > ("also" in old.words) and "a" in new.words:
+    if _hedges(old) != _hedges(new) or ("also" in new.words and "also" not in old.words and "a" in new.words):
         return False
     return "another" not in new.words and _same_roles(was, now)
 
@@ -132,7 +132,7 @@ def _only_drops_detail(old: Wording, was: Shape, now: Shape) -> bool:
     return detail or dropped == ["fluent"]
 
 
-def _frequency(said: Wording) -> frozenset[str]:
+def _hedges(said: Wording) -> frozenset[str]:
     return frozenset(said.words) & {"longer", "anymore", "yet", "about", "around", "near", "out"}
 
 

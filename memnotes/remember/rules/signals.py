@@ -8,12 +8,13 @@ from memnotes.remember.rules.chatter import EMPTY_WORDS
 from memnotes.remember.rules.nouns import CALENDAR, DAYS, SEASONS
 from memnotes.remember.rules.words import MONTHS, WEEKDAYS, wordset
 
-_POINTERS = wordset("this that these those here you your above below now today tonight moment line again still second")
+_POINTERS = wordset("this that these those here you your above below now today tonight moment line them another")
 _MOMENTARY = re.compile(
     r"""\b(?:
         (?:this|that|these|those)\ (?:one|ones|error|code|function|file|line|part|bit|idea|approach|version|option
             |way|answer|problem|issue|thing|stuff|case|example|script|pic|photo|time|morning|afternoon|evening|page)
-        | (?:like|love|hate|prefer|about|with|of|for|do|use)\ (?:this|that|these|those)(?=\W*$|\ (?:and|too|a\ lot|more)\b)
+        | (?:like|love|hate|prefer|about|with|of|for|do|use)\ (?:this|that|these|those)(?=\W*$|\ (?:and|too|more)\b)
+        | (?:to|in|on|from|about|of)\ (?:that|those)\ \w+(?=\W*$) | (?:over|for|about)\ them | another\ one
         | your | (?:to|for|with|of|about|love|like|how|what|when|that|if|as|than)\ you | above | below
         | (?:right|just|for)\ now | today | tonight | line\ \d+ | for\ a\ (?:sec|second|moment)
     )\b""",

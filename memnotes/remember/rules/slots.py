@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from memnotes.remember.rules import nouns, values
 from memnotes.remember.rules.meaning import Wording, concept, concepts
-from memnotes.remember.rules.words import PREPOSITIONS, any_of
+from memnotes.remember.rules.words import PREPOSITIONS, any_of, wordset
 
 SINGLE_VALUED = concepts("""
     name surname nickname pronoun birthday age address postcode email number username timezone home job title role
@@ -23,6 +23,7 @@ _NOW = r"(?:(?:now|just|recently|finally|currently|actually|officially|have|has|
 _BE = rf"(?:am|is|are) {_NOW}"
 _VALUE = r"(?P<value>.+)"
 _DIETS = "vegan|vegetarian|pescatarian|pescetarian|veggie|omnivore|carnivore"
+_STATUSES = "single|engaged|married|divorced|separated|widowed|dating"
 _PREDICATES = [
     (attribute, re.compile(rf"(?:^| ){pattern}"))
     for attribute, pattern in (
@@ -35,6 +36,7 @@ _PREDICATES = [
         ("employer", rf"{_BE}an? \w+(?: \w+)? at {_VALUE}"),
         ("job", rf"(?:promoted to|retrained as|job as|working as|work now as|became an?) {_VALUE}"),
         ("job", rf"{_BE}an? (?P<value>(?:\w+ ){{0,2}}?\w+)(?: now| at .*|$)"),
+        ("name", r"am (?P<value>\w+)$"),
         ("car", rf"drives? {_VALUE}"),
         ("bank", rf"banks? (?:with|at) {_VALUE}"),
         ("school", rf"(?:goes to|attends?|transferred to|study at|studying at|studies at) {_VALUE}"),
@@ -43,21 +45,26 @@ _PREDICATES = [
         ("weight", rf"(?:weighs?|{_BE}down to) {_VALUE}"),
         ("salary", rf"(?:earns?|(?:make|makes)(?= \w* ?\d)) {_VALUE}"),
         ("diet", rf"(?:{_BE}|went |gone |became |turned )(?:an? |fully )?(?P<value>{_DIETS})\b"),
-        (
-            "status",
-            rf"(?:{_BE}|got )(?P<value>single|engaged|married|divorced|separated|widowed|dating)\b(?! (?:m|d|p|f)\w+er)",
-        ),
+        ("status", rf"(?:{_BE}|got )(?P<value>{_STATUSES})\b(?! (?:mum|mom|dad|mother|father|parent))"),
+        ("timezone", rf"{_BE}(?:on|in) (?:the )?(?P<value>\w+) time(?:zone)?\b"),
         ("team", r"(?:am (?:now )?on|moved to|transferred to|switched to) the (?P<value>\w+(?: \w+)?) team\b"),
     )
 ]
 _COPULA = re.compile(rf"(?P<subject>.+?) (?:is|are) {_NOW}(?P<value>.+)")
 _USE = re.compile(rf"(?:i|we) {_NOW}use (?P<value>.+?) (?:as|for) (?P<subject>.+)")
 _SWITCH = re.compile(
-    r"(?:switched|changed|traded|swapped|upgraded|replaced|moved|migrated|updated) (?P<subject>(?:my |our |the )?\w+(?: \w+)??)"
-    r"(?: from .+?| in| over)? (?:to|for|with) (?P<value>.+)"
+    r"(?:switched|changed|traded|swapped|upgraded|replaced|moved|migrated|updated) "
+    r"(?P<subject>(?:my |our |the )?\w+(?: \w+)??)(?: from .+?| in| over)? (?:to|for|with) (?P<value>.+)"
+)
+_SUCCESSION = re.compile(r"(?P<value>\w+) (?:has )?(?:taken|took) over as (?P<subject>.+)")
+_IN_CHARGE = re.compile(
+    r"(?P<value>\w+) (?:now )?(?P<subject>(?:owns|leads|manages|maintains|heads|is in charge of) (?:the|our) .+)"
 )
 _ACQUIRED = re.compile(r"(?:got|bought|have) a new (?P<subject>phone|laptop|car|manager|job)\b(?P<value>.*)")
 _VALUE_END = re.compile(rf" (?:{any_of(PREPOSITIONS - {'of'})}|and|but|because|last|this|so|instead|not|\d+ \w+ ago)\b")
+_BEFORE_PREDICATE = wordset("now just have has am are is was been got took started recently finally currently new a")
+_SOMEBODY = wordset("who which that it he she they there you")
+_UNKNOWN_OWNER = "?"
 _SETTING = concepts("last week month year yesterday ago today january reorg recently")
 
 
@@ -74,7 +81,7 @@ def slots(said: Wording) -> list[Slot]:
     for clause in said.clauses:
         if " not " not in f" {clause} " and " no " not in f" {clause} ":
             found += [*_by_verb(clause, said), *_by_noun(clause, said)]
-    return [slot for slot in found if slot.key and slot.value]
+    return [slot for slot in found if slot.key and slot.value and _UNKNOWN_OWNER not in slot.key]
 
 
 def _by_verb(clause: str, said: Wording) -> Iterator[Slot]:
@@ -83,16 +90,18 @@ def _by_verb(clause: str, said: Wording) -> Iterator[Slot]:
             subject = clause[: found.start()]
             value = _value(found["value"])
             if _fits(attribute, found["value"], value, said):
-                yield Slot(_owner(subject, attribute) | {concept(attribute)}, value, single=True)
+                yield Slot(_owner(subject) | {concept(attribute)}, value, single=True)
 
 
-def _owner(subject: str, attribute: str) -> frozenset[str]:
+def _owner(subject: str) -> frozenset[str]:
     """Nothing for the speaker, also in "Jo and I" and "Last week I"."""
     words = subject.split()
-    while words and words[-1] in ("now", "just", "have", "am", "are", "recently", "finally", "currently", "new", "a"):
+    while words and words[-1] in _BEFORE_PREDICATE:
         words.pop()
-    if words[-1:] in (["i"], ["we"]) or (attribute == "employer" and words[-1:] in (["started"], ["got"], ["took"])):
-        return frozenset() if nouns.PEOPLE.isdisjoint(words) or "and" in words else concepts(subject)
+    if words[-1:] in (["i"], ["we"]):
+        return frozenset()
+    if not _SOMEBODY.isdisjoint(words[-1:]):
+        return frozenset({_UNKNOWN_OWNER})
     return concepts(subject) - _SETTING - UNQUALIFYING
 
 
@@ -102,20 +111,22 @@ def _fits(attribute: str, phrase: str, value: frozenset[str], said: Wording) -> 
         bare = not said.names and not phrase.startswith(("a ", "an ", "the ", "my ")) and attribute != "school"
         elsewhere = attribute == "home" and (values.kinds(value) - {"number"} or "team" in value)
         return (bare or not value.isdisjoint(said.names)) and not elsewhere
+    if attribute == "name":
+        return value <= said.names and phrase not in nouns.NATIONALITIES | nouns.TRAITS
     if attribute == "job":
         last = _VALUE_END.split(phrase)[0].removesuffix(" now").rpartition(" ")[2]
-        return (
-            nouns.is_role(last)
-            and last not in nouns.TRAITS
-            and last
-            not in nouns.PEOPLE
-            - {"teacher", "manager", "doctor", "lawyer", "student", "accountant", "lead", "dentist", "cto"}
-        )
+        return last in nouns.OCCUPATIONS or last.endswith(("ologist", "ician"))
     return attribute != "car" or phrase.startswith(("a ", "an "))
 
 
 def _by_noun(clause: str, said: Wording) -> Iterator[Slot]:
-    found = _USE.match(clause) or _SWITCH.search(clause) or _COPULA.match(clause) or _ACQUIRED.search(clause)
+    found = (
+        _USE.match(clause)
+        or _SUCCESSION.match(clause)
+        or _SWITCH.search(clause)
+        or _COPULA.match(clause)
+        or _ACQUIRED.search(clause)
+    )
     if not found:
         return
     subject, value = found["subject"], found["value"]
@@ -123,10 +134,10 @@ def _by_noun(clause: str, said: Wording) -> Iterator[Slot]:
         value = " ".join(said.names)
     elif found.re is _COPULA and value.startswith(("my ", "our ")) and not subject.startswith(("my ", "our ", "the ")):
         subject, value = _VALUE_END.split(value)[0], subject
-    elif found.re is _COPULA and (subject.rpartition(" ")[2] in ("i", "we", "there", "it") or value.startswith("my ")):
+    elif found.re is _COPULA and (subject.rpartition(" ")[2] in _SOMEBODY | {"i", "we"} or value.startswith("my ")):
         return
     key = concepts(subject) - UNQUALIFYING
-    if value.startswith("name ") or value.startswith(("called ", "named ")):
+    if value.startswith(("called ", "named ")):
         key, value = key | {"name"}, value.partition(" ")[2]
     head = _VALUE_END.split(subject)[0].rpartition(" ")[2]
     single = concept(head) in SINGLE_VALUED or concept("favourite") in key

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import re
+from itertools import pairwise
 
 from memnotes.remember.rules.chatter import EMPTY_WORDS, PRAISE
 from memnotes.remember.rules.clauses import is_command, is_question
-from memnotes.remember.rules.verbs import COMMANDS, is_past
+from memnotes.remember.rules.verbs import COMMANDS, FINITE, is_past
 from memnotes.remember.rules.words import FUNCTION_WORDS, tokens, wordset
 
 HINTS = wordset("""
     always never ever now future forward forwards whenever every any anytime each default rule all when stop call
     refer address repo project codebase henceforth permanently general generally prefer unless anymore again here
-    answers replies responses going
+    answers replies responses going everything anything stopped no
 """)
 """Every standing instruction has one of these words."""
 
@@ -24,7 +25,7 @@ _FOR_GOOD = re.compile(
         | in\ (?:the\ )?future | henceforth | permanently | by\ default | as\ a\ (?:general\ )?rule | in\ general
         | (?:standing|general|house|ground|new|golden|team)\ (?:rule|instruction|order)s? | at\ all\ times | ever\ again
         | (?:whenever|(?:every|any|each)\ ?time)\ (?:you|u|i|we)
-        | (?:in|for|to|on|across|of|with)\ (?:(?:all|any|every)\ (?:of\ )?(?:my\ |our\ |your\ |future\ )*|future\ |later\ )
+        | (?:in|for|to|on|across|of|with)\ (?:all|any|every|future|later)\ (?:(?:of|my|our|your|future)\ )*
           {_OUTPUT}
         | (?:anything|everything|(?:all|any|every)\ \w+)\ (?:that\ )?(?:you|u)\ (?:ever\ )?
           (?:write|generate|produce|give|send|make|suggest|draft)
@@ -50,10 +51,11 @@ _POLITE = re.compile(
     re.VERBOSE,
 )
 _BY_ITS_FORM = re.compile(
-    rf"""
+    r"""
     (?:do\ not|don'?t)\ ever\ \w | default\ to\ \w
     | (?:call|address|refer\ to)\ me\ (?!back|when|at|if|later|on|out|crazy|tomorrow|an?\ |old)\w
-    | (?:stop|quit)\ (?:apologi[sz]ing|using|adding|saying|calling|asking|suggesting|putting|starting|ending|telling)\b
+    | (?:stop|stopped|quit)\ (?:apologi[sz]|us|add|say|call|ask|suggest|putt|start|end|tell)ing\b(?!\ (?:it|that|the)\b)
+    | no\ [\w -]{2,40},?\ (?:ever|on\ \w+days)\b
     | (?:keep|make)\ (?:all\ )?(?:your\ )?(?:answers|replies|responses)\ \w
     | (?:do\ not|don'?t)\ .*\b(?:unless\ i\ (?:\w+ly\ )?(?:ask|say|tell)|any\ ?more|again\W*$)
     | i(?:\ (?:always\ )?(?:want|prefer|like)|(?:'d|\ would)\ (?:like|prefer))\ (?:all\ )?(?:my\ |your\ )?
@@ -65,7 +67,7 @@ _OCCASION = re.compile(
     r"""(?:when|if)\ (?:
         i\ (?:ever\ )?(?:ask|say|paste|send|share|mention|give|type|request|write|want)
         | (?:you|u)(?:'re|\ are)?\ (?:ever\ )?
-          (?:writ|giv|draft|suggest|generat|answer|explain|review|mak|recommend|show|commit|quot|cit|unsure|not\ sure)\w*
+          (?!said|say|get|have|can|want|need|think|done|finish|ready|\w+ed\b)\w+
         | \w{3,}ing
     )\b(?!\ (?:it|this|that|the)\b)""",
     re.VERBOSE,
@@ -84,9 +86,11 @@ def instruction_start(mask: str) -> int | None:
     start = _past_politeness(mask)
     rest = mask[start:]
     words = tokens(rest)
-    if len(words) < 2 or is_question(words) or not _holds_for_good(rest, words):
+    if len(words) < 2 or "@(" in mask or is_question(words) or not _holds_for_good(rest, words):
         return None
-    return None if _JUST_NOW.search(mask) or EMPTY_WORDS.issuperset(words) else start
+    if _JUST_NOW.search(mask) or EMPTY_WORDS.issuperset(words):
+        return None
+    return 0 if words[0] == "stopped" else start
 
 
 def extends_to_later(mask: str) -> bool:
@@ -108,7 +112,8 @@ def _holds_for_good(mask: str, words: list[str]) -> bool:
     if not (marker := _FOR_GOOD.search(mask)):
         return False
     if marker.start() > 4:
-        return is_command(words) or bool(_WISH.match(mask))
+        verbless = marker[0] == "always" and FINITE.isdisjoint(words) and mask[: marker.start()].endswith(", ")
+        return verbless or is_command(words) or bool(_WISH.match(mask))
     rest = mask[marker.end() :]
     rest = rest[_past_politeness(rest) :]
     if marker[0].startswith(("whenever", "every", "any", "each")):
@@ -123,7 +128,7 @@ def _is_absolute(words: list[str]) -> bool:
         return False
     verb = words[1]
     inflected = verb.endswith("ing") or is_past(verb) or (verb.endswith("s") and not verb.endswith("ss"))
-    return verb in COMMANDS or (verb.isalpha() and verb not in _NOT_A_VERB and not inflected and verb != "posedge")
+    return verb in COMMANDS or (verb.isalpha() and verb not in _NOT_A_VERB and not inflected)
 
 
 def _has_command(mask: str, *, commas: bool) -> bool:
@@ -133,7 +138,7 @@ def _has_command(mask: str, *, commas: bool) -> bool:
         if words and not is_question(words) and (is_command(words) or _is_absolute(words) or _WISH.match(part.strip())):
             return True
     words = tokens(mask)
-    pairs = zip(words, words[1:], strict=False)
+    pairs = pairwise(words)
     return not commas and "?" not in mask and any(b in COMMANDS and a not in ("i", "it", "to", "the") for a, b in pairs)
 
 

@@ -26,13 +26,15 @@ _OPENING = re.compile(
     r"""(?:
         (?:hi|hey|hello|hiya|yo|good\ (?:morning|afternoon|evening)|thanks|thank\ you|hola|bonjour|hallo|ciao|olá)
             (?:\ \w+(?=[,!.]))?\b
-        | (?:ok|okay|so|well|um|hmm|oh|wow|please|pls|quick\ question|btw)\b
+        | (?:ok|okay|so|well|um|hmm|oh|wow|anyway|please|pls|quick\ question|btw)\b
         | (?:can|could|would|will)\ (?:you|u)\b | help\ me(?:\ (?:to|with))?\b | tell\ me(?:\ about)?\b
         | i(?:'m|\ am)\ (?:trying\ to|working\ on)\b | i(?:\ want|\ need|'d\ like)(?:\ you)?\ to\b
+        | i(?:'m|\ am)\ (?:\w+\ )?(?:worried|stressed|stuck|curious|confused|wondering)\ (?:about|on|with)\b
         | 你好 | 您好 | こんにちは | [\s,.!:;，！、。-]
     )*""",
     re.VERBOSE | re.IGNORECASE,
 )
+_ADDED_DATE = re.compile(r" \((?:week of )?\d{4}[\d-]*\)")
 _DECISION = re.compile(
     r"""\b(?:
         (?:i|we)(?:'ve|\ have)?\ (?:decided|chose|chosen|agreed|settled\ on|opted|picked|went\ with)
@@ -44,8 +46,8 @@ _DECISION = re.compile(
 _ACTION = re.compile(
     r"""\b(?:
         (?:i|we)(?:'ll|\ will|\ need\ to|\ have\ to|\ plan\ to|\ must|(?:'m|'re|\ am|\ are)\ (?:going|planning)\ to)
-            \ (?!(?:be|know|understand|say|admit|see|never|always|keep|let|do|definitely|make\ sure)\b)\w
-        | remind\ me\ to | to-?do: | action\ items?: | next\ steps?(?::|\ is)
+            \ (?!(?:be|know|understand|say|admit|see|never|always|keep|let|do|assume|make\ sure)\b)\w
+        | (?:^|please\ |you\ )remind\ me\ to | to-?do: | action\ items?: | next\ steps?(?::|\ is)
     )""",
     re.VERBOSE,
 )
@@ -67,36 +69,39 @@ def summarise(turns: Sequence[Turn], statements: Sequence[Statement], title: str
 
     The title, overview and topics work in any language; decisions, actions and preferences need English.
     """
-    said = [sentence for turn in turns for sentence in _read(turn)]
+    # People shorten each other's names, so the start of one is no topic either.
+    names = {name[:length] for name in {(t.name or "").lower() for t in turns} for length in range(3, len(name) + 1)}
+    said = [sentence for turn in turns for sentence in _read(turn, names)]
     counts = Counter(term for sentence in said for term in sentence.terms)
     asserted = [s for s in said if s.turn.role == "user" and "?" not in s.mask and s.terms]
     decisions = [s for s in asserted if _DECISION.search(s.mask)]
     actions = [s for s in asserted if len(s.terms) > 1 and _ACTION.search(s.mask) and not _DECISION.search(s.mask)]
     return Summary(
-        title=_one_line(title or "") or _title(said, {turn for s in statements for turn in s.turns}),
+        title=_one_line(title or "") or _title(said, statements),
         overview=_items(f"{_speaker(s.turn)}: {s.text}" for s in _central(said, counts)),
-        topics=key_phrases([s.text for s in said], counts, {t.name for t in turns if t.name}),
+        topics=key_phrases([s.text for s in said], counts),
         decisions=_items(map(_attributed, decisions)),
         actions=_items(map(_attributed, actions)),
         preferences=_items(_preferences(turns, statements)),
     )
 
 
-def _read(turn: Turn) -> Iterator[_Sentence]:
+def _read(turn: Turn, names: set[str]) -> Iterator[_Sentence]:
     if turn.is_json or turn.role not in SPOKEN_ROLES:
         return
     found = (pair for line in prose_lines(turn.text) for pair in split_line(line))
     for text, mask in islice(found, _SENTENCES_PER_TURN[turn.role]):
         text = text[: 2 * _LONGEST_LINE]
-        yield _Sentence(turn, text, mask[: len(text)], terms(text))
+        yield _Sentence(turn, text, mask[: len(text)], terms(text) - names)
 
 
-def _title(said: Sequence[_Sentence], telling_turns: set[str]) -> str:
-    """The first sentence with a topic. Between people, who open with pleasantries, that is in a turn with news."""
-    opening = [s for s in said if s.turn.role == "user" and (not s.turn.name or s.turn.id in telling_turns)][:12]
+def _title(said: Sequence[_Sentence], statements: Sequence[Statement]) -> str:
+    """The first sentence with a topic. People open with pleasantries, so between them it is the first news."""
+    news = [statement.text for statement in statements[:3]] if said and said[0].turn.name else []
+    opening = [sentence.text for sentence in said if sentence.turn.role == "user"][:12]
     for least in (2, 1):
-        for sentence in (*opening, *said[:12]):
-            topic = _OPENING.sub("", sentence.text, count=1)
+        for sentence in (*news, *opening, *(sentence.text for sentence in said[:12])):
+            topic = _OPENING.sub("", _ADDED_DATE.sub("", sentence), count=1)
             if len(terms(topic)) >= least:
                 return _headline(topic)
     return "Conversation"
@@ -116,12 +121,14 @@ def _headline(sentence: str) -> str:
 
 def _central(said: Sequence[_Sentence], counts: Counter[str]) -> list[_Sentence]:
     """The sentences that cover most of the recurring terms without repeating each other, in their order."""
-    weights = {term: math.log(count) + 0.2 for term, count in counts.items()}
+    weights = {term: math.log(count) + 0.4 for term, count in counts.items()}
 
     def score(position: int) -> float:
         sentence = said[position]
-        covered = math.fsum(map(weights.__getitem__, sentence.terms)) / math.sqrt(len(sentence.terms) + 4)
-        readable = len(sentence.text) < _LONGEST_LINE - 20 and not sentence.text.endswith(":")
+        covered = math.fsum(map(weights.__getitem__, sentence.terms)) / math.sqrt(len(sentence.terms) + 8)
+        readable = (
+            len(sentence.text) < _LONGEST_LINE - 20 and not sentence.text.endswith(":") and len(sentence.terms) > 2
+        )
         return covered * (1.3 if sentence.turn.role == "user" else 1) * (1 if readable else 0.4)
 
     pool = sorted((n for n, s in enumerate(said) if s.terms), key=score, reverse=True)[:24]

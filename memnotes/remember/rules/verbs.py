@@ -23,6 +23,10 @@ def is_past(word: str) -> bool:
     return word in BASE_OF or (word.endswith("ed") and len(word) > 3 and not word.endswith("eed")) or word == "agreed"
 
 
+def is_progressive(word: str) -> bool:
+    return word.endswith("ing") and not word.endswith(("thing", "morning", "evening", "spring", "staging"))
+
+
 def third_person(verbs: frozenset[str]) -> frozenset[str]:
     return frozenset(re.sub(r"(?<=[^aeiou])y$", "ie", re.sub(r"(s|x|ch|sh|o)$", r"\1e", v)) + "s" for v in verbs)
 
@@ -47,7 +51,7 @@ CONVERSING = wordset("""
     get give guess hear hit hope imagine insist intend know let look mean mention mind miss notice open owe pass paste
     pick plan presume press promise propose put realise realize recall receive reckon recommend refresh regret
     remember restart return say see seem select sense set show start stop suggest suppose suspect swear tell thank
-    think try type understand want wish wonder worry need encourage value cherish totally said
+    think try type understand want wish wonder worry need encourage value cherish treasure trust
 """)
 """After "I", these speak of the conversation or the moment, and not of a life."""
 

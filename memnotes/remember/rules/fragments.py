@@ -1,0 +1,80 @@
+"""Judge what people say of themselves when they leave out "I", or the verb as well."""
+
+from __future__ import annotations
+
+import re
+
+from memnotes.remember.rules import first_person, nouns, signals, verbs
+from memnotes.remember.rules.chatter import EMPTY_WORDS
+from memnotes.remember.rules.clauses import Clause
+from memnotes.remember.rules.first_person import Kind
+from memnotes.remember.rules.products import PRODUCTS
+from memnotes.remember.rules.words import AUXILIARIES, FUNCTION_WORDS, LIGHT_ADVERBS, PREPOSITIONS, is_number, wordset
+
+_NOT_ROLES = wordset("result reminder test start follow example aside side bonus first next rule matter joke last")
+_SELF_PORTRAIT = re.compile(
+    r"""
+    (?:the\ )?name'?s\ \w | \d\d\ ?(?:[mf]|yo|y/o)\b | \d\d[ -]years?[ -]old\b
+    | (?:\w+[ -]){0,3}(?:mum|mom|dad|mother|father|parent)\ (?:of|to)\ \w
+    | (?:\w+\ ){1,3}by\ (?:day|trade|training|profession)\b
+    | (?:bad|dodgy|arthritic)\ (?:\w+\ )?(?:knee|back|hip|shoulder)s?\b
+    | (?:allergic\ to|based\ in|born\ (?:in|and)|married\ (?:to|with)|fluent\ in|originally\ from)\ \w
+    | (?:\w+[ -]){1,2}(?:intolerant|handed|diabetic|blind|pregnant|sober)(?:\W*$|\ btw)
+    | (?:lifelong|long-?time|native)\ \w
+    """,
+    re.VERBOSE,
+)
+_SEVERITIES = wordset("severe mild chronic serious type strict newly recently lifelong")
+_EQUATION = re.compile(r"[a-z][a-z ]{1,40} = [\w .+#/-]+$")
+_ONGOING = verbs.PURSUITS | wordset("moving working getting building starting running using going planning")
+_BEFORE_VERB = LIGHT_ADVERBS | {"never"}
+_AFTER_LIVING = PREPOSITIONS | wordset("a an alone remotely nights")
+
+
+def names_a_role(clause: Clause) -> bool:
+    """Whether it opens like "as a nurse" or "being vegan", which say who speaks whatever comes next."""
+    words = clause.words
+    if words[0] == "being":
+        return not nouns.TRAITS.isdisjoint(words[1:4]) or (words[1:2] == ["a"] and "i" in words)
+    if words[0] != "as" or words[1] not in ("a", "an", "someone") or not _NOT_ROLES.isdisjoint(words[2:3]):
+        return False
+    return any(map(nouns.is_role, words[2:6])) or (words[1] == "someone" and signals.is_concrete(words[2:7]))
+
+
+def describes_speaker(clause: Clause) -> bool:
+    """A description with no verb: "retired teacher here", "vegan for years", "two kids and a dog"."""
+    words = clause.words
+    if not AUXILIARIES.isdisjoint(words[:5]) or (words[0] in FUNCTION_WORDS and words[0] not in ("the", "originally")):
+        return False
+    if _SELF_PORTRAIT.match(clause.mask):
+        return True
+    if "here" in words[1:8] and words[0] != "the":
+        before = words[: words.index("here")]
+        described = any(nouns.is_role(word) and word not in EMPTY_WORDS for word in before)
+        return described and nouns.AT_HAND.isdisjoint(before) and signals.TROUBLE.isdisjoint(before)
+    if not nouns.TRAITS.isdisjoint(words[:3]) and signals.is_long_running(clause.mask):
+        return True
+    if words[0] in _SEVERITIES and any(nouns.is_condition(word) or word in nouns.TRAITS for word in words[1:5]):
+        return True
+    if is_number(words[0]) and not nouns.PEOPLE.isdisjoint(words[1:3]):
+        return not {"home", "under", "aged", "ages"}.isdisjoint(words)
+    return " = " in clause.mask and bool(_EQUATION.match(clause.mask)) and not nouns.WORK_WORDS.isdisjoint(words)
+
+
+def without_subject(clause: Clause) -> Kind | None:
+    """Judge "moved to Oslo" as "I moved to Oslo"."""
+    words = clause.words
+    start = 1 if words[0] in _BEFORE_VERB else 0
+    verb, rest = words[start], words[start + 1 :]
+    if not rest or not {"is", "are", "was"}.isdisjoint(rest[:3]) or clause.mask.startswith(verb + ","):
+        return None
+    if verb == "been" or (words[0] == "never" and verbs.is_past(verb)):
+        return first_person.judge(clause, ["have", *words])
+    if verb in _ONGOING or (verb == "on" and "i" not in rest):
+        # With another verb to come, it is the subject: "Learning Greek made me humble".
+        is_subject = any(word in AUXILIARIES or word in ("made", "makes", "helps", "gives") for word in rest[:6])
+        return None if is_subject and "and" not in rest else first_person.judge(clause, ["am", *words])
+    habit = (verb in verbs.LIVING and rest[0] in _AFTER_LIVING) or (verb in ("love", "hate") and rest[0] in PRODUCTS)
+    if habit or verb in ("am", "have", "can") or verbs.is_past(verb):
+        return first_person.judge(clause, words)
+    return None
