@@ -21,6 +21,10 @@ class NoteNotFoundError(MemnotesError):
     """A name matches no note in the caller's scope, or several."""
 
 
+class WriteError(VaultError):
+    """The disk is full, or the vault is read-only."""
+
+
 class ConflictError(VaultError):
     """A file changed between reading and writing it, so it was left alone."""
 

@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 
 NOTE_TYPES = ("core", "fact", "procedure", "episode", "session", "transcript", "document", "note")
 STATEMENT_TYPES = ("fact", "procedure", "episode")
+ADDABLE_TYPES = (*STATEMENT_TYPES, "core", "note", "document")
 SPOKEN_ROLES = ("user", "assistant")
+USUAL_CONFIDENCE = 0.8
 
 
 class Problem(NamedTuple):
@@ -52,7 +54,7 @@ class NoteInfo(NamedTuple):
     forgotten: bool = False
     edited: bool = False
     importance: float = 0.5
-    confidence: float = 1.0
+    confidence: float = USUAL_CONFIDENCE
     project: str | None = None
     project_root: str | None = None
     user: str | None = None
@@ -77,7 +79,7 @@ class Note:
     forgotten: bool = False
     valid_from: dt.date | None = None
     valid_to: dt.date | None = None
-    confidence: float = 1.0
+    confidence: float = USUAL_CONFIDENCE
     confirmations: int = 0
     successes: int = 0
     failures: int = 0
@@ -85,3 +87,49 @@ class Note:
     user: str | None = None
     agent: str | None = None
     frontmatter: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
+
+
+class Hit(NamedTuple):
+    """A passage that a search found. `matches` are the spans of `text` that matched."""
+
+    path: str
+    line: int
+    title: str
+    type: str
+    date: dt.date | None
+    score: float
+    text: str
+    speaker: str | None = None
+    project: str | None = None
+    outdated: bool = False
+    matches: tuple[tuple[int, int], ...] = ()
+
+
+class Recalled(NamedTuple):
+    """A passage in a context. `key` can be passed in `exclude`, so that it is not given twice."""
+
+    path: str
+    line: int
+    title: str
+    type: str
+    date: dt.date | None
+    score: float
+    text: str
+    speaker: str | None
+    pinned: bool
+    outdated: bool
+    key: str
+
+
+class Context(NamedTuple):
+    """`text` is the block for a prompt, or empty. `elsewhere` counts matches that belong to other projects."""
+
+    text: str = ""
+    tokens: int = 0
+    parts: tuple[Recalled, ...] = ()
+    explanation: tuple[str, ...] = ()
+    elsewhere: int = 0
+
+    def with_prompt(self, prompt: str) -> str:
+        """The block and then the prompt, for a model that takes one text."""
+        return f"{self.text}\n{prompt}" if self.text else prompt

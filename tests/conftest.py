@@ -25,3 +25,11 @@ def home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.chdir(home)
     return home
+
+
+@pytest.fixture
+def memory(home):
+    """A new vault at ~/vault, which is also the default vault."""
+    from memnotes import Memory
+
+    return Memory.init(home / "vault")

@@ -49,7 +49,7 @@ def passages_of(note: NoteFile) -> list[Passage]:
 def _turn_passages(note: NoteFile) -> Iterator[Passage]:
     for turn in transcript.live_turns(transcript.parse_turns(note.body, note.body_line)):
         if turn.role in SPOKEN_ROLES and not turn.is_json and turn.text != transcript.PURGED_TEXT:
-            time = turn.time and turn.time.isoformat()
+            time = turn.time.isoformat() if turn.time else None
             for line, text, joint in _pieces(turn.text, turn.line):
                 yield Passage(line, text, "", None, turn.role, turn.name, time, turn.id, joint)
     if not note.problems:

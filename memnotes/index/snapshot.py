@@ -73,6 +73,9 @@ class Snapshot:
     def note_count(self) -> int:
         return int(self._run("SELECT count(*) FROM notes").fetchone()[0])
 
+    def has_statements(self) -> bool:
+        return catalog.STATEMENT in self.columns.kind.tobytes()
+
     def note(self, file: int) -> NoteInfo:
         if file not in self._notes:
             self._notes[file] = self._select("file = ?", file)[0]
@@ -131,6 +134,13 @@ class Snapshot:
 
     def events_in(self, conversation: str) -> list[Event]:
         return self._events("conversation", conversation)
+
+    def turns_logged_outside(self, conversation: str) -> set[str]:
+        """The turns that purges took from other conversations."""
+        rows = self._run(
+            "SELECT turns FROM events WHERE conversation IS NOT NULL AND conversation != ?", (conversation,)
+        )
+        return {turn for (turns,) in rows for turn in turns.split()}
 
     def problems(self) -> list[Problem]:
         return [Problem(*row[1:]) for row in self._run("SELECT * FROM problems ORDER BY path, line")]

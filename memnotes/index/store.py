@@ -37,6 +37,7 @@ class Index:
     def __init__(self, vault: Vault) -> None:
         self.vault = vault
         self.folder = os.path.join(places.cache_folder(vault.root), "index")
+        self.vectors_folder = os.path.join(places.cache_folder(vault.root), "vectors")
 
     def read(self, use: Callable[[Snapshot], T], *, refresh: bool = True, progress: Progress | None = None) -> T:
         """Update the index, then call `use`, which may run twice and so must only read.
@@ -51,16 +52,25 @@ class Index:
                         with self._opened(self.folder, refresh, progress) as snapshot:
                             return use(snapshot)
                     except (DamagedIndexError, sqlite3.DatabaseError, OSError):
-                        self._erase()
+                        self._erase(self.folder)
         # The cache is full, read-only or stuck. Reading must still work.
         with self._opened(None, refresh, progress) as snapshot:
             return use(snapshot)
+
+    @contextmanager
+    def erased(self) -> Iterator[None]:
+        """Keep the cache empty while notes are destroyed, so that no moment leaves it as their only copy."""
+        with ExitStack() as stack:
+            self._lock(stack)
+            self._erase(self.folder)
+            self._erase(self.vectors_folder)
+            yield
 
     def rebuild(self, progress: Progress | None = None) -> tuple[int, int]:
         """Index every file again, leaving nothing of the old index. Returns how many notes and passages there are."""
         with ExitStack() as stack:
             self._lock(stack)
-            self._erase()
+            self._erase(self.folder)
             self.vault.reload()
             try:
                 with self._opened(self.folder, True, progress) as snapshot:
@@ -78,9 +88,10 @@ class Index:
             return False
         return True
 
-    def _erase(self) -> None:
+    @staticmethod
+    def _erase(top: str) -> None:
         """The folder itself stays, as it is the lock. The catalog goes first, as it vouches for the rest."""
-        for folder, _, files in os.walk(self.folder):
+        for folder, _, files in os.walk(top):
             for name in sorted(files):
                 with suppress(OSError):
                     os.unlink(os.path.join(folder, name))

@@ -14,7 +14,7 @@ from memnotes.index.passages import Passage, passages_of
 from memnotes.index.postings import Batch, Postings
 from memnotes.model import STATEMENT_TYPES, Problem
 from memnotes.safetext import storable
-from memnotes.vault import names
+from memnotes.vault import names, transcript
 from memnotes.vault.files import Vault
 from memnotes.vault.log import parse_events
 from memnotes.vault.note import NoteFile
@@ -68,7 +68,8 @@ class _Update:
         except VaultError as error:
             data, fault = b"", str(error)
         if fault and not self.vault.exists(path):
-            return self.remove(path)
+            self.remove(path)
+            return
         digest = hashlib.blake2b(fault.encode(errors="replace") if fault else data, digest_size=12).digest()
         known = self.database.execute("SELECT file, digest FROM files WHERE path = ?", (_key(path),)).fetchone()
         if known and known[1] == digest:
@@ -117,7 +118,7 @@ class _Update:
         info = note.info
         passages = passages_of(note)
         known_as = {names.stem(path), self.vault.layout.unforgotten(path), *note.items("aliases"), *note.items("alias")}
-        known_as |= {note.text("title") or "", info.id}
+        known_as |= {note.text("title") or "", note.text("mn_document") or "", info.id}
         links = [(kind, names.link_key(target), line) for kind, target, line in note.links()]
         speakers = {passage.speaker for passage in passages} | {info.speaker}
         self._insert("notes", file, [info])
@@ -126,6 +127,9 @@ class _Update:
         self._insert("origins", file, [(fact, info.conversation, turn) for fact, turn in note.origins()])
         self._insert("speakers", file, [(term,) for term in set(words.terms(" ".join(filter(None, speakers))))])
         self._insert("problems", file, note.problems)
+        if info.type == "transcript" and f"### {transcript.RETRACTED}" in note.body:
+            marks = [turn for turn in transcript.parse_turns(note.body) if turn.role == transcript.RETRACTED]
+            self._insert("events", file, [(mark.role, mark.id, "", info.id, "") for mark in marks])
         return [(_kind(info.type, passage), passage) for passage in passages]
 
     def _insert(self, table: str, file: int, rows: Sequence[tuple[object, ...]]) -> None:
@@ -172,7 +176,7 @@ class _Update:
     def _renumber_from(self, start: int) -> None:
         """Gather the living passages from `start` on into the new segment."""
         rows = self.database.execute("SELECT * FROM passages WHERE number >= ? ORDER BY number", (start,))
-        entries = [(*row[1:4], Passage(*row[4:]), self.columns.tiebreak[row[0]]) for row in rows]
+        entries = [(row[1], row[2], row[3], Passage(*row[4:]), self.columns.tiebreak[row[0]]) for row in rows]
         self.database.execute("DELETE FROM passages WHERE number >= ?", (start,))
         for column in self.columns:
             del column[start:]

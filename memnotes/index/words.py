@@ -72,7 +72,7 @@ def word_terms(token: str) -> tuple[str, ...]:
     if len(parts) == 1 and token.isupper() and token in ("US", "IT", "WHO"):
         return (token.lower(),)
     words = [word.casefold() for part in parts for word in _split_camel_case(part)]
-    return tuple(_stem(word[:_LONGEST_TERM]) for word in words if word and word not in STOP_WORDS)
+    return tuple(stem(word[:_LONGEST_TERM]) for word in words if word and word not in STOP_WORDS)
 
 
 def extra_terms(token: str) -> tuple[str, ...]:
@@ -90,7 +90,7 @@ def extra_terms(token: str) -> tuple[str, ...]:
     if re.search(r"[-./@:_]", whole):
         version = [whole[1:]] if re.match(r"v\d", whole) else []
         return tuple(dict.fromkeys([whole, *version, *(part for part in whole.split("/") if "." in part)]))
-    return (_stem(whole),) if len(_split_camel_case(token)) > 1 else ()
+    return (stem(whole),) if len(_split_camel_case(token)) > 1 else ()
 
 
 def _split_camel_case(part: str) -> list[str]:
@@ -99,7 +99,7 @@ def _split_camel_case(part: str) -> list[str]:
     return [part]
 
 
-def _stem(word: str) -> str:
+def stem(word: str) -> str:
     if not hasattr(_stemmers, "english"):
         _stemmers.english = Stemmer.Stemmer("english", 0)
     return str(_stemmers.english.stemWord(IRREGULAR.get(word, word)))

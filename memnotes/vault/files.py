@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from memnotes import places
-from memnotes.errors import ConflictError, VaultError
+from memnotes.errors import ConflictError, VaultError, WriteError
 from memnotes.vault.encoding import decode
 from memnotes.vault.layout import read_layout
 from memnotes.vault.lock import lock_folder
@@ -121,7 +121,7 @@ class Vault:
                 _flush_folder(os.path.dirname(full))
         except OSError as error:
             remedy = _REMEDIES.get(error.errno or 0, "check that the vault is writable")
-            raise VaultError(f"cannot write {path}: {error.strerror}; {remedy}, and try again") from error
+            raise WriteError(f"cannot write {path}: {error.strerror}; {remedy}, and try again") from error
 
     @contextmanager
     def _staged(self, path: str, content: str | bytes) -> Iterator[tuple[str, str]]:

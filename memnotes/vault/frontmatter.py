@@ -136,7 +136,7 @@ def _simple_value(scalar: str | None, items: str | None) -> Any:
 
 def _load(header: str) -> dict[str, Any]:
     import yaml
-    from frontmatter import YAMLHandler
+    from frontmatter.default_handlers import YAMLHandler
 
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     depth = aliases = 0

@@ -46,7 +46,8 @@ def _acquire(folder: str, timeout: float | None, stack: ExitStack) -> None:
         deadline = time.monotonic() + (timeout or 0)
         while True:
             try:
-                return fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if timeout is None else fcntl.LOCK_NB))
+                fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if timeout is None else fcntl.LOCK_NB))
+                return
             except BlockingIOError:
                 if time.monotonic() >= deadline:
                     raise TimeoutError(f"{folder} is in use") from None

@@ -22,6 +22,8 @@ CONFIRM, SUCCESS, FAILURE = "confirm", "success", "failure"
 PURGE = "purge"
 # The same for a note without an id of its own. Its id comes from its path, so it must not doom a later note there.
 PURGE_PATH = "purge-path"
+# Turns of a conversation that lost only the sentences that echoed the purged note.
+PURGE_ECHO = "purge-echo"
 
 
 class Event(NamedTuple):

@@ -9,7 +9,7 @@ from typing import Any
 
 from memnotes.dates import parse_date
 from memnotes.errors import InputError, VaultError
-from memnotes.model import NOTE_TYPES, NoteInfo, Problem
+from memnotes.model import NOTE_TYPES, USUAL_CONFIDENCE, NoteInfo, Problem
 from memnotes.safetext import one_line, storable
 from memnotes.vault import conflicts, frontmatter, names, transcript
 from memnotes.vault.encoding import decode, unix_lines
@@ -28,6 +28,16 @@ _HEADING = re.compile(r"\s*#{1,6}[ \t]+(.+)")
 def body_hash(body: str) -> str:
     """Kept as `mn_hash`, it shows that generated text is unedited, whatever an editor did to the spacing."""
     return names.derived_id(*body.split())
+
+
+def link_targets(value: Any) -> list[str]:
+    """The notes that a key's value names. An unquoted `[[link]]` is a nested list to YAML, and counts too."""
+    items = (storable(item) for item in _flatten(value) if item.strip() and "://" not in item)
+    return [
+        target
+        for item in items
+        for target in [link[1] for link in names.WIKILINK.finditer(item)] or [item.split("|")[0]]
+    ]
 
 
 class NoteFile:
@@ -68,16 +78,12 @@ class NoteFile:
         return [storable(item).strip() for item in found if item.strip()]
 
     def links(self) -> list[tuple[str, str, int]]:
-        """(key or "body", target, line). An unquoted `[[link]]` is a nested list to YAML, and counts too."""
+        """(key or "body", target, line)."""
         found = []
         for key in LINK_KEYS:
-            value = self.values.get(key)
-            for item in map(storable, _flatten(value)):
-                targets = [link[1] for link in names.WIKILINK.finditer(item)]
-                is_bare = not targets and item.strip() and (key != "source" or isinstance(value, list))
-                found += [
-                    (key, target, self._line_of(key)) for target in ([item.split("|")[0]] if is_bare else targets)
-                ]
+            # People's own `source` is often a URL or a book, and no link.
+            if (value := self.values.get(key)) and (key != "source" or not isinstance(value, str) or "[[" in value):
+                found += [(key, target, self._line_of(key)) for target in link_targets(value)]
         for number, line in enumerate(self._prose.split("\n") if "[[" in self._prose else (), self.body_line):
             found += [("body", link[1], number) for link in names.WIKILINK.finditer(line)]
         return found
@@ -131,7 +137,7 @@ class NoteFile:
             forgotten=self._home != self.path,
             edited=written_hash is not None and written_hash != body_hash(self.body),
             importance=self._share("importance", 0.5),
-            confidence=self._share("confidence", 1.0),
+            confidence=self._share("confidence", USUAL_CONFIDENCE),
             project=self._scope("scope_project"),
             project_root=self.text("mn_project_root"),
             user=self._scope("scope_user"),

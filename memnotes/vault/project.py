@@ -26,11 +26,11 @@ class Project:
             self._spelling = self.folder or self._spelling
 
     @classmethod
-    def here(cls, vault_root: str) -> Project | None:
-        """The repository that we run in, unless that is the vault."""
-        working = places.working_folder()
-        folder = working and not places.is_within(working, vault_root) and repository_of(working)
-        return cls(folder) if folder else None
+    def as_recorded(cls, name: str, root_commit: str | None) -> Project:
+        """The project of a stored note, whatever this machine has at that path."""
+        project = cls(name)
+        project.folder, project._spelling, project.root_commit = None, normalise(name), root_commit
+        return project
 
     @property
     def name(self) -> str:
@@ -97,3 +97,9 @@ def repository_of(folder: str) -> str | None:
         if folder == (folder := os.path.dirname(folder)):
             return None
     return folder
+
+
+def repository_here(vault_root: str) -> str | None:
+    """The repository that we run in, unless we are in the vault."""
+    working = places.working_folder()
+    return repository_of(working) if working and not places.is_within(working, vault_root) else None

@@ -96,7 +96,7 @@ def with_texts(body: str, texts: dict[str, str]) -> str:
 
 def _format_turn(turn: Turn) -> str:
     name = turn.name and _NEEDS_ESCAPE.sub(lambda char: f"%{{{ord(char[0]):x}}}", turn.name)
-    details = [turn.role, name, turn.time and turn.time.isoformat(), turn.id]
+    details = [turn.role, name, turn.time.isoformat() if turn.time else None, turn.id]
     longest = max(map(len, re.findall("`+", turn.text)), default=0) if "``" in turn.text else 0
     fence = "`" * max(3, longest + 1)
     language = "json" if turn.is_json else "text"

@@ -1,0 +1,3 @@
+from memnotes.cli.launch import main
+
+main()

@@ -1,0 +1,86 @@
+"""Printing. Data goes to standard output and messages to standard error, and neither can drive the terminal."""
+
+from __future__ import annotations
+
+import datetime as dt
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+from memnotes.dates import local_day
+from memnotes.safetext import one_line, printable
+
+
+def show(text: str, *, end: str = "\n") -> None:
+    """Users' text, on standard output."""
+    write(printable(text) + end)
+
+
+def write(text: str) -> None:
+    """Text that is already safe. It is UTF-8 whatever the locale, and a closed pipe ends the program quietly."""
+    try:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(text.encode(errors="replace"))
+        sys.stdout.buffer.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise click.exceptions.Exit(0) from None
+
+
+def say(message: str) -> None:
+    click.echo(one_line(message), err=True)
+
+
+def show_json(value: Any) -> None:
+    import json
+    import re
+
+    text = json.dumps(value, ensure_ascii=False, indent=2, default=lambda when: when.isoformat())
+    write(re.sub(r"[\x7f-\x9f\u202a-\u202e\u2066-\u2069]", lambda char: f"\\u{ord(char[0]):04x}", text) + "\n")
+
+
+def styled(text: str, **style: Any) -> str:
+    """Safe text, in colour only on a terminal and without NO_COLOR."""
+    plain = printable(text)
+    return click.style(plain, **style) if plain and sys.stdout.isatty() and not os.environ.get("NO_COLOR") else plain
+
+
+def day_text(when: dt.date | None) -> str:
+    return local_day(when).isoformat() if when else "undated"
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def can_ask() -> bool:
+    return bool(sys.stdin) and sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def confirm(question: str, yes: bool) -> None:
+    """Go on only with `--yes` or a person's answer. With no terminal, nothing prompts."""
+    if yes:
+        return
+    if not can_ask():
+        say(f"error: {question} There is no terminal to ask on; add --yes to go on")
+        raise click.exceptions.Exit(1)
+    click.confirm(question, abort=True, err=True)
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None] | None]:
+    """Only on a terminal."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn())
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(label, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)

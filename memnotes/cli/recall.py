@@ -1,0 +1,112 @@
+"""`context` and `search`."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any
+
+import click
+
+from memnotes.cli.options import filter_options, json_option, text_or_stdin, with_memory
+from memnotes.cli.output import day_text, plural, say, show, show_json, styled, write
+from memnotes.memory import Memory
+from memnotes.model import Hit
+
+_EXCERPT_CHARS = 240
+# So that a query may start with a dash, as `-word` does.
+_ANY_TEXT = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
+_as_of_option = click.option("--as-of", metavar="DATE", help="Answer from what held then, without anything said later.")
+
+
+def _joined(words: tuple[str, ...]) -> str:
+    """A word that looks like a long option is likelier a mistake than a query."""
+    for word in words:
+        if len(words) > 1 and word.startswith("--") and word[2:].replace("-", "").isalpha():
+            raise click.NoSuchOption(word)
+    return text_or_stdin(" ".join(words))
+
+
+@click.command(context_settings=_ANY_TEXT)
+@click.argument("query", nargs=-1)
+@click.option("--budget", type=click.IntRange(0), metavar="TOKENS", help="Fill up to this many tokens.")
+@click.option("--max-chars", type=click.IntRange(0), metavar="N", help="Fill up to this many characters.")
+@_as_of_option
+@click.option("--with-prompt", is_flag=True, help="Print the query after the block.")
+@click.option("--explain", is_flag=True, help="Tell on standard error why each passage was chosen.")
+@json_option
+@with_memory(detect_project=True)
+def context(
+    memory: Memory, query: tuple[str, ...], with_prompt: bool, explain: bool, as_json: bool, **limits: Any
+) -> None:
+    """Print the memories that a prompt needs, or nothing.
+
+    With no size, it stops where the scores fall off. With no QUERY, it gives a briefing: pinned notes,
+    standing instructions and recent summaries. `-` reads the query from standard input.
+
+    \b
+    Example:
+      memnotes context "which hotel did you recommend?" | llm "Which hotel was it?"
+      memnotes context --with-prompt "which hotel did you recommend?" | claude -p
+    """
+    prompt = _joined(query)
+    found = memory.context(prompt, **limits)
+    if as_json:
+        text = found.with_prompt(prompt) if with_prompt else found.text
+        show_json({"text": text, "tokens": found.tokens, "parts": [part._asdict() for part in found.parts]})
+    elif with_prompt and prompt:
+        show(found.with_prompt(prompt.rstrip("\n")))
+    else:
+        write(found.text)
+    for line in found.explanation if explain else ():
+        say(line)
+    if not found.text and sys.stdout.isatty() and not explain:
+        say("Nothing fits. --explain tells why, and `memnotes search` shows weaker matches.")
+    _mention_other_projects(found.elsewhere)
+
+
+@click.command(context_settings=_ANY_TEXT)
+@click.argument("query", nargs=-1, required=True)
+@click.option("-n", "--limit", type=click.IntRange(1), default=10, show_default=True, metavar="N", help="How many.")
+@filter_options
+@_as_of_option
+@json_option
+@with_memory(detect_project=True)
+def search(memory: Memory, query: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Find passages, best first.
+
+    Any text is a valid query. It may hold "a phrase" that must be there, and a -word that must not.
+
+    \b
+    Example:
+      memnotes search '"night train" tokyo -hostel' --since 2026-01-01
+    """
+    hits = memory.search(_joined(query), **options)
+    if as_json:
+        show_json([hit._asdict() for hit in hits])
+    else:
+        write("\n".join(map(_format_hit, hits)))
+    if hits.suggestion:
+        say(f"No matches. Did you mean: {hits.suggestion}")
+    elif not hits and sys.stderr.isatty():
+        say("No matches.")
+    _mention_other_projects(hits.elsewhere)
+
+
+def _format_hit(hit: Hit) -> str:
+    details = [hit.type, day_text(hit.date), hit.project, "outdated" if hit.outdated else None]
+    place = styled(" ".join(f"{hit.path}:{hit.line}".splitlines()), fg="cyan")
+    start = max(0, hit.matches[0][0] - _EXCERPT_CHARS // 3) if hit.matches and len(hit.text) > _EXCERPT_CHARS else 0
+    start = hit.text.rfind(" ", max(0, start - 20), start) + 1 or start
+    end = start + _EXCERPT_CHARS
+    pieces, position = [styled(f"{hit.speaker}: ", dim=True) if hit.speaker else "", "…" if start else ""], start
+    for first, last in hit.matches:
+        if position <= first < end:
+            pieces += [styled(hit.text[position:first]), styled(hit.text[first:last], bold=True, fg="yellow")]
+            position = last
+    pieces += [styled(hit.text[position:end]), "…" if end < len(hit.text) else ""]
+    return f"{place}  {styled(', '.join(filter(None, details)), dim=True)}\n  {' '.join(''.join(pieces).split())}\n"
+
+
+def _mention_other_projects(count: int) -> None:
+    if count and sys.stderr.isatty():
+        say(f"{plural(count, 'matching note')} in other projects; --all-projects includes them.")

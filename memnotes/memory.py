@@ -1,0 +1,371 @@
+"""`Memory`, the one public object. It only wires the layers below, and imports each when first needed."""
+
+from __future__ import annotations
+
+import datetime as dt
+import os
+from collections.abc import Callable, Collection, Iterable
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from memnotes import places
+from memnotes.dates import parse_day_or_word
+from memnotes.errors import InputError, SettingsError, VaultError
+from memnotes.index.store import Index
+from memnotes.model import NOTE_TYPES, Context, NoteInfo, Problem
+from memnotes.recall.scope import Scope
+from memnotes.recall.view import View
+from memnotes.settings import Settings, load_settings
+from memnotes.vault.files import Vault
+from memnotes.vault.project import Project
+
+if TYPE_CHECKING:
+    from pathlib import Path
+
+    from memnotes.index.vectors import Embedder
+    from memnotes.llm.backend import Backend
+    from memnotes.model import Note
+    from memnotes.recall.search import Filters, Results
+    from memnotes.recall.stats import Stats
+    from memnotes.remember.add import Added
+    from memnotes.remember.cleaning import Cleaner
+    from memnotes.remember.consolidate import Proposal
+    from memnotes.remember.ingest import IngestReport, Source
+    from memnotes.remember.sync import SyncReport
+    from memnotes.remember.thread import Thread, ThreadInfo
+
+T = TypeVar("T")
+Day = str | dt.date | None
+Progress = Callable[[int, int], None] | None
+
+
+class Memory:
+    """A vault as one caller sees it. Every method raises only subclasses of `MemnotesError`.
+
+    `path` defaults to the vault that the command line would find. `project` is a folder, a remote or a name.
+    Wherever a method takes a `note`, that is a path, an id, or a unique start of a file name or an id.
+    """
+
+    def __init__(
+        self,
+        path: str | os.PathLike[str] | None = None,
+        *,
+        project: str | os.PathLike[str] | None = None,
+        user: str | None = None,
+        agent: str | None = None,
+        settings: Settings | None = None,
+    ) -> None:
+        root = places.find_vault(os.fspath(path) if path else None)
+        if root is None:
+            raise VaultError("there is no vault yet; make one with: memnotes init ~/memnotes")
+        self.settings = settings or load_settings()
+        self.warnings: list[str] = []
+        """What the last read had to do without: files it could not use in full, or the embedding model."""
+        self._vault = Vault(root)
+        self._index = Index(self._vault)
+        self._scope = Scope(Project(os.fspath(project)) if project else None, user, agent)
+
+    @classmethod
+    def init(cls, path: str | os.PathLike[str], *, git: bool = False, remote: str | None = None) -> Memory:
+        """Make a vault, or adopt a folder without changing a file in it. `remote` implies `git`."""
+        from memnotes.vault.create import create_vault
+
+        if git or remote:
+            from memnotes.remember.sync import init_with_git
+
+            return cls(init_with_git(path, remote).root)
+        return cls(create_vault(path).root)
+
+    @property
+    def path(self) -> Path:
+        from pathlib import Path
+
+        return Path(self._vault.root)
+
+    def context(
+        self,
+        query: str | None = None,
+        max_chars: int | None = None,
+        *,
+        budget: int | None = None,
+        as_of: Day = None,
+        fill: bool | None = None,
+        exclude: Collection[str] = (),
+    ) -> Context:
+        """The block for a prompt, or with no query a briefing. Its text is empty when nothing fits.
+
+        A size in tokens (`budget`) or characters is filled with what is relevant, unless `fill` is False.
+        `exclude` takes the keys of parts that were already given, and the ids of notes, turns and conversations.
+        """
+        from memnotes.recall.context import build_context
+
+        if min(size for size in (budget, max_chars, 0) if size is not None) < 0:
+            raise InputError("a size cannot be negative")
+        build = partial(build_context, budget=budget, max_chars=max_chars, fill=fill, exclude=exclude)
+        return self._recall(lambda view, embedder: build(view, query, embedder=embedder), as_of)
+
+    def search(
+        self,
+        query: str,
+        limit: int = 10,
+        *,
+        type: str | Iterable[str] = (),
+        tags: str | Iterable[str] = (),
+        since: Day = None,
+        until: Day = None,
+        history: bool = False,
+        as_of: Day = None,
+    ) -> Results:
+        """Passages, best first. Any text is a valid query; it may hold "phrases" and -words."""
+        from memnotes.recall.search import search
+
+        filters = _filters(type, tags, since, until)
+        return self._recall(lambda view, embedder: search(view, query, limit, filters, history, embedder), as_of)
+
+    def notes(
+        self,
+        *,
+        type: str | Iterable[str] = (),
+        tags: str | Iterable[str] = (),
+        since: Day = None,
+        until: Day = None,
+        history: bool = False,
+        forgotten: bool = False,
+        limit: int | None = None,
+    ) -> list[Note]:
+        """Newest first. `history` adds replaced and expired notes; `forgotten` lists those instead."""
+        from memnotes.recall.notes import select_notes
+
+        filters = _filters(type, tags, since, until)
+        return self._load(lambda view: select_notes(view, filters, history=history, forgotten=forgotten)[:limit])
+
+    def get(self, note: str) -> Note:
+        return self._load(lambda view: [view.find(note)])[0]
+
+    def backlinks(self, note: str) -> list[Note]:
+        return self._load(lambda view: view.backlinks(view.find(note)))
+
+    def history(self, note: str) -> list[Note]:
+        """The chain of notes that replaced one another, oldest first."""
+        return self._load(lambda view: view.chain(view.find(note)))
+
+    def unreviewed(self, since: str | dt.date) -> list[Note]:
+        """The facts, procedures and episodes that were written from a day on, and that nobody has confirmed."""
+        from memnotes.recall.notes import unreviewed
+
+        return self._load(lambda view: unreviewed(view, parse_day_or_word(since)))
+
+    def matching(self, query: str | None = None, *, forgotten_too: bool = False) -> list[Note]:
+        """What to forget: the notes with all of a query's words, or with no query all that carry this scope."""
+        from memnotes.recall.notes import matching
+
+        return self._load(lambda view: matching(view, query, forgotten_too=forgotten_too))
+
+    def stats(self) -> Stats:
+        from memnotes.recall.stats import vault_stats
+
+        return self._read(vault_stats)
+
+    def add(
+        self,
+        text: str,
+        *,
+        type: str = "fact",
+        title: str | None = None,
+        tags: str | Iterable[str] = (),
+        date: Day = None,
+        expires: Day = None,
+        pin: bool = False,
+        replaces: str | None = None,
+    ) -> Added:
+        """Write a note. A repeat confirms the existing note instead, and a change supersedes it."""
+        from memnotes.remember.add import add_note
+
+        given: dict[str, Any] = {"said": _day(date), "expires": _day(expires), "pin": pin, "replaces": replaces}
+        return add_note(
+            self._index, self._scope, self._cleaner(), text, note_type=type, title=title, tags=_many(tags), **given
+        )
+
+    def ingest(
+        self,
+        *sources: Source,
+        llm: str | None = None,
+        format: str | None = None,
+        date: Day = None,
+        since: Day = None,
+        dry_run: bool = False,
+        upgrade: bool = False,
+        progress: Progress = None,
+    ) -> IngestReport:
+        """Import files, folders, zips, binary streams, or message lists. Bad files are reported, not raised.
+
+        With `upgrade`, the model also reads what was read offline; with no sources, all such conversations.
+        """
+        from memnotes.remember.ingest import Ingestion, IngestOptions
+
+        backend = self._backend(llm)
+        if upgrade and not backend:
+            raise SettingsError("an upgrade needs a model; choose one with --llm, or: memnotes config llm anthropic")
+        options = IngestOptions(format, _day(date), _day(since), dry_run, upgrade)
+        batch = Ingestion(self._index, self._scope, self._cleaner(), backend, options)
+        return batch.upgrade_stored(progress) if upgrade and not sources else batch.run(sources, progress)
+
+    def confirm(self, note: str) -> Note:
+        """Raise a note's confidence, and keep an episode from fading."""
+        return self._log("confirm", note)
+
+    def outcome(self, note: str, *, success: bool) -> Note:
+        """Record whether following a procedure worked."""
+        return self._log("success" if success else "failure", note)
+
+    def pin(self, note: str, *, by_model: bool = False) -> list[str]:
+        """Put a note in every context. Returns the paths of a model's older pins that were paged out for it."""
+        from memnotes.remember.pinning import plan_pin
+
+        return self._set_keys(note, partial(plan_pin, by_model=by_model))[:-1]
+
+    def unpin(self, note: str, *, by_model: bool = False) -> None:
+        from memnotes.remember.pinning import plan_unpin
+
+        self._set_keys(note, partial(plan_unpin, by_model=by_model))
+
+    def forget(self, *notes: str) -> list[str]:
+        """Stop recalling notes and the text they came from. Returns their paths under `forgotten/`."""
+        from memnotes.remember.forget import forget_notes
+
+        with self._vault.writing():
+            return forget_notes(self._vault, *self._with_companions(notes, forgotten=None))
+
+    def restore(self, *notes: str) -> list[str]:
+        """Undo `forget`. Returns the notes' paths."""
+        from memnotes.remember.forget import restore_notes
+
+        with self._vault.writing():
+            return restore_notes(self._vault, *self._with_companions(notes, forgotten=True))
+
+    def purge(self, *notes: str, dry_run: bool = False) -> list[str]:
+        """Destroy notes, and their traces in other files and the cache. Returns their paths. Git still has them."""
+        from memnotes.remember.purge import carry_out, plan_purge
+
+        with self._vault.writing():
+            doomed, _ = self._with_companions(notes, forgotten=None, purged=True)
+            plan = self._read(lambda view: plan_purge(view, doomed))
+            if not dry_run:
+                carry_out(self._index, plan)
+        return plan.deletions
+
+    def consolidate(self, *, apply: bool = False, llm: str | None = None) -> list[Proposal]:
+        """Find near-duplicates, stale episodes and, with a model, general facts. Only `apply` changes anything."""
+        from memnotes.remember.consolidate import consolidate
+
+        return consolidate(self._index, self._scope, self._cleaner(), self._backend(llm), apply=apply)
+
+    def thread(self, id: str) -> Thread:
+        """A conversation in progress, new or resumed."""
+        from memnotes.remember.thread import Thread
+
+        return Thread(id, self._index, self._scope, self.settings)
+
+    def threads(self) -> list[ThreadInfo]:
+        from memnotes.remember.thread import list_threads
+
+        return self._read(list_threads)
+
+    def reindex(self, progress: Progress = None) -> tuple[int, int]:
+        """Build the index again from the files. Returns how many notes and passages it holds."""
+        return self._index.rebuild(progress)
+
+    def sync(self, *, allow_secrets: bool = False) -> SyncReport:
+        """Commit, fetch, merge and push with the user's own git."""
+        from memnotes.remember.sync import sync
+
+        return sync(self._index, self.settings, allow_secrets=allow_secrets)
+
+    def doctor(self) -> list[Problem]:
+        """Everything that is wrong with the vault's files, each with its remedy."""
+        from memnotes.remember.doctor import examine
+
+        return examine(self._index, self._scope, self.settings)
+
+    def _read(self, use: Callable[[View], T], as_of: Day = None) -> T:
+        def through_view(snapshot: Any) -> T:
+            view = View(self._vault, snapshot, self._scope, moment)
+            self.warnings = view.warnings()
+            return use(view)
+
+        moment = _day(as_of)
+        return self._index.read(through_view)
+
+    def _recall(self, use: Callable[[View, Embedder | None], T], as_of: Day) -> T:
+        if self.settings.semantic:
+            from memnotes.index.vectors import load_embedder
+
+            try:
+                embedder = load_embedder(self.settings.semantic_model, self._index.vectors_folder)
+            except SettingsError as error:
+                answer = self._read(lambda view: use(view, None), as_of)
+                self.warnings.append(f"{error}; answering from keywords alone")
+                return answer
+            return self._read(lambda view: use(view, embedder), as_of)
+        return self._read(lambda view: use(view, None), as_of)
+
+    def _load(self, choose: Callable[[View], Iterable[NoteInfo]]) -> list[Note]:
+        from memnotes.recall.notes import load_notes
+
+        return self._read(lambda view: load_notes(view, choose(view)))
+
+    def _log(self, kind: str, note: str) -> Note:
+        from memnotes.vault.log import append_events, new_event
+
+        found = self._read(lambda view: view.find(note, forgotten=False))
+        append_events(self._vault, new_event(kind, found.id))
+        return self.get(found.path)
+
+    def _set_keys(self, note: str, plan: Callable[[View, NoteInfo], dict[str, dict[str, Any]]]) -> list[str]:
+        from memnotes.vault.frontmatter import splice
+
+        with self._vault.writing():
+            changes = self._read(lambda view: plan(view, view.find(note, forgotten=False)))
+            for path, keys in changes.items():
+                self._vault.edit(path, partial(splice, changes=keys))
+        return list(changes)
+
+    def _with_companions(
+        self, notes: Iterable[str], *, forgotten: bool | None, purged: bool = False
+    ) -> tuple[list[NoteInfo], list[NoteInfo]]:
+        from memnotes.remember.forget import with_companions
+
+        def look_up(view: View) -> tuple[list[NoteInfo], list[NoteInfo]]:
+            named = [view.find(note, forgotten=forgotten, purged=purged) for note in notes]
+            return with_companions(view, named), named
+
+        return self._read(look_up)
+
+    def _cleaner(self) -> Cleaner:
+        from memnotes.remember.cleaning import Cleaner
+
+        return Cleaner(self.settings.redact)
+
+    def _backend(self, llm: str | None) -> Backend | None:
+        if (llm or self.settings.llm) == "none":
+            return None
+        from memnotes.llm.backend import open_backend
+
+        return open_backend(self.settings._replace(llm=llm or self.settings.llm))
+
+
+def _day(value: Day) -> dt.date | None:
+    return None if value is None else parse_day_or_word(value)
+
+
+def _many(value: str | Iterable[str]) -> tuple[str, ...]:
+    return (value,) if isinstance(value, str) else tuple(value)
+
+
+def _filters(types: str | Iterable[str], tags: str | Iterable[str], since: Day, until: Day) -> Filters:
+    from memnotes.recall.search import Filters
+
+    filters = Filters(_many(types), _many(tags), _day(since), _day(until))
+    if unknown := set(filters.types) - set(NOTE_TYPES):
+        raise InputError(f"there is no type {min(unknown)!r}; the types are {', '.join(NOTE_TYPES)}")
+    return filters

@@ -1,0 +1,104 @@
+"""From scores to the passages that a caller may be shown."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from datetime import date
+from heapq import nlargest
+from typing import NamedTuple
+
+from memnotes.dates import from_iso, local_day
+from memnotes.index import catalog
+from memnotes.index.snapshot import StoredPassage
+from memnotes.model import NoteInfo
+from memnotes.recall.traces import Traces
+from memnotes.recall.view import View
+
+
+class Candidate(NamedTuple):
+    """A passage with its note. `reasons` say how it came by its score."""
+
+    passage: StoredPassage
+    note: NoteInfo
+    score: float
+    reasons: tuple[str, ...] = ()
+
+    @property
+    def when(self) -> date | None:
+        written = self.passage.time or self.note.date
+        return from_iso(written) if written else None
+
+    @property
+    def day(self) -> date | None:
+        return local_day(when) if (when := self.when) else None
+
+    @property
+    def speaker(self) -> str | None:
+        return self.passage.speaker or self.passage.role or self.note.speaker
+
+
+def rank_order(candidate: Candidate) -> tuple[float, str, int]:
+    """A sort key, best first, that does not depend on how the index was built."""
+    return -round(candidate.score, 9), candidate.note.path, candidate.passage.position
+
+
+class Shelf:
+    """The passages within a view, less those that are forgotten or withheld."""
+
+    def __init__(
+        self,
+        view: View,
+        wanted: Callable[[NoteInfo], bool] | None = None,
+        admits: Callable[[Candidate], bool] | None = None,
+    ) -> None:
+        self.view = view
+        self.traces = Traces(view)
+        self.in_other_projects: set[int] = set()
+        self._wanted = wanted
+        self._admits = admits
+        self._holds: dict[int, bool] = {}
+
+    def best(self, scores: Mapping[int, float], batch: int) -> Iterator[Candidate]:
+        """Best first, loaded `batch` at a time, since the caller rarely wants more."""
+        index = self.view.index
+        files, tiebreaks = index.columns.file, index.columns.tiebreak
+        done = 0
+        while done < len(scores):
+            floor = nlargest(done + batch, scores.values())[-1]
+            ahead = sorted(((score, tiebreaks[n], n) for n, score in scores.items() if score >= floor), reverse=True)
+            numbers = [number for _, _, number in ahead[done : done + batch] if self._holds_note(files[number])]
+            loaded = index.passages(numbers)
+            for number in numbers:
+                if self.holds(loaded[number]):
+                    yield Candidate(loaded[number], index.note(files[number]), scores[number])
+            done += batch
+            batch *= 4
+
+    def holds(self, passage: StoredPassage) -> bool:
+        note = self.view.index.note(passage.file)
+        return (
+            self._holds_note(passage.file)
+            and self.view.was_said(passage.time)
+            and not (self.view.as_of and passage.kind == catalog.SUMMARY and self._went_on_later(note))
+            and (self._admits is None or self._admits(Candidate(passage, note, 0.0)))
+            and not self.traces.withholds(note, passage)
+        )
+
+    def whole(self, note: NoteInfo, score: float, reason: str) -> list[Candidate]:
+        passages = filter(self.holds, self.view.index.passages_in(note.path))
+        return [Candidate(passage, note, score, (reason,)) for passage in passages]
+
+    def _holds_note(self, file: int) -> bool:
+        if file not in self._holds:
+            note, view = self.view.index.note(file), self.view
+            eligible = not note.forgotten and (self._wanted is None or self._wanted(note))
+            self._holds[file] = eligible and view.sees(note)
+            if eligible and view.scope.sees_owner(note) and not view.scope.sees(note, view.vault.layout.projects):
+                self.in_other_projects.add(file)
+        return self._holds[file]
+
+    def _went_on_later(self, session: NoteInfo) -> bool:
+        """A summary covers the whole conversation, so it would tell of turns after the date asked about."""
+        index = self.view.index
+        transcripts = index.notes_with_id(session.conversation or "")
+        return not all(self.view.was_said(said.time) for note in transcripts for said in index.passages_in(note.path))

@@ -1,0 +1,123 @@
+"""Whole notes, with what is derived when they are read."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import date
+
+from memnotes.dates import from_iso, instant
+from memnotes.errors import InputError, VaultError
+from memnotes.index import words
+from memnotes.model import STATEMENT_TYPES, Note, NoteInfo
+from memnotes.recall.keywords import Keywords
+from memnotes.recall.search import Filters
+from memnotes.recall.traces import Traces
+from memnotes.recall.view import View, age_order, start_of
+from memnotes.vault import log, transcript
+from memnotes.vault.note import NoteFile
+
+WITHHELD_TEXT = "[forgotten]"
+
+
+def load_notes(view: View, infos: Iterable[NoteInfo]) -> list[Note]:
+    """The text that a forgotten fact came from is withheld here too. A file that has just gone is passed over."""
+    traces = Traces(view)
+    notes = []
+    for info in infos:
+        with suppress(VaultError):
+            notes.append(_load_note(view, info, traces))
+    return notes
+
+
+def unreviewed(view: View, since: date) -> list[NoteInfo]:
+    """What was written lately and nobody has confirmed. File times count, as an import writes old facts today."""
+
+    def is_recent(note: NoteInfo) -> bool:
+        with suppress(OSError):
+            return os.path.getmtime(view.vault.locate(note.path)) >= instant(since)
+        return False
+
+    notes = filter(is_recent, select_notes(view, Filters(STATEMENT_TYPES)))
+    return [note for note in notes if not any(event.kind == log.CONFIRM for event in view.index.events_of(note.id))]
+
+
+def matching(view: View, query: str | None, *, forgotten_too: bool) -> list[NoteInfo]:
+    """The notes with all of a query's words in one passage, or with no query all that carry the caller's scope.
+
+    A conversation is listed only where no fact that matches came from it, since forgetting that withholds its text.
+    """
+    scope, aliases = view.scope, view.vault.layout.projects
+    if query is None:
+        if not (scope.project or scope.user or scope.agent):
+            raise InputError("say what to forget: notes, a --query, or a --project, --user or --agent")
+        wanted = (bool(scope.project), bool(scope.user), bool(scope.agent))
+        found = [
+            note
+            for note in view.index.notes()
+            if all(has or not needs for has, needs in zip((note.project, note.user, note.agent), wanted, strict=True))
+        ]
+    else:
+        keywords = Keywords(view.index)
+        holders = [
+            set(keywords.passages_with(term)) for token in words.tokens(query) for term in words.word_terms(token)
+        ]
+        files = {view.index.columns.file[number] for number in set.intersection(*holders)} if holders else set()
+        found = sorted(map(view.index.note, files), key=lambda note: note.path)
+        covered = {origin.conversation for note in found for origin in view.index.origins_of(note.id)}
+        found = [
+            note for note in found if note.type not in ("session", "transcript") or note.conversation not in covered
+        ]
+    return [note for note in found if scope.sees(note, aliases) and (forgotten_too or not note.forgotten)]
+
+
+def _load_note(view: View, info: NoteInfo, traces: Traces) -> Note:
+    file = NoteFile(info.path, view.vault.read(info.path), view.vault.layout)
+    upkeep = view.upkeep(info)
+    title = traces.title(info)
+    return Note(
+        path=info.path,
+        id=info.id,
+        type=info.type,
+        title=title,
+        text=(_without_traces(view, traces, file) if traces.has_withheld_text(info) else file.body).strip("\n"),
+        date=_date(info.date),
+        tags=tuple(info.tags.split()),
+        current=view.is_current(info),
+        pinned=bool(info.pinned),
+        forgotten=bool(info.forgotten),
+        valid_from=_date(start_of(info)),
+        valid_to=view.valid_to(info),
+        confidence=upkeep.confidence,
+        confirmations=upkeep.confirmations,
+        successes=upkeep.successes,
+        failures=upkeep.failures,
+        project=info.project,
+        user=info.user,
+        agent=info.agent,
+        frontmatter=file.values if title == info.title else {**file.values, "title": title},
+    )
+
+
+def select_notes(view: View, filters: Filters, *, history: bool = False, forgotten: bool = False) -> list[NoteInfo]:
+    """Newest first."""
+    found = [
+        note
+        for note in view.index.notes()
+        if bool(note.forgotten) == forgotten and filters.admits_kind(note) and filters.admits_date(note.date)
+    ]
+    found = [note for note in found if view.sees(note) and (history or forgotten or view.is_current(note))]
+    return sorted(found, key=lambda note: -age_order(note._replace(valid_from=None))[0])
+
+
+def _without_traces(view: View, traces: Traces, file: NoteFile) -> str:
+    withheld = [passage for passage in view.index.passages_in(file.path) if traces.withholds(file.info, passage)]
+    if file.info.type == "transcript":
+        return transcript.with_texts(file.body, {passage.turn: WITHHELD_TEXT for passage in withheld if passage.turn})
+    lines = {passage.line for passage in withheld}
+    return "\n".join(line for number, line in enumerate(file.body.split("\n"), file.body_line) if number not in lines)
+
+
+def _date(written: str | None) -> date | None:
+    return from_iso(written) if written else None

@@ -1,0 +1,122 @@
+"""The text that a fact came from: its turn, the assistant's echo of it, and its trace in the summary and title.
+
+Such text is withheld once the fact is forgotten, marked once it is replaced, and removed when it is purged.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from memnotes.index import catalog, words
+from memnotes.index.snapshot import StoredPassage
+from memnotes.model import NoteInfo
+from memnotes.recall.view import View
+from memnotes.recall.vocabulary import weight_of
+from memnotes.vault import log
+
+
+class Gist:
+    """What gives a fact away."""
+
+    def __init__(self, text: str) -> None:
+        self.terms = frozenset(words.terms(text))
+        self.telling = frozenset(term for term in self.terms if weight_of(term) == 1) or self.terms
+        tokens = words.tokens(text)[1:]
+        self._names = frozenset(words.terms(" ".join(token for token in tokens if token[0].isupper()))) & self.telling
+
+    def is_echoed(self, text: str, *, nearby: bool) -> bool:
+        """One telling word is an echo `nearby` (the reply, the summary, the title); further off it takes more."""
+        found = set(words.terms(text))
+        shared = self.telling & found
+        if nearby or not shared:
+            return bool(shared)
+        return len(shared) * 2 > len(self.telling) or bool(self._names and self._names <= found)
+
+    def is_akin(self, text: str) -> bool:
+        shared = self.telling.intersection(words.terms(text))
+        return len(shared) > 1 or bool(shared & self._names)
+
+
+class Trace(NamedTuple):
+    """A fact, the turns of one conversation that said it, and the replies to those."""
+
+    fact: NoteInfo
+    gist: Gist
+    turns: frozenset[str]
+    replies: frozenset[str]
+
+    def covers(self, passage: StoredPassage) -> bool:
+        if passage.turn in self.turns:
+            return True
+        return self.gist.is_echoed(passage.text, nearby=passage.turn in self.replies or passage.kind == catalog.SUMMARY)
+
+
+class Traces:
+    """Looked up for a conversation when one of its passages is first asked about."""
+
+    def __init__(self, view: View) -> None:
+        self._view = view
+        self._found: dict[str, tuple[list[Trace], list[Trace], set[str]]] = {}
+
+    def withholds(self, note: NoteInfo, passage: StoredPassage) -> bool:
+        forgotten, _, purged_turns = self._of(note)
+        return passage.turn in purged_turns or any(trace.covers(passage) for trace in forgotten)
+
+    def outdated_by(self, note: NoteInfo, passage: StoredPassage) -> list[NoteInfo]:
+        """The replaced, expired or corrected facts that this passage states."""
+        return [trace.fact for trace in self._of(note)[1] if self._states(trace, passage)]
+
+    def title(self, note: NoteInfo) -> str:
+        withheld = any(trace.gist.is_echoed(note.title, nearby=True) for trace in self._of(note)[0])
+        return "Conversation" if withheld else note.title
+
+    def has_withheld_text(self, note: NoteInfo) -> bool:
+        return bool(self._of(note)[0] or self._of(note)[2])
+
+    def _states(self, trace: Trace, passage: StoredPassage) -> bool:
+        """Stricter than withholding: a wrong mark misleads, and the turn that brings the news often names the old."""
+        if not trace.gist.is_echoed(passage.text, nearby=passage.turn in trace.turns | trace.replies):
+            return False
+        if passage.turn in trace.turns | trace.replies:
+            return True
+        versions = self._view.current_versions(trace.fact)
+        is_news = any(
+            Gist(self._view.index.text_of(new.path)).is_echoed(passage.text, nearby=False) for new in versions
+        )
+        return passage.kind == catalog.SUMMARY and not is_news
+
+    def _was_restated(self, fact: NoteInfo) -> bool:
+        """A note that gave way to one that says the same is not out of date."""
+        text_of = self._view.index.text_of
+        wording = words.fold(text_of(fact.path)).casefold().strip(".").split()
+        versions = self._view.current_versions(fact)
+        return any(words.fold(text_of(new.path)).casefold().strip(".").split() == wording for new in versions)
+
+    def _of(self, note: NoteInfo) -> tuple[list[Trace], list[Trace], set[str]]:
+        if note.type not in ("session", "transcript") or not note.conversation:
+            return [], [], set()
+        if note.conversation not in self._found:
+            self._found[note.conversation] = self._look_up(note.conversation)
+        return self._found[note.conversation]
+
+    def _look_up(self, conversation: str) -> tuple[list[Trace], list[Trace], set[str]]:
+        view = self._view
+        forgotten, outdated = [], []
+        for fact_id in dict.fromkeys(origin.fact for origin in view.index.origins_in(conversation)):
+            for fact in view.index.notes_with_id(fact_id):
+                if fact.forgotten:
+                    forgotten.append(trace_of(view, fact, conversation))
+                elif view.sees(fact) and (fact.edited or view.has_ended(fact)) and not self._was_restated(fact):
+                    outdated.append(trace_of(view, fact, conversation))
+        events = view.index.events_in(conversation)
+        return forgotten, outdated, {turn for event in events if event.kind == log.PURGE for turn in event.turns}
+
+
+def trace_of(view: View, fact: NoteInfo, conversation: str) -> Trace:
+    turns = frozenset(origin.turn for origin in view.index.origins_of(fact.id) if origin.conversation == conversation)
+    replies = set()
+    for turn in turns:
+        for last in {passage.file: passage for passage in view.index.passages_of_turn(turn)}.values():
+            following = view.index.passages_between(last.file, last.position + 1, last.position + 1)
+            replies |= {passage.turn for passage in following if passage.turn}
+    return Trace(fact, Gist(view.index.text_of(fact.path)), turns, frozenset(replies))

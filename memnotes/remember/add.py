@@ -1,0 +1,104 @@
+"""Adding one note that a person or an agent wrote."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from memnotes.dates import instant, now
+from memnotes.errors import InputError
+from memnotes.index.store import Index
+from memnotes.model import ADDABLE_TYPES, STATEMENT_TYPES
+from memnotes.recall.scope import Scope
+from memnotes.recall.view import View
+from memnotes.remember import reconcile
+from memnotes.remember.cleaning import Cleaner
+from memnotes.remember.findings import Statement
+from memnotes.remember.known import Known, KnownFacts
+from memnotes.remember.rules.extract import is_standing
+from memnotes.vault import frontmatter, log, names
+from memnotes.vault.files import MAX_NOTE_BYTES
+
+
+@dataclass(frozen=True)
+class Added:
+    """`path` is the new note, or with `repeated` the existing one that it confirmed. `redacted` counts secrets."""
+
+    path: str
+    repeated: bool = False
+    replaced: tuple[str, ...] = ()
+    redacted: int = 0
+
+
+def add_note(
+    index: Index,
+    scope: Scope,
+    cleaner: Cleaner,
+    text: str,
+    *,
+    note_type: str,
+    title: str | None,
+    tags: Sequence[str],
+    said: date | None,
+    expires: date | None,
+    pin: bool,
+    replaces: str | None,
+) -> Added:
+    if note_type not in ADDABLE_TYPES:
+        raise InputError(f"cannot add a note of type {note_type!r}; use one of {', '.join(ADDABLE_TYPES)}")
+    if len(text) > MAX_NOTE_BYTES:
+        raise InputError(f"the text is over the limit of {MAX_NOTE_BYTES // 10**6} MB; import it with `ingest`")
+    if not (text := cleaner.text(text)):
+        raise InputError("there is nothing to add: the text is empty")
+    tags = [name for tag in tags for part in cleaner.text(tag).split(",") if (name := names.tag_key(part))]
+    standing = note_type in ("fact", "procedure") and is_standing(text)
+    statement = Statement(text, note_type, standing=standing, tags=tuple(tags))
+    keys = {"title": cleaner.label(title), "expires": expires, "pinned": pin or None}
+    with index.vault.writing():
+        facts = KnownFacts(index)
+        if replaces:
+            old = _named(index, facts, scope, replaces)
+            # A replacement stays in the project of what it replaces, unless the caller names one.
+            project = (
+                {} if scope.project else {"scope_project": old.note.project, "mn_project_root": old.note.project_root}
+            )
+            keys = {**keys, **project, "supersedes": names.link_to(old.note.path)}
+        draft = reconcile.Draft(names.random_id(), statement, said or now(), scope, keys=keys)
+        verdict = reconcile.Verdict(supersedes=[old]) if replaces else _judge(facts, draft)
+        if verdict.repeats:
+            _confirm(index, verdict.repeats, draft)
+            return Added(verdict.repeats.note.path, repeated=True, redacted=cleaner.redacted)
+        path = reconcile.write(index.vault, facts, draft, verdict).note.path
+    return Added(path, False, tuple(known.note.path for known in verdict.supersedes), cleaner.redacted)
+
+
+def _named(index: Index, facts: KnownFacts, scope: Scope, name: str) -> Known:
+    def look_up(view: View) -> Known:
+        return facts.describe(view, view.find(name, forgotten=False))
+
+    return index.read(lambda snapshot: look_up(View(index.vault, snapshot, scope)), refresh=False)
+
+
+def _judge(facts: KnownFacts, draft: reconcile.Draft) -> reconcile.Verdict:
+    """Saying a forgotten thing outright is asking for it to be remembered."""
+    if draft.statement.type not in (*STATEMENT_TYPES, "core"):
+        return reconcile.Verdict()
+    (nearest,) = facts.stored_near([draft.statement.text], draft.scope)
+    return reconcile.judge(draft, [known for known in nearest if not known.note.forgotten])
+
+
+def _confirm(index: Index, known: Known, draft: reconcile.Draft) -> None:
+    """What the caller asked for beside the text goes on the existing note."""
+    changes = {key: value for key, value in draft.keys.items() if value}
+    held = known.note.tags.split()
+    if new_tags := [tag for tag in draft.statement.tags if tag not in held]:
+        changes["tags"] = [*held, *new_tags]
+    if draft.statement.type == "core" and not known.note.pinned:
+        changes["pinned"] = True
+    if changes.get("pinned"):
+        changes["mn_pinned_by"] = None
+    if changes:
+        index.vault.edit(known.note.path, lambda text: frontmatter.splice(text, changes))
+    if instant(draft.said) not in map(instant, known.confirmed):
+        log.append_events(index.vault, log.new_event(log.CONFIRM, known.note.id, draft.said))

@@ -1,0 +1,41 @@
+"""What every text passes through before it is written, indexed or sent."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from memnotes.remember.redact import Redactor, strip_recalled
+from memnotes.safetext import one_line, storable
+from memnotes.vault.encoding import unix_lines
+
+_REMOTE_IMAGE = re.compile(r"!+(?=\[(?!\[))")
+_LOADING_TAG = re.compile(r"<(?=(?:img|picture|source|video|audio|iframe|embed|object|link|image|svg|style)\b)", re.I)
+_CODE = re.compile(r"(^```.*?^```[ \t]*$|`[^`\n]+`)", re.MULTILINE | re.DOTALL)
+
+
+class Cleaner:
+    """Removes recalled blocks and secrets. `redacted` counts the secrets."""
+
+    def __init__(self, patterns: Sequence[str] = ()) -> None:
+        self._redactor = Redactor(patterns)
+
+    @property
+    def redacted(self) -> int:
+        return self._redactor.count
+
+    def text(self, text: str) -> str:
+        return self._redactor.clean(strip_recalled(unix_lines(storable(text)))).strip()
+
+    def label(self, text: str | None) -> str | None:
+        """A title, a name or a tag."""
+        return one_line(self.text(text), 200) or None if text else None
+
+
+def without_remote_images(markdown: str) -> str:
+    """An image becomes a link, so that opening a generated note tells no server anything. Code stays as it is."""
+    if "![" not in markdown and "<" not in markdown:
+        return markdown
+    parts = _CODE.split(markdown)
+    parts[::2] = [_LOADING_TAG.sub("&lt;", _REMOTE_IMAGE.sub("", part)) for part in parts[::2]]
+    return "".join(parts)

@@ -1,0 +1,131 @@
+"""Documents and other tools' memories. A changed source updates its note, unless someone edited that."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from memnotes import places
+from memnotes.index.snapshot import Snapshot
+from memnotes.index.store import Index
+from memnotes.recall.scope import Scope
+from memnotes.remember.cleaning import Cleaner, without_remote_images
+from memnotes.sources.records import Document, ForeignMemory
+from memnotes.vault import frontmatter, log, names
+from memnotes.vault.note import NoteFile, body_hash
+
+
+class Outcome(NamedTuple):
+    """`state` is "new", "updated", "unchanged", or the reason that it was skipped."""
+
+    state: str
+    path: str | None = None
+
+
+class Importer:
+    """For one batch. With `dry_run` it decides as usual, and writes nothing."""
+
+    def __init__(self, index: Index, cleaner: Cleaner, *, dry_run: bool) -> None:
+        self._index = index
+        self._vault = index.vault
+        self._cleaner = cleaner
+        self._dry_run = dry_run
+        self._written: dict[str, str] = {}
+        # Which file gave which note is this machine's knowledge, so it stays out of the vault.
+        self._sources_file = os.path.join(places.cache_folder(index.vault.root), "documents.json")
+        self._sources: dict[str, str] | None = None
+
+    def memory(self, memory: ForeignMemory, scope: Scope) -> Outcome:
+        note_id = names.derived_id(memory.format, scope.user or "", scope.agent or "", memory.key)
+        aliases = list(filter(None, map(self._cleaner.label, memory.aliases)))
+        values = {"expires": memory.expires, "aliases": aliases, **scope.keys()}
+        return self._put(note_id, memory.type, memory, self._body(memory), values)
+
+    def document(self, document: Document, scope: Scope, source: str | None) -> Outcome:
+        name, body = self._cleaner.label(document.name) or "document", self._body(document)
+        family = names.derived_id(name, *(value or "" for value in scope.keys().values()))
+        source_key = source and names.derived_id(family, source)
+        note_id = self._earlier_version(family, body, source_key) or names.derived_id(family, body_hash(body))
+        outcome = self._put(note_id, "document", document, body, {"file": name, **scope.keys(), "mn_document": family})
+        if source_key and outcome.path:
+            self._known_sources()[source_key] = note_id
+        return outcome
+
+    def close(self) -> None:
+        if self._sources and not self._dry_run:
+            with suppress(OSError), open(self._sources_file, "w", encoding="utf-8") as file:
+                json.dump(self._sources, file)
+
+    def _body(self, record: Document | ForeignMemory) -> str:
+        return without_remote_images(self._cleaner.text(record.text))
+
+    def _earlier_version(self, family: str, body: str, source_key: str | None) -> str | None:
+        """Of the documents with this name: one with this text, from this path, or else mostly the same lines.
+
+        Two files that only share a name, as READMEs do, must not overwrite each other.
+        """
+        notes = self._index.read(lambda snapshot: snapshot.notes_named(family), refresh=False)
+        files = [NoteFile(note.path, self._vault.read(note.path), self._vault.layout) for note in notes]
+        if same := [file for file in files if file.text("mn_hash") == body_hash(body)]:
+            return same[0].info.id
+        if (from_here := self._known_sources().get(source_key or "")) in [file.info.id for file in files]:
+            return from_here
+        for file in files:
+            old, new = ({line for line in text.split("\n") if line.strip()} for text in (file.body, body))
+            if file.info.id not in self._written and len(old & new) * 5 >= len(old) * 4:
+                return file.info.id
+        return None
+
+    def _known_sources(self) -> dict[str, str]:
+        if self._sources is None:
+            self._sources = {}
+            with suppress(OSError, ValueError, TypeError), open(self._sources_file, encoding="utf-8") as file:
+                self._sources.update(json.load(file))
+        return self._sources
+
+    def _put(
+        self, note_id: str, note_type: str, record: Document | ForeignMemory, body: str, more: Mapping[str, Any]
+    ) -> Outcome:
+        def look_up(snapshot: Snapshot) -> str | Outcome | None:
+            if any(event.kind == log.PURGE for event in snapshot.events_of(note_id)):
+                return Outcome("it was purged")
+            for note in snapshot.notes_with_id(note_id):
+                return Outcome("it was forgotten") if note.forgotten else note.path
+            return None
+
+        if not body:
+            return Outcome("it has no text")
+        found = self._written.get(note_id) or self._index.read(look_up, refresh=False)
+        if isinstance(found, Outcome):
+            return found
+        title = self._cleaner.label(record.title)
+        slug = more["file"].rpartition(".")[0] or more["file"] if "file" in more else title or body
+        path = self._written[note_id] = (
+            found or f"{self._vault.layout.folders[note_type]}/{names.file_name(slug, note_id)}"
+        )
+        with self._vault.writing():
+            if self._vault.exists(path):
+                return Outcome(self._update(path, body), path)
+            tags = [names.tag_key(self._cleaner.text(tag)) for tag in record.tags]
+            values = {"id": note_id, "type": note_type, "title": title, "created": record.date, "tags": tags, **more}
+            if not self._dry_run:
+                bookkeeping = {"mn_format": record.format, "mn_hash": body_hash(body)}
+                self._vault.create(path, frontmatter.compose(values | bookkeeping, body))
+        return Outcome("new", path)
+
+    def _update(self, path: str, body: str) -> str:
+        def regenerate(text: str) -> str:
+            parts = frontmatter.split(text)
+            return frontmatter.splice(text.removesuffix(parts.body), {"mn_hash": body_hash(body)}) + body + "\n"
+
+        file = NoteFile(path, self._vault.read(path), self._vault.layout)
+        if file.text("mn_hash") == body_hash(body):
+            return "unchanged"
+        if file.text("mn_hash") != body_hash(file.body):
+            return f"it has changed, but {path} was edited by hand and is kept"
+        if not self._dry_run:
+            self._vault.edit(path, regenerate)
+        return "updated"

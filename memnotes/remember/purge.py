@@ -1,0 +1,170 @@
+"""Purging: the one thing that destroys text. It leaves a tombstone with ids and no words."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+
+from memnotes.index.store import Index
+from memnotes.model import NoteInfo
+from memnotes.recall.traces import Gist, Trace, trace_of
+from memnotes.recall.view import View
+from memnotes.vault import frontmatter, log, names, transcript
+from memnotes.vault.note import LINK_KEYS, body_hash, link_targets
+
+_SENTENCE = re.compile(r"\S[^\n]*?(?:[.!?](?=\s)|[。！？]|$)", re.MULTILINE)
+_NEUTRAL_TITLE = "Conversation"
+
+
+@dataclass
+class PurgePlan:
+    """Worked out while reading, and carried out once the index is closed."""
+
+    edits: list[tuple[str, Callable[[str], str]]] = field(default_factory=list)
+    renames: dict[str, str] = field(default_factory=dict)
+    tombstones: list[log.Event] = field(default_factory=list)
+    deletions: list[str] = field(default_factory=list)
+
+
+def plan_purge(view: View, notes: Sequence[NoteInfo]) -> PurgePlan:
+    """Traces are removed from every scope: the caller may not see them, but they are the same words."""
+    plan = PurgePlan()
+    for note in notes:
+        copies = [copy for copy in view.index.notes_with_id(note.id) if copy != note and _is_copy(view, copy, note)]
+        plan.deletions += [copy.path for copy in copies] + [note.path]
+        for conversation in dict.fromkeys(origin.conversation for origin in view.index.origins_of(note.id)):
+            _plan_conversation(view, trace_of(view, note, conversation), conversation, plan)
+        _plan_links(view, note, notes, plan)
+        from_path = note.id == names.derived_id("path", names.link_key(view.vault.layout.unforgotten(note.path)))
+        if from_path or not view.is_purged(note.id):
+            plan.tombstones.append(log.new_event(log.PURGE_PATH if from_path else log.PURGE, note.id))
+    return plan
+
+
+def carry_out(index: Index, plan: PurgePlan) -> None:
+    """The notes go last, so that a purge that is cut short can be run again."""
+    vault = index.vault
+    with vault.writing(), index.erased():
+        for path, change in plan.edits:
+            if path not in plan.deletions:
+                vault.edit(path, change)
+        for path, target in plan.renames.items():
+            if path not in plan.deletions:
+                vault.move(path, target)
+        if plan.tombstones:
+            log.append_events(vault, *plan.tombstones)
+        for path in plan.deletions:
+            vault.delete(path)
+
+
+def _is_copy(view: View, other: NoteInfo, note: NoteInfo) -> bool:
+    """A shared id alone is not enough: people make a new note by copying an old one."""
+    return view.index.text_of(other.path) == view.index.text_of(note.path)
+
+
+def _plan_conversation(view: View, trace: Trace, conversation: str, plan: PurgePlan) -> None:
+    echoes: set[str] = set()
+    for note in view.index.notes_of_conversation(conversation):
+        if note.type == "transcript":
+            echoes |= {
+                passage.turn for passage in view.index.passages_in(note.path) if passage.turn and trace.covers(passage)
+            }
+            plan.edits.append((note.path, partial(_scrub_transcript, trace)))
+        elif note.type == "session":
+            plan.edits.append((note.path, partial(_scrub_summary, trace.gist)))
+            _plan_rename(view, note, trace.gist, plan)
+    if not view.is_purged(trace.fact.id):
+        for kind, turns in ((log.PURGE, trace.turns), (log.PURGE_ECHO, echoes - trace.turns)):
+            if turns:
+                event = log.new_event(kind, trace.fact.id)
+                plan.tombstones.append(event._replace(conversation=conversation, turns=tuple(sorted(turns))))
+
+
+def _plan_rename(view: View, session: NoteInfo, gist: Gist, plan: PurgePlan) -> None:
+    day, slug = re.findall(r"^(\d{4}-\d\d-\d\d-)?(.*)", names.stem(session.path))[0]
+    if session.path not in plan.renames and gist.is_echoed(slug.replace("-", " "), nearby=True):
+        folder = session.path[: session.path.rfind("/") + 1]
+        plan.renames[session.path] = target = folder + names.file_name(_NEUTRAL_TITLE, session.id, day)
+        for other, link in view.index.possible_links_to(session):
+            plan.edits.append((other.path, partial(_retarget, link.target, names.stem(target))))
+
+
+def _plan_links(view: View, note: NoteInfo, purged: Sequence[NoteInfo], plan: PurgePlan) -> None:
+    """A link holds the note's words in its name. A chain is joined up again across the gap."""
+    chain = [member for member in view.chain(note) if member == note or member not in purged]
+    place = chain.index(note)
+    bridges = {"supersedes": chain[place - 1 : place] if place else [], "superseded_by": chain[place + 1 : place + 2]}
+    for other, link in view.index.possible_links_to(note):
+        if view.index.linked_notes(link.target)[0].id == note.id:
+            instead = [names.link_to(member.path) for member in bridges.get(link.kind, []) if member != other]
+            plan.edits.append((other.path, partial(_unlink, link.target, link.kind, instead)))
+    earlier, later = (view.links(note, key) for key in bridges)
+    if earlier and later:
+        plan.edits.append((later[0].path, partial(_unlink, "", "supersedes", [names.link_to(earlier[0].path)])))
+
+
+def _scrub_transcript(trace: Trace, text: str) -> str:
+    parts = frontmatter.split(text)
+    texts = {}
+    for span in transcript.spans(parts.body):
+        turn = span.turn
+        if turn.id in trace.turns:
+            texts[turn.id] = transcript.PURGED_TEXT
+        else:
+            # A thread's rolling summary and its tool calls repeat what was said.
+            nearby = turn.id in trace.replies or turn.role == "summary"
+            texts[turn.id] = (_scrub_json if turn.is_json else _scrub_sentences)(turn.text, trace.gist, nearby)
+    return _scrub_title(trace.gist, text.removesuffix(parts.body)) + transcript.with_texts(parts.body, texts)
+
+
+def _scrub_sentences(text: str, gist: Gist, nearby: bool) -> str:
+    return _SENTENCE.sub(
+        lambda said: transcript.PURGED_TEXT if gist.is_echoed(said[0], nearby=nearby) else said[0], text
+    )
+
+
+def _scrub_json(text: str, gist: Gist, nearby: bool) -> str:
+    """String by string, so that it stays JSON."""
+
+    def scrub(string: re.Match[str]) -> str:
+        with suppress(ValueError):
+            if gist.is_echoed(json.loads(string[0]), nearby=nearby):
+                return json.dumps(transcript.PURGED_TEXT)
+        return string[0]
+
+    return re.sub(r'"(?:[^"\\]|\\.)*"', scrub, text)
+
+
+def _scrub_summary(gist: Gist, text: str) -> str:
+    parts = frontmatter.split(text)
+    lines = parts.body.splitlines(keepends=True)
+    body = "".join(line for line in lines if line.startswith("## ") or not gist.is_echoed(line, nearby=True))
+    header = _scrub_title(gist, text.removesuffix(parts.body))
+    if frontmatter.parse(parts.header).values.get("mn_hash") == body_hash(parts.body):
+        header = frontmatter.splice(header, {"mn_hash": body_hash(body)})
+    return header + body
+
+
+def _scrub_title(gist: Gist, header: str) -> str:
+    title = frontmatter.parse(frontmatter.split(header).header).values.get("title")
+    echoed = isinstance(title, str) and gist.is_echoed(title, nearby=True)
+    return frontmatter.splice(header, {"title": _NEUTRAL_TITLE}) if echoed else header
+
+
+def _retarget(target: str, stem: str, text: str) -> str:
+    return names.WIKILINK.sub(lambda link: f"[[{stem}]]" if names.link_key(link[1]) == target else link[0], text)
+
+
+def _unlink(target: str, kind: str, instead: list[str], text: str) -> str:
+    if kind not in LINK_KEYS:
+        return names.WIKILINK.sub(
+            lambda link: transcript.PURGED_TEXT if names.link_key(link[1]) == target else link[0], text
+        )
+    value = frontmatter.parse(frontmatter.split(text).header).values.get(kind)
+    kept = [f"[[{name}]]" for name in link_targets(value) if names.link_key(name) != target]
+    links = list(dict.fromkeys(kept + instead))
+    return frontmatter.splice(text, {kind: links[0] if len(links) == 1 and kind != "related" else links})

@@ -1,0 +1,114 @@
+"""Storing a conversation's turns. A transcript only grows."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Any
+
+from memnotes.dates import local_day
+from memnotes.errors import VaultError
+from memnotes.index.snapshot import Snapshot
+from memnotes.index.store import Index
+from memnotes.model import Turn
+from memnotes.recall.scope import Scope
+from memnotes.vault import frontmatter, log, names, transcript
+from memnotes.vault.files import Vault
+from memnotes.vault.note import NoteFile
+
+
+@dataclass
+class StoredConversation:
+    """What the vault has of a conversation. `purged_turns` must never be stored again."""
+
+    id: str
+    transcript: str | None = None
+    session: str | None = None
+    is_new: bool = False
+    forgotten: bool = False
+    purged: bool = False
+    purged_turns: set[str] = field(default_factory=set)
+
+    @property
+    def exists(self) -> bool:
+        return bool(self.transcript or self.session or self.purged)
+
+
+class Conversations:
+    """For one batch of writes: the index as it was when the batch began, and what the batch has added."""
+
+    def __init__(self, index: Index) -> None:
+        self.index = index
+        self._met: dict[str, StoredConversation] = {}
+        self._shared_turns: dict[str, str] = {}
+
+    def look_up(self, ids: Sequence[str], *, afresh: bool = False) -> list[StoredConversation]:
+        if missing := [name for name in ids if afresh or name not in self._met]:
+            found = self.index.read(lambda snapshot: [_describe(snapshot, name) for name in missing], refresh=afresh)
+            self._met |= {stored.id: stored for stored in found}
+        return [self._met[name] for name in ids]
+
+    def without_forked(self, conversation: str, turns: Sequence[Turn], scope: Scope) -> list[Turn]:
+        """Less the turns that a fork copied from a conversation that is already stored."""
+
+        def held_elsewhere(snapshot: Snapshot) -> set[str]:
+            return {
+                turn.id
+                for turn in turns
+                for note in snapshot.conversations_with_turn(turn.id)
+                if note.id != conversation and scope.sees_owner(note)
+            } | snapshot.turns_logged_outside(conversation)
+
+        elsewhere = self.index.read(held_elsewhere, refresh=False) if turns else set()
+        return [
+            turn
+            for turn in turns
+            if turn.id not in elsewhere and self._shared_turns.setdefault(turn.id, conversation) == conversation
+        ]
+
+
+def read_turns(vault: Vault, path: str) -> tuple[NoteFile, list[Turn]]:
+    """Every turn and mark of a transcript."""
+    file = NoteFile(path, vault.read(path), vault.layout)
+    return file, transcript.parse_turns(file.body, file.body_line)
+
+
+def transcript_path(vault: Vault, conversation: str, began: date) -> str:
+    day = local_day(began)
+    return f"{vault.layout.folders['transcript']}/{day.year}/{day}-{conversation[: names.SHORT_ID_LENGTH]}.md"
+
+
+def create_transcript(vault: Vault, path: str, values: Mapping[str, Any], turns: Sequence[Turn]) -> None:
+    vault.create(path, frontmatter.compose(values, "") + transcript.format_turns(turns))
+
+
+def append_turns(vault: Vault, path: str, turns: Sequence[Turn]) -> None:
+    def extend(text: str) -> str:
+        added = transcript.format_turns(turns)
+        grown = text + (added.replace("\n", "\r\n") if text.endswith("\r\n") else added)
+        if [span.turn.id for span in transcript.spans(grown)[-len(turns) :]] != [turn.id for turn in turns]:
+            raise VaultError(f"{path} ends inside a fence, which would swallow new turns; close the fence")
+        return grown
+
+    if turns:
+        vault.edit(path, extend)
+
+
+def conversation_id(scope: Scope, *source: str) -> str:
+    """Two users' conversations differ, even where the source gives them one id."""
+    return names.derived_id("conversation", scope.user or "", scope.agent or "", *source)
+
+
+def _describe(snapshot: Snapshot, conversation: str) -> StoredConversation:
+    notes = [note for note in snapshot.notes_of_conversation(conversation) if note.type in ("transcript", "session")]
+    paths = {note.type: note.path for note in sorted(notes, key=lambda note: -len(note.path))}
+    purges = [event for event in snapshot.events_in(conversation) if event.kind in (log.PURGE, log.PURGE_ECHO)]
+    return StoredConversation(
+        conversation,
+        paths.get("transcript"),
+        paths.get("session"),
+        forgotten=any(note.forgotten for note in notes),
+        purged=any(event.kind == log.PURGE for event in snapshot.events_of(conversation)),
+        purged_turns={turn for event in purges for turn in event.turns},
+    )
