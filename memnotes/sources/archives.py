@@ -113,7 +113,7 @@ def _read_zip_member(
         yield Skipped(label, str(error), failed=True)
     except NotImplementedError:
         yield Skipped(label, "its compression method is not supported; unpack the zip first", failed=True)
-    except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, UnicodeDecodeError):
+    except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError):
         yield Skipped(label, _DAMAGED, failed=True)
 
 
