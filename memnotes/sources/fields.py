@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime as dt
 import hashlib
 import re
+import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
@@ -29,6 +30,8 @@ def string(item: Item, *keys: str) -> str | None:
     """The first of these fields that holds text or a whole number."""
     for key in keys:
         value = item.get(key)
+        if isinstance(value, float) and value.is_integer():
+            value = int(value)
         if type(value) in (str, int) and (text := tidy(str(value))):
             return text
     return None
@@ -37,7 +40,7 @@ def string(item: Item, *keys: str) -> str | None:
 def kind(item: Item, key: str = "type") -> str:
     """A role or a type, in lower case."""
     value = item.get(key)
-    return value.strip().lower() if isinstance(value, str) else ""
+    return unicodedata.normalize("NFKC", value).strip(" \t\n.:").lower() if isinstance(value, str) else ""
 
 
 def flag(item: Item, key: str) -> bool:
@@ -112,4 +115,4 @@ def cut_tags(text: str, *names: str) -> str:
 
 
 def digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()[:12]
+    return hashlib.sha256(unicodedata.normalize("NFC", text).encode()).hexdigest()[:12]

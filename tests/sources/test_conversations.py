@@ -150,3 +150,17 @@ def test_aider_ids_hold_as_a_session_grows_and_differ_by_first_message():
 def test_an_llm_prompt_that_merely_opens_like_its_fragment_is_whole():
     row = {"conversation_id": "c", "prompt": "Hi there", "response": "", "prompt_fragments": [{"content": "Hi"}]}
     assert turns(conversations(read([row]))[0]) == [("user", "Hi there")]
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        ("codex-legacy.jsonl", '"num_turns":1', '"num_turns":1.0'),
+        ("claude-ai-conversations.json", '"human"', '"ｈｕｍａｎ."'),
+        ("aider.chat.history.md", "#### The buoy API is flaky.", "####\xa0The buoy API is flaky. "),
+    ],
+)
+def test_retyped_values_read_the_same(name, old, new):
+    text = (SAMPLES / name).read_bytes().decode()
+    assert old in text
+    assert read(text.replace(old, new)) == read(text)

@@ -69,9 +69,9 @@ def _attribute(lines: Iterable[str], ending: str) -> Iterator[tuple[str, str]]:
         is_marked = line.endswith(ending) if ending else not in_fence
         if line.startswith(_START):
             role, line, in_fence = "start", line.removeprefix(_START).strip(), False
-        elif is_marked and f"{line} ".startswith("#### "):
-            role, line = "user", line[5:].removesuffix(ending)
-        elif (is_marked and (quoted or f"{line} ".startswith("> "))) or (after_tool and line.strip()):
+        elif is_marked and line.startswith("####") and not line[4:5].strip():
+            role, line = "user", line[5:].rstrip()
+        elif (is_marked and (quoted or line[:2].rstrip() == ">")) or (after_tool and line.strip()):
             role, line, quoted = "tool", "", []
         elif quoted or (ending and line.startswith("> ")):
             # The reply's own quote, unless it proves to be tool output, whose last line has the ending.
