@@ -7,6 +7,7 @@ from itertools import pairwise
 from memnotes.remember.rules import values
 from memnotes.remember.rules.chatter import FEELINGS, PRAISE
 from memnotes.remember.rules.meaning import concept, concepts, has_weight
+from memnotes.remember.rules.products import PRODUCTS
 from memnotes.remember.rules.profile import CHANGING, Ending, Profile
 from memnotes.remember.rules.slots import UNQUALIFYING, Slot
 from memnotes.remember.rules.words import PREPOSITIONS
@@ -14,7 +15,7 @@ from memnotes.remember.rules.words import PREPOSITIONS
 # One can do these to many things at once, so a second object is an addition.
 _MANY_VALUED = concepts("""
     like hate allergy play speak know learn study own collect read watch visit save support teach volunteer afraid
-    eat avoid follow fluent intolerant subscribe attend
+    eat drink avoid follow fluent intolerant subscribe attend
 """)
 _LIGHT = concepts("""
     place use take do go run work be get account membership subscription job position role support all longer anymore
@@ -23,9 +24,13 @@ _LIGHT = concepts("""
 _WHEN = concepts("last week month year yesterday today ago recently reorg finished done complete after since")
 _PASTIMES = concepts("like hate know afraid allergy")
 _SPECIFIC_VERBS = concepts("smoke rent coach volunteer commute freelance drive vape swim cycle climb teach")
-_ALWAYS_RIVALS = concepts("status diet major bank employer name age timezone email address pronoun")
+_ALWAYS_RIVALS = concepts("workplace hours status diet major bank employer name age timezone email address pronoun")
+_RANKS = concepts("job title role")
+_COUNTED = concepts("people person daily")
 _DESCRIPTIONS = concepts(" ".join(PRAISE | FEELINGS) + " old slow fast small dead busy away sick ill late mess pain")
 _LINKS = concepts("use only run keep give make write show host build store")
+# A statement with more than this says things that the change does not touch.
+_MOST_CONCEPTS = 8
 _OPPOSITES = (frozenset(concepts("like hate")), frozenset(concepts("enable disable")), frozenset(concepts("allow ban")))
 
 
@@ -34,7 +39,9 @@ def replaces(old: Profile, new: Profile) -> bool:
         return False
     if any(_rival_slots(was, now, old, new) for was in old.slots for now in new.slots):
         return not old.compound or _covers_the_rest(old, new)
-    if old.who != new.who or (old.compound and not _covers_the_rest(old, new)):
+    # Somebody who is named need not be introduced again: "My boyfriend is Luca", "Luca and I split up".
+    parted = not new.who and not {"split", "broke", "broken", "died"}.isdisjoint(new.said.words)
+    if (old.who != new.who and not parted) or (old.compound and not _covers_the_rest(old, new)):
         return False
     if any(_is_ended(old, ending) for ending in new.endings) or _is_reversed(old, new):
         return True
@@ -53,9 +60,9 @@ def _covers_the_rest(old: Profile, new: Profile) -> bool:
 
 
 def _rival_slots(was: Slot, now: Slot, old: Profile, new: Profile) -> bool:
-    if was.key != now.key or was.value <= now.value or now.value <= was.value or new.adding:
+    if was.key != now.key or (was.value < now.value and not was.key & _RANKS) or now.value <= was.value or new.adding:
         return False
-    if was.value <= new.said.concepts and not new.endings:
+    if was.value <= new.said.concepts and not new.endings and not (new.changed and was.key & _RANKS):
         return False
     if "home" in was.key:
         # A town may lie in the country that was named before.
@@ -104,6 +111,8 @@ def _is_ended(old: Profile, ending: Ending) -> bool:
         or any(what <= e.what for e in old.endings)
     ):
         return False
+    if old.subject and not old.shape.speaker and what.isdisjoint(old.subject | old.said.names | PRODUCTS):
+        return False
     if not ending.subject - CHANGING - _WHEN <= claimed:
         return False
     if claimed & _PASTIMES - ending.what or (ending.disposed and claimed & concepts("play learn")):
@@ -129,7 +138,8 @@ def _heads(statement: Profile) -> set[str]:
         for word, following in pairwise(words)
         if has_weight(word) and (following in PREPOSITIONS or following in ("daily", "name", "called", "named", "is"))
     ]
-    return set([end for end in ends if end not in _LIGHT and end != "live"][:2])
+    heads = [end for end in ends if end not in _LIGHT and end != "live"][:2]
+    return set(heads) or set(statement.said.concepts - _LIGHT)
 
 
 def _is_reversed(old: Profile, new: Profile) -> bool:
@@ -161,7 +171,7 @@ def _is_said_to_differ_now(
     if not 0 < len(gone) <= 2 or not 0 < len(come) <= 2 or values.kinds(gone | come) - {"name"}:
         return False
     role = _role_of(old, gone)
-    return role not in ("", "for", "'s") and role == _role_of(new, come)
+    return role not in ("", "for", "to", "'s") and role == _role_of(new, come)
 
 
 def _is_rival_value(
@@ -177,10 +187,12 @@ def _is_rival_value(
         return False
     if old.instruction or "prefer" in frame:
         return not _is_condition(old, gone)
-    if not frame.isdisjoint(_MANY_VALUED) or "drink" in frame:
+    if not frame.isdisjoint(_MANY_VALUED):
         return False
     return (
-        new.changed or bool(old.subject) or (old.shape.speaker != "i" and bool(frame) and not _is_condition(old, gone))
+        new.changed
+        or bool(old.subject and new.subject)
+        or (old.shape.speaker != "i" and bool(frame) and not _is_condition(old, gone))
     )
 
 
@@ -211,11 +223,13 @@ def _is_condition(old: Profile, gone: frozenset[str]) -> bool:
 
 def _moves_on(old: Profile, new: Profile) -> bool:
     """A change is announced to something that the old statement is about, and it held a value of that kind."""
+    if len(old.said.concepts) > _MOST_CONCEPTS or old.unreal or (old.shape.past and not old.changed):
+        return False
     topic, target = _topic_and_target(new)
     known = old.said.concepts | {c for slot in old.slots for c in slot.key}
     if "renamed" in new.said.words and "name" not in known and not values.kinds(target) & values.kinds(known):
         return False
-    topic |= target & known
+    topic |= target & known & PRODUCTS
     held = old.said.concepts - new.said.concepts
     if not target - known or not held or not topic <= known or not known.isdisjoint(_MANY_VALUED):
         return False
@@ -224,10 +238,10 @@ def _moves_on(old: Profile, new: Profile) -> bool:
         values.kinds(target - known, new.said.names),
     )
     if not topic:
-        return bool((before & after) - {"name", "number", "date", "weekday"}) and not old.subject - _LIGHT - known
+        return _is_switch_of_tools(old, new, before & after)
     if not old.subject <= new.said.concepts and old.subject.isdisjoint(topic) and old.subject - _LIGHT:
         return bool(before & after & values.PRODUCT_KINDS)
-    if "number" in after and not _same_measure(target & values.MEASURES, held & values.MEASURES):
+    if "number" in after and {c for c in target - known - values.MEASURES if not values.kind_of(c)} - _COUNTED:
         return False
     if (
         before == after == {"name"}
@@ -236,6 +250,14 @@ def _moves_on(old: Profile, new: Profile) -> bool:
     ):
         return _role_of(new, target) in ("in", "at")
     return values.are_rivals(before, after) or (not before and not after and _same_manner(old, new, topic))
+
+
+def _is_switch_of_tools(old: Profile, new: Profile, shared_kinds: set[str]) -> bool:
+    """Only the new choice is named, as in "I switched to Helix", so the old statement must be about its rival."""
+    families = shared_kinds & values.PRODUCT_KINDS
+    about_the_choice = not old.subject - UNQUALIFYING - concepts(" ".join(families)) or "language" not in families
+    same_user = (old.shape.speaker in ("i", "my")) == (new.shape.speaker in ("i", "my")) or not new.shape.speaker
+    return bool(families) and about_the_choice and same_user and not old.instruction and "support" not in new.said.words
 
 
 def _role_of(statement: Profile, things: frozenset[str]) -> str:
@@ -258,4 +280,6 @@ def _topic_and_target(new: Profile) -> tuple[frozenset[str], frozenset[str]]:
         content = concepts(f"{before} {after.partition(' for ')[2]}") - _WHEN
     else:
         target = frozenset(c for c in content - new.subject if values.kind_of(c) or c in new.said.names)
-    return content - target - ended - CHANGING - _LIGHT - UNQUALIFYING - values.MEASURES - concepts("dose time"), target
+    return content - target - ended - CHANGING - _LIGHT - UNQUALIFYING - values.MEASURES - concepts(
+        "dose time"
+    ), target - ended

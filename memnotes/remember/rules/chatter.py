@@ -16,10 +16,9 @@ PRAISE = wordset("""
     special strong stunning super sure sweet terrible tough true unique useful weird wild wonderful worth wrong
 """)
 FEELINGS = wordset("""
-    corrected
-    afraid annoyed anxious blessed bored concerned confused curious determined excited exhausted frustrated grateful
-    hopeful hungry inspired keen motivated nervous overwhelmed psyched pumped ready sad scared stoked stressed stuck
-    supportive thankful thrilled tired unsure upset worried
+    corrected afraid annoyed anxious blessed bored concerned confused curious determined excited exhausted frustrated
+    grateful hopeful hungry inspired keen motivated nervous overwhelmed psyched pumped ready sad scared stoked stressed
+    stuck supportive thankful thrilled tired unsure upset worried
 """)
 _ABSTRACTIONS = wordset("""
     advice anything appreciation approach beauty bit challenge challenges chance comfort confidence connection courage
@@ -28,7 +27,8 @@ _ABSTRACTIONS = wordset("""
     lives look lot lots love memories mind moment moments motivation one ones opportunity passion peace people photo
     pic picture plan point progress purpose question reminder sense smile someone something sort sound source step
     strength stuff
-    memory wait worries setback connections suggestion suggestions support thing things thought thoughts time times tips ton tons vibe vibes
+    memory wait worries setback connections
+    suggestion suggestions support thing things thought thoughts time times tips ton tons vibe vibes
     way ways words world
 """)
 _LIGHT_VERBS = wordset("""

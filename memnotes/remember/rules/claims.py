@@ -31,6 +31,15 @@ _GENERAL = wordset("all every our no")
 _INDEFINITE = wordset("a an some most")
 _ANYBODY = wordset("everyone everybody everything nobody no one")
 _KEPT_IN = verbs.SETUP_PARTICIPLES | wordset("in on through via")
+_AFTER_SHORT_IS = verbs.SETUP_PARTICIPLES | PREPOSITIONS | nouns.TRAITS | wordset("a an all always")
+_HOUSEHOLD = wordset("kids children twins baby dog cat wife husband")
+_OUR_WAY = re.compile(
+    r"\b(?:at (?:work|home)|(?:in|on|at|for|across) (?:our|this) (?:house|team|company|repo|project))\b"
+)
+_DONE_TO_ME = re.compile(
+    r"(?:my |the )?\w+ (?:has )?(?:put me on|diagnosed me|prescribed me|says i (?:have|need|can))\b"
+    r"|(?:my )?(?:everyone|everybody|friends|people) calls? me \w"
+)
 _OWN = wordset("my our")
 _HOW_TO = re.compile(
     r"""
@@ -61,7 +70,7 @@ def judge(clause: Clause) -> Kind | None:
         return "procedure"
     if first in ("i", "we"):
         return first_person.judge(clause, words[1:])
-    if fragments.names_a_role(clause):
+    if fragments.names_a_role(clause) or (("me" in words or "says" in words) and _DONE_TO_ME.match(clause.mask)):
         return "fact"
     if speaker := _later_speaker(words):
         return first_person.judge(clause, words[speaker:])
@@ -89,7 +98,7 @@ def elaborates(clause: Clause) -> bool:
 
 
 def _outlasts_the_moment(clause: Clause) -> bool:
-    """ "I got engaged today" is news, though "I'm tired today" is not."""
+    """Some of today's events last: "I got engaged today" is news, though "I'm tired today" is not."""
     words = clause.words
     lasting = not verbs.CHANGES.isdisjoint(words) or not verbs.MILESTONES.isdisjoint(words) or "job" in words
     return lasting and "today" in words and "you" not in words and "your" not in words
@@ -120,7 +129,7 @@ def _with_noun_subject(clause: Clause, words: list[str]) -> Kind | None:
     if not rest or not signals.TROUBLE.isdisjoint((*subject, verb, *rest[:6])):
         return None
     plain = {word.removesuffix("'s") for word in subject}
-    owned = not _OWN.isdisjoint(subject)
+    owned = not _OWN.isdisjoint(subject) or (subject[0] == "the" and subject[-1] in _HOUSEHOLD)
     if owned and _is_person(subject):
         return _about_a_person(clause, verb, rest) or ("fact" if "who" in subject else None)
     rest = [word for word in rest if word not in LIGHT_ADVERBS and word != "not"] or rest
@@ -136,6 +145,7 @@ def _with_noun_subject(clause: Clause, words: list[str]) -> Kind | None:
     lasting = (
         _is_scheduled(clause, plain, verb, rest)
         or _describes_setup(clause, plain, verb, rest)
+        or (verb in verbs.STATE_FORMS and bool(_OUR_WAY.search(clause.mask)))
         or (_describes_own(clause, subject, verb, rest) if owned else _relates_to_speaker(clause, subject, verb, rest))
     )
     return "fact" if lasting else None
@@ -143,14 +153,22 @@ def _with_noun_subject(clause: Clause, words: list[str]) -> Kind | None:
 
 def _parts(words: list[str]) -> tuple[list[str], str, list[str]]:
     """Subject, verb and the rest; nothing if no verb comes soon."""
+    for position, word in enumerate(words[:4]):
+        if word.endswith("'s") and not _AFTER_SHORT_IS.isdisjoint(words[position + 1 : position + 2]):
+            return [*words[:position], word[:-2]], "is", words[position + 1 :]
     for position, word in enumerate(words[1:10], 1):
         previous, following = words[position - 1], words[position + 1 :]
         if word in _NOT_SUBJECT:
             break
-        if previous in ("my", "our", "the", "a", "all", "this", "every"):
+        if previous in ("my", "our", "the", "a", "all", "this", "every", "in"):
             continue
         # "Work" is a noun in "my main work laptop is" and "deploys" in "prod deploys happen".
-        is_noun = word not in AUXILIARIES and not AUXILIARIES.isdisjoint(following[:2]) and "that" not in following[:2]
+        is_noun = (
+            word not in AUXILIARIES
+            and not {"to", "in"} & set(following[:1])
+            and not AUXILIARIES.isdisjoint(following[:2])
+            and "that" not in following[:2]
+        )
         if (word in verbs.FINITE or verbs.is_past(word)) and not is_noun:
             return words[:position], word, following
     for position, word in enumerate(words[:4]):
@@ -207,7 +225,11 @@ def _describes_setup(clause: Clause, subject: set[str], verb: str, rest: list[st
         return False
     if not general and not subject & nouns.PROJECT_PARTS and "tests" not in subject:
         # Any subject will do when the rest is plainly about the stack: "Sessions live in Redis".
-        kept_in = verb in ("live", "go", "run", "are", "is") and rest[0] in _KEPT_IN and "the" not in subject
+        if verb in verbs.SETUP and not {"always", "never"}.isdisjoint(subject) and _is_about_work(clause):
+            return True
+        kept_in = (
+            (verb in verbs.SETUP_FORMS or verb in ("go", "are", "is")) and rest[0] in _KEPT_IN and "the" not in subject
+        )
         return kept_in and not PRODUCTS.isdisjoint(rest[:4]) and subject.isdisjoint(PRODUCTS | nouns.AT_HAND)
     if general and not placed and not _is_about_work(clause):
         return False
@@ -223,7 +245,7 @@ def _is_about_work(clause: Clause) -> bool:
 
 
 def _states_a_rule(clause: Clause, verb: str, rest: list[str], *, general: bool) -> bool:
-    if verb == "must" or (verb in ("has", "have", "need", "needs") and (rest[0] == "to" or general)):
+    if verb == "must" or (verb in ("has", "have", "need", "needs") and (rest[0] == "to" or general or verb == "need")):
         return True
     if verb in ("is", "are", "get", "gets"):
         named = signals.has_name(clause.text)

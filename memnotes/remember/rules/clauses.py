@@ -20,7 +20,9 @@ _NEW_CLAUSE = rf"""(?:
     (?:{_SPEAKER}|(?:it|its|he|she|hes|shes|they|you|u|that|thats|this|those|these|there|here|his|her|if)\b)
     | (?:what|whats|how|why|any|anything|please|pls|plz|just|no|not\ sure|don'?t|need|thanks|hence|maybe)\b
     | (?:can|could|would|should|is\ (?:it|there|that|this|an?)|are\ (?:there|you|these)|does|do|will\ (?:it|that))\b
-    | (?:where|when|which|who)\ (?:do|should|can|would|one)\b | {any_of(COMMANDS)}\b
+    | (?:where|when|which|who)\ (?:do\b|one\b|(?:\w+\ ){{0,3}}(?:do|should|can|would|could)\ (?:i|we|you|u)\b)
+    | (?:which|where|when|who)\b(?=[^,.]{{0,80}}\?) | (?:looking\ for|wondering|want|trying\ to)\b
+    | {any_of(COMMANDS)}\b
 )"""
 _BOUNDARY = re.compile(
     rf"""
@@ -28,13 +30,14 @@ _BOUNDARY = re.compile(
         (?<=[;:])\ (?:(?P<resumed>so|but|and)\ )? | (?<=\ )(?:--?|[–—])\ | (?<=[—–])(?<!\d–)\ ?
         | (?:(?<=,)\ |(?<=\ ))(?:
             (?P<contrast>but|so(?!\ (?:much|many|far|long|that|on|good|happy|glad|very)\b)|though|although),?[ ]
-            | (?:especially\ |and\ )?(?P<reason>because|cause|cos|coz|bc|considering(?:\ that)?|given(?:\ that)?|now\ that|seeing\ as
+            | (?:especially\ |and\ )?(?P<reason>because|cause|cos|coz|bc|(?:considering|given)(?:\ that)?
+                |now\ that|seeing\ as
                 |since(?!\ (?:i|we)\ (?:was|were|\w+ed)\b)|as(?=\ i(?:'?m|\ am|\ have|\ live|\ work)\b))
                 \ (?={_SPEAKER})
             | (?P<addition>and|plus)\ (?:(?:also|then|now|on\ top\ of\ that),?\ )?
                 (?=(?:i|im|ive|we|my|our|it|its|you)\b(?!\ (?:are|both)\b)
                 |the\ \w+\ (?:is|\w+[^s\W]s)\ \w
-                |{_ASKING}|(?:need|want|would)\b)
+                |{_ASKING}|(?:need|want|would|wondering|looking\ for)\b)
         )
         | (?<=,)\ (?={_NEW_CLAUSE})
         | (?<=\ )(?<!\ to\ )(?={_ASKING})
@@ -107,7 +110,9 @@ def is_question(words: list[str]) -> bool:
         return not (first == "when" and second in _AFTER_AUXILIARY)
     if second == "not" and len(words) > 2:
         second = words[2] if words[2] in ("you", "i", "we") else ""
-    return first in AUXILIARIES and second in _AFTER_AUXILIARY and (first, second[:1]) not in _NOT_INVERTED
+    # "Have a dog" and "am a nurse" are not inverted: they have dropped their subject.
+    subjectless = first in ("have", "am", "was", "been", "had", "being") and second in ("a", "an")
+    return first in AUXILIARIES and second in _AFTER_AUXILIARY and not subjectless
 
 
 def is_command(words: list[str]) -> bool:
@@ -121,10 +126,6 @@ def is_request(words: list[str]) -> bool:
     return words[0] in _ELLIPTIC_REQUESTS or is_question(words) or is_command(words)
 
 
-# "Have a dog" and "am a nurse" have dropped their subject.
-_NOT_INVERTED = {("have", "a"), ("am", "a"), ("was", "a"), ("been", "a"), ("had", "a"), ("being", "a")}
-
-
 def _is_compound_subject(words: list[str]) -> bool:
     return len(words) > 3 and words[2] in ("is", "are", "must") and words[1] not in _AFTER_AUXILIARY | QUESTION_WORDS
 
@@ -135,6 +136,6 @@ def _introduces(words: list[str], following: str) -> bool:
 
 
 def _is_half_a_subject(clause: Clause) -> bool:
-    """ "My wife" in "My wife and I live in Cork"."""
+    """Whether it is only the "my wife" of "my wife and I live in Cork"."""
     words = clause.words
     return bool(words) and (len(words) == 1 or words[0] == "my") and AUXILIARIES.isdisjoint(words)

@@ -48,7 +48,7 @@ _ALERTS = (
     | wordset("im ive always never goes applies future now this says said wrote reads text sentence email message")
 )
 _AFTERTHOUGHT = re.compile(
-    r"(?:[\s,]+(?:btw|lol|haha|fyi|tbh|by the way|though|thanks|please|pls))*[\s,;:?–—-]*$", re.I
+    r"(?:[\s,]+(?:btw|lol|ugh|haha|fyi|tbh|by the way|though|thanks|please|pls))*[\s,;:?–—-]*$", re.I
 )
 
 
@@ -139,7 +139,7 @@ class _Reader:
             return False
         if standing.extends_to_later(first.mask) and self._previous:
             words = tokens(masked(self._previous))
-            if not self._previous_kept and is_command(words):
+            if words and not self._previous_kept and (is_command(words) or words[0] in ("no", "do")):
                 self._keep(_Found(self._previous, "procedure", standing=True))
             return True
         start = standing.instruction_start(mask[first.start : end])
@@ -205,7 +205,7 @@ class _Reader:
 
 def _may_instruct(clauses: list[Clause]) -> bool:
     first = clauses[0].words
-    if first[0] in ("i", "we", "my", "it") and not {"want", "like", "prefer", "need", "rather"} & set(first[1:4]):
+    if first[0] in ("i", "we", "my") and not {"want", "like", "prefer", "need", "rather"} & set(first[1:4]):
         return False
     return any(not standing.HINTS.isdisjoint(clause.words) for clause in clauses[:3]) or first[0] in ("if", "that")
 
@@ -230,7 +230,7 @@ def _as_ordered(text: str) -> _Found:
 
 
 def _standing_alone(clause: Clause) -> str:
-    """ "As a nurse", cut off from its question, needs a subject."""
+    """The text of a clause. "As a nurse", cut off from its question, needs a subject."""
     if clause.words[0] == "as" and _SPEAKER.isdisjoint(clause.words) and len(clause.words) > 2:
         return f"I'm{clause.text[len('as') :]}"
     return clause.text

@@ -17,6 +17,7 @@ from memnotes.remember.rules.words import (
     MODALS,
     PREPOSITIONS,
     QUESTION_WORDS,
+    is_number,
     wordset,
 )
 
@@ -32,7 +33,9 @@ _LASTING_THINGS = nouns.PEOPLE | nouns.BELONGINGS | nouns.TRAITS
 _STATE = re.compile(
     r"""
     from\ \w | in\ charge\ of | (?:new|sensitive)\ to\ \w | (?:big\ )?into\ \w | part\ of\ an?\b | due\ (?:in|on)\b
-    | (?:afraid|scared|terrified)\ of\ (?!\w+ing\b|the\b|what|my\b)\w
+    | (?:afraid|scared|terrified)\ of\ (?:flying|driving|(?!\w+ing\b|the\b|what|my\b)\w)
+    | (?:bad|good|terrible|hopeless|useless|rubbish|great)\ (?:at|with)\ (?!the\b)\w | self\ taught
+    | (?:comfortable|familiar|experienced|proficient|rusty|obsessed)\ (?:with|in|at)\ (?!the\b)\w
     | in\ (?:my|the)\ (?:\w+\ )?(?:\d0s|\w+ties|year|semester|trimester)
     | in\ (?:\w+\ )?(?:school|college|recovery|remission) | going\ through\ (?:a\ )?(?:divorce|ivf|chemo|menopause)
     | on\ (?:an?\ |the\ )?(?:\w+\ ){0,3}(?:diet|visa|leave|medication|meds|pension|team|board|plan|tier|spectrum
@@ -49,7 +52,7 @@ _TURNING_POINT = re.compile(
     (?:got|gotten|was|were|been)\ (?:\w+ly\ |just\ )?
         (?:married|engaged|divorced|promoted|hired|fired|laid\ off|accepted|diagnosed|born|raised|made\ redundant
         |prescribed|elected|admitted|into\ \w+\ school|brought\ up)
-    | (?:started|begun|began|taken\ up|took\ up|stopped|gave\ up|given\ up|cut\ out)
+    | (?:taken|took)\ up\ (?!too|all|so)\w | paid\ off | (?:started|begun|began|stopped|gave\ up|given\ up|cut\ out)
         \ (?!(?:to|over|getting|seeing|having|thinking|feeling|wondering|trying|noticing|the|by|with|from)\b)\w
     | (?:went|gone|turned|become)\ (?:vegan|\w+tarian|keto|sober|freelance|remote|gluten|part\ time|full\ time|\d\d\b)
     | (?:lost|left|changed|landed|finished)\ (?:my|our|an?)\ (?:\w+\ )?(?:job|degree|phd|name|career|dad|mum|mom
@@ -62,7 +65,10 @@ _TURNING_POINT = re.compile(
 )
 _INABILITY = wordset("eat drink have stand drive swim digest tolerate hear walk lift speak take read cook handle")
 _COMPLETE_VERBS = wordset("retired graduated smoke drive freelance drink rent vape homeschool")
-_TRAVEL = wordset("moving flying travelling traveling going getting starting leaving visiting having running joining")
+_MUSING = wordset("""
+    thinking trying wondering considering feeling hoping looking struggling asking debating aiming worrying seeing
+    reading checking preparing using making working
+""")
 
 
 def judge(clause: Clause, words: list[str]) -> Kind | None:
@@ -98,6 +104,8 @@ def is_lasting_state(clause: Clause, words: list[str]) -> bool:
         return _NOT_IDENTITIES.isdisjoint(head) and signals.is_concrete(words[:6]) and not is_fan
     if first in ("on", "in", "at", "with"):
         return _is_affiliation(clause, words)
+    if first in ("stuck", "locked", "pinned", "limited", "tied") and not PRODUCTS.isdisjoint(words[2:4]):
+        return words[1] in ("to", "on") or "we" in clause.words
     if first in FEELINGS or first in PRAISE or verbs.is_past(first):
         return False
     if head[1:2] == ["free"] or (
@@ -113,6 +121,8 @@ def is_habit(clause: Clause, verb: str, rest: list[str]) -> bool:
         return False
     if not signals.TROUBLE.isdisjoint(rest[:6]) or "nothing" in rest or not signals.is_concrete(rest[:7]):
         return False
+    if verb == "practise" and not re.search(r"\b(?:do|does|practi[cs]es?) \w", clause.mask):
+        return False
     if verb in verbs.LIVING:
         return rest[0] not in ("and", "for") or verb != "live"
     if verb in verbs.LIKING:
@@ -123,7 +133,11 @@ def is_habit(clause: Clause, verb: str, rest: list[str]) -> bool:
         return False
     if signals.is_habitual(clause.mask, clause.words) or rest[0] in ("all", "everything"):
         return True
-    if not nouns.AT_HAND.isdisjoint(noun_phrase(rest)) and PRODUCTS.isdisjoint(rest):
+    if rest[0] == "somewhere" or not {"that", "it"}.isdisjoint(rest[:2]) or "tomorrow" in rest:
+        return False
+    if not nouns.AT_HAND.isdisjoint(rest[:2] if rest[0] in PREPOSITIONS else noun_phrase(rest)) and PRODUCTS.isdisjoint(
+        rest
+    ):
         return False
     if verb in verbs.HABITS:
         return True
@@ -181,7 +195,10 @@ def is_possession(clause: Clause, words: list[str]) -> bool:
         return True
     if signals.is_habitual(clause.mask, clause.words) or signals.is_dated(clause.mask, clause.words):
         return True
-    return head[0] in ("a", "an") and bool(re.search(r"\ban? [A-Z]\w*[a-z]\w* (?:[A-Z]|\d)", clause.text))
+    counted = head[0] in ("a", "an") or (is_number(head[0]) and "we" in clause.words)
+    # A thing with a relative clause is usually the set-up of a problem: "a table that holds orders".
+    described = not {"that", "which", "where", "with", "of", "to", "for"}.isdisjoint(words[len(head) :][:1])
+    return counted and not described and nouns.PASSING.isdisjoint(head) and nouns.AT_HAND.isdisjoint(head)
 
 
 def _from_verb(words: list[str]) -> list[str]:
@@ -246,14 +263,17 @@ def _is_undertaking(clause: Clause, verb: str, rest: list[str]) -> bool:
         return False
     if verb in verbs.PURSUITS or (verb == "planning" and rest[1:2] in (["retire"], ["emigrate"], ["adopt"])):
         return (
-            nouns.AT_HAND.isdisjoint(rest[:4]) and rest[0] not in ("the", "so", "more", "that") and "model" not in rest
+            nouns.AT_HAND.isdisjoint(rest[:4])
+            and rest[0] not in ("the", "so", "more", "that")
+            and (verb, rest[0]) != ("living", "my")
+            and "model" not in rest
         )
     if verb == "working" and rest[0] in ("at", "as", "for", "remotely", "towards", "nights", "part", "full"):
         return True
     if verb in verbs.MAKING:
         subject = noun_phrase(rest[1:] if rest[0] == "on" else rest)
         if not nouns.UNDERTAKINGS.isdisjoint(subject[-2:]) and subject[0] != "the":
-            return len(rest) > 2 or "novel" in subject or "phd" in subject
+            return signals.is_concrete([word for word in rest if word not in ("project", "projects")])
     if verb in ("using", "running", "migrating", "switching", "moving", "going", "sticking"):
         settled = verb != "going" or rest[0] == "with"
         if settled and (not PRODUCTS.isdisjoint(rest[:4]) or (verb == "moving" and rest[0] in ("to", "house"))):
@@ -262,7 +282,7 @@ def _is_undertaking(clause: Clause, verb: str, rest: list[str]) -> bool:
         return True
     if verb in ("getting", "having") and not {"married", "divorced", "baby", "twins", "surgery"}.isdisjoint(rest[:2]):
         return True
-    return (verb in _TRAVEL or verb == "planning") and signals.is_dated(clause.mask, clause.words)
+    return verb not in _MUSING and "there" not in rest and signals.is_dated(clause.mask, clause.words)
 
 
 def _is_taste(clause: Clause, rest: list[str]) -> bool:
@@ -270,7 +290,7 @@ def _is_taste(clause: Clause, rest: list[str]) -> bool:
     if rest[0] in ("the", "option", "seeing", "hearing") or not nouns.AT_HAND.isdisjoint(rest[:1]):
         general = not {"over", "than"}.isdisjoint(rest) or signals.is_habitual(clause.mask, clause.words)
         return general and nouns.AT_HAND.isdisjoint(rest) and {"first", "second", "last", "one"}.isdisjoint(rest)
-    return signals.is_concrete(rest[:4])
+    return signals.is_concrete(rest[:4]) and not {"lol", "ugh", "haha"} & set(rest)
 
 
 def _is_lasting_despite_verb(clause: Clause, verb: str, rest: list[str]) -> bool:
@@ -278,6 +298,10 @@ def _is_lasting_despite_verb(clause: Clause, verb: str, rest: list[str]) -> bool
         any(map(nouns.is_condition, rest[:3])) or rest[0] in ("paid", "seasick", "carsick", "motion")
     ):
         return True
+    if verb == "get" and rest[0] in ("around", "everywhere", "up"):
+        return True
+    if (verb, rest[0]) in {("look", "after"), ("think", "in"), ("pick", "up")} and len(rest) > 1:
+        return verb != "pick" or signals.is_habitual(clause.mask, clause.words)
     if verb == "know":
         return not PRODUCTS.isdisjoint(rest[:2]) or not nouns.LANGUAGES.isdisjoint(rest[:2])
     if verb in ("start", "finish", "get", "pick", "put", "call", "check", "see", "set", "need", "want", "open"):
@@ -287,7 +311,7 @@ def _is_lasting_despite_verb(clause: Clause, verb: str, rest: list[str]) -> bool
 
 
 def _is_affiliation(clause: Clause, words: list[str]) -> bool:
-    """ "I'm on Debian" and "I'm in a band", but not "I'm on the train"."""
+    """Whether it is like "I'm on Debian" or "I'm in a band", but not "I'm on the train"."""
     if words[0] == "on":
         return not PRODUCTS.isdisjoint(words[1:4])
     named = bool(re.search(r"(?:m|re) (?:now )?(?:in|at) (?:the )?[A-Z]", clause.text))

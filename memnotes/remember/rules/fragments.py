@@ -20,13 +20,20 @@ _SELF_PORTRAIT = re.compile(
     | (?:bad|dodgy|arthritic)\ (?:\w+\ )?(?:knee|back|hip|shoulder)s?\b
     | (?:allergic\ to|based\ in|born\ (?:in|and)|married\ (?:to|with)|fluent\ in|originally\ from)\ \w
     | (?:\w+[ -]){1,2}(?:intolerant|handed|diabetic|blind|pregnant|sober)(?:\W*$|\ btw)
+    | (?:afraid|scared|terrified)\ of\ (?!the\b|what)\w
+    | (?:\w+\ )?(?:fear|phobia)\ of\ \w
     | (?:lifelong|long-?time|native)\ \w
     """,
     re.VERBOSE,
 )
 _SEVERITIES = wordset("severe mild chronic serious type strict newly recently lifelong")
+_CIRCUMSTANCE = re.compile(
+    r"no (?:car|kids|children|pets|oven|garden|(?:driving )?licen[cs]e)\b(?! (?:is|was|in|allowed))"
+    r"|with (?:\w+ ){1,2}(?:kids|children|toddlers?|twins|newborn|dogs|cats)\b.{0,30}\b(?:i|we)\b"
+)
 _EQUATION = re.compile(r"[a-z][a-z ]{1,40} = [\w .+#/-]+$")
 _ONGOING = verbs.PURSUITS | wordset("moving working getting building starting running using going planning")
+_MAIN_VERBS = (AUXILIARIES - {"may"}) | wordset("made makes helps gives")
 _BEFORE_VERB = LIGHT_ADVERBS | {"never"}
 _AFTER_LIVING = PREPOSITIONS | wordset("a an alone remotely nights")
 
@@ -44,6 +51,10 @@ def names_a_role(clause: Clause) -> bool:
 def describes_speaker(clause: Clause) -> bool:
     """A description with no verb: "retired teacher here", "vegan for years", "two kids and a dog"."""
     words = clause.words
+    if words[0] in ("no", "with") and _CIRCUMSTANCE.match(clause.mask):
+        return True
+    if nouns.is_condition(words[0]) and not {"me", "my"}.isdisjoint(words):
+        return True
     if not AUXILIARIES.isdisjoint(words[:5]) or (words[0] in FUNCTION_WORDS and words[0] not in ("the", "originally")):
         return False
     if _SELF_PORTRAIT.match(clause.mask):
@@ -53,6 +64,8 @@ def describes_speaker(clause: Clause) -> bool:
         described = any(nouns.is_role(word) and word not in EMPTY_WORDS for word in before)
         return described and nouns.AT_HAND.isdisjoint(before) and signals.TROUBLE.isdisjoint(before)
     if not nouns.TRAITS.isdisjoint(words[:3]) and signals.is_long_running(clause.mask):
+        return True
+    if words[0] in PRODUCTS and words[1] in ("user", "shop", "dev", "developer", "household"):
         return True
     if words[0] in _SEVERITIES and any(nouns.is_condition(word) or word in nouns.TRAITS for word in words[1:5]):
         return True
@@ -72,8 +85,8 @@ def without_subject(clause: Clause) -> Kind | None:
         return first_person.judge(clause, ["have", *words])
     if verb in _ONGOING or (verb == "on" and "i" not in rest):
         # With another verb to come, it is the subject: "Learning Greek made me humble".
-        is_subject = any(word in AUXILIARIES or word in ("made", "makes", "helps", "gives") for word in rest[:6])
-        return None if is_subject and "and" not in rest else first_person.judge(clause, ["am", *words])
+        is_subject = (not _MAIN_VERBS.isdisjoint(rest[:6]) and "and" not in rest) or rest[-1] == "me"
+        return None if is_subject or (verb, rest[0]) == ("going", "to") else first_person.judge(clause, ["am", *words])
     habit = (verb in verbs.LIVING and rest[0] in _AFTER_LIVING) or (verb in ("love", "hate") and rest[0] in PRODUCTS)
     if habit or verb in ("am", "have", "can") or verbs.is_past(verb):
         return first_person.judge(clause, words)

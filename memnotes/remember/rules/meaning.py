@@ -22,11 +22,12 @@ _SYNONYMS = """
     colour color; short brief concise; bike bicycle; film movie; doctor gp; university uni; config configuration;
     afraid scared terrified fear frightened; start begin; require need; dependency deps; infrastructure infra;
     minute min mins; hour hr hrs; second sec secs; year yr yrs; kg kilo kilos kilogram kilograms; dose dosage;
-    maximum max; minimum min; name named called call; auth authentication; developer dev; neovim nvim;
+    maximum max; name named called call; auth authentication; developer dev; neovim nvim;
     vegetarian veggie; coeliac celiac; diabetes diabetic; asthma asthmatic; dyslexia dyslexic; licence license;
-    birthday bday; store keep kept; fluent fluently; hate dislike detest loathe; teach teacher; emoji emojis
+    birthday bday; yearly annual;
+    store keep kept; fluent fluently; hate dislike detest loathe; teach teacher; emoji emojis;
+    play player; smoke smoker; run runner; swim swimmer; use user; work worker; drink drinker; own owner; cycle cyclist
 """
-_CANONICAL = {word: group.split()[0] for group in reversed(_SYNONYMS.split(";")) for word in group.split()}
 _REWORDINGS = [
     (re.compile(pattern), plain)
     for pattern, plain in {
@@ -56,6 +57,18 @@ _REWORDINGS = [
         r"\bam an? (native |fluent )?(\w+) speaker\b": r"speak \1\2",
         r"(?<=is |to )main$": "mainline",
         r"\b(full|part) time\b": r"\1time",
+        r"\bgo (?=(?:runn|swimm|climb|cycl|hik|ski|fish|sail|surf)ing\b)|\bcan (?=speak|play)": "",
+        r"\bam a non (?=smoker|drinker)": "do not ",
+        r"^(?:our|my|the) team (?=uses|works|deploys|prefers|runs)": "we ",
+        r"^we (?:wrote|built) (?=.* (?:in|with) )": "we write ",
+        r"\bevery (?:2 weeks|other week)\b": "fortnightly",
+        r"\b(?:from home|wfh|(?:fully )?remote(?:ly)?)\b": "remotely",
+        r"(?<=work )(?:from|in|at) the office\b": "onsite",
+        r"\b(?:was raised|was brought up|grew up)\b": "grow up",
+        r"\bget up\b": "wake up",
+        r"\b(?:go|goes) out(?= on | at )": "happen",
+        r"(?<=^i )bike\b": "cycle",
+        r"(?<= in )all |(?<= for )all ": "",
         r"\bgithub actions\b": "gha",
         r"\bv(?=\d+\.\d)": "",
         r"\b(?:am|are) using\b": "use",
@@ -72,6 +85,7 @@ _REWORDINGS = [
 _MEANINGFUL = wordset("""
     before after under over above below without until since only or if unless more most all some few can must may
     might should would will could sometimes rarely often seldom off against between than he she they his her their
+    like
 """)
 _WEIGHTLESS = (FUNCTION_WORDS - _MEANINGFUL) | wordset("please btw fyi yes yeah ok okay again indeed")
 _SYMBOLS = {"$": " dollar ", "€": " euro ", "£": " pound ", "%": " percent ", "&": " and ", "’": "'", "—": " , "}
@@ -79,6 +93,7 @@ _SYMBOL_TABLE = str.maketrans(_SYMBOLS | {"<": " under ", ">": " over ", "=": " 
 _PAUSE = re.compile(r"[,;:!.](?<!\b[dm]r\.)(?<!\b[sm][ts]\.)(?<!mrs\.)(?:\s+|$)| - ")
 _NAME = re.compile(r"(?:(?<![.!?] )|(?<=[DM]r\. ))(?<!^)\b(?!I\b)\w*[A-Z][\w']*(?:[./]\w+)*|^\w+[A-Z]\w*")
 _LEAD_IN = wordset("actually update correction so well oh ok okay btw fyi also and but yes no news sorry hey")
+_FREQUENCIES = wordset("hourly nightly weekly monthly quarterly yearly")
 _stemmers = threading.local()
 
 
@@ -112,12 +127,21 @@ def has_weight(word: str) -> bool:
 @lru_cache(maxsize=50_000)
 def concept(word: str) -> str:
     """One form for a word, its inflections and its close synonyms."""
+    stem = _stem(word)
+    return _canonical().get(stem, stem)
+
+
+@lru_cache(maxsize=1)
+def _canonical() -> dict[str, str]:
+    return {_stem(word): _stem(group.split()[0]) for group in _SYNONYMS.split(";") for word in group.split()}
+
+
+def _stem(word: str) -> str:
     word = word.removesuffix("'s")
     if word in nouns.DAYS:
         return word.removesuffix("s")
     word = word if word in ("left", "born") else BASE_OF.get(word, word)
-    word = _CANONICAL.get(word) or _CANONICAL.get(word.removesuffix("s"), word)
-    if not word.isascii() or not word.isalpha() or word in nouns.CALENDAR:
+    if not word.isascii() or not word.isalpha() or word in nouns.CALENDAR or word in _FREQUENCIES:
         return word
     if not hasattr(_stemmers, "english"):  # A stemmer must not be shared between threads.
         _stemmers.english = Stemmer.Stemmer("english")

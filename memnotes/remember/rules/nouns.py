@@ -33,7 +33,7 @@ ATTRIBUTES = with_plurals("""
     allergy editor ide shell terminal os distro browser laptop desktop computer machine workstation phone tablet camera
     keyboard car van truck bike motorbike bank gym school university favourite favorite preference setup stack passport
     visa licence license lease contract insurance house flat apartment garden kitchen oven hob office business driver
-    vision eyesight hearing pb handicap airport currency rating level grade gpa goal target
+    vision eyesight hearing pb handicap airport currency rating level grade gpa goal target passion
 """)
 CONDITIONS = with_plurals("""
     adhd add autism asthma diabetes dyslexia dyspraxia dyscalculia epilepsy anxiety depression ocd ptsd ibs pcos ms
@@ -59,10 +59,13 @@ PROJECT_PARTS = with_plurals("""
     database db warehouse infra infrastructure cluster server production prod staging ci cd pipeline deploy deployment
     release migration backup secret log doc documentation site website library package sdk cli platform firmware team
     company org pr commit branch main master auth authentication billing payment monitoring ticket config dependency
-    data timestamp endpoint token suite client game dashboard queue cache schema environment coverage everything everyone nobody
+    data timestamp endpoint token suite client game dashboard queue cache schema environment coverage
+    everything everyone nobody
 """)
 WORK_WORDS = (PROJECT_PARTS - wordset("everything everyone nobody main master game games team company ticket")) | (
-    with_plurals("test lint linter sprint standup retro merge request code framework orm compiler directory folder")
+    with_plurals(
+        "feature test lint linter sprint standup retro merge request code framework orm compiler directory folder"
+    )
 )
 AT_HAND = with_plurals("""
     function method loop variable line snippet script query regex output input result response answer reply question
@@ -70,6 +73,12 @@ AT_HAND = with_plurals("""
     column row cell list array string object button div paragraph sentence headline draft version option screenshot
     message screen cursor tab code implementation solution understanding concern worry thought idea brain head mind
     total sum count value battery download upload timer
+""")
+PASSING = OCCASIONS | with_plurals("""
+    cold cough flu fever headache hangover stomachache toothache sore cramp blister bruise cut itch nap call date test
+    quiz presentation assignment essay task request favour favor confession hunch theory doubt minute hour second sec
+    spreadsheet table csv json pdf dataset dataframe dict class folder form document image recipe coupon meal snack
+    coffee drink chicken guest visitor conflict leak typo followup puzzle riddle joke choice winner deal situation
 """)
 UNDERTAKINGS = with_plurals("""
     app application game novel book memoir thesis dissertation startup business company platform saas product project

@@ -37,6 +37,7 @@ _FAMILIES = {
     "notes": "obsidian notion evernote logseq onenote confluence",
     "monitoring": "datadog grafana prometheus sentry splunk",
     "payment": "stripe paypal adyen braintree",
+    "spreadsheet": "excel libreoffice airtable",
     "engine": "unity unreal godot",
     "music": "spotify tidal deezer",
     "password": "1password bitwarden lastpass keepass",

@@ -17,11 +17,14 @@ _CHANGE_VERBS = """
     lowered increased decreased reduced dropped extended shortened updated swapped traded replaced ported rewrote
     rewritten converted transferred relocated promoted cut doubled halved grown grew shifted delayed upped brought
 """
-_CHANGE_WORDS = wordset(_CHANGE_VERBS) | wordset("now instead anymore longer became turned took taken")
+_CHANGE_WORDS = wordset(_CHANGE_VERBS) | wordset("now instead anymore longer became turned")
 CHANGING = concepts(_CHANGE_VERBS + " went go back forward all over instead everything entire whole fully permanently")
 """Concepts that tell of a change, and not of what changed."""
 
-_CHANGED = re.compile(r"\b(?:(?:went|gone|is|are) (?:up|down) to|my new|our new|the new|a new|as of|since the)\b")
+_CHANGED = re.compile(
+    r"\b(?:(?:went|gone|is|are) (?:up|down) to|(?:took|taken) over|(?:went|gone) \w+(?:an|time)"
+    r"|my new|our new|the new|a new|as of|since the)\b"
+)
 _ADDING = re.compile(
     r"\b(?:also|too$|as well|another|additional|in addition|alongside|second(?<!\d second)|side|extra)\b"
 )
@@ -45,16 +48,20 @@ _ENDINGS = [
     for pattern in (
         r"\bno longer (?P<what>.+)",
         r"\b(?:not|never) (?P<what>.+?) (?:anymore|any longer|now$)",
-        r"\b(?:stopped|stop|quit|gave up|given up|cut out|used to|(?:i am|we are) done with|finished(?= \w+ing)) (?P<what>.+)",
+        r"\b(?:stopped|stop|quit|gave up|given up|cut out|used to|(?:i am|we are) done with"
+        r"|finished(?= \w+ing)) (?P<what>.+)",
         r"\b(?:stepped down|resigned|retired|graduated|dropped out|moved out|moved away|moved off|came off|recovered)"
         r" (?:as |from |of )?(?P<what>.+)",
-        r"(?:^|i |we |have |has |just |finally )(?:left|dropped|ditched|removed|abandoned|cancell?ed|closed|uninstalled"
-        r"|outgrew|outgrown|ended|ripped out|shut down|deprecated|decommissioned|(?:broke|split) up with)"
-        r" (?P<what>.+)",
+        r"(?:^|\b(?:i|we|have|has|just|finally) )(?:left|dropped|ditched|removed|abandoned|cancell?ed|closed"
+        r"|uninstalled|outgrew|outgrown|ended|ripped out|shut down|deprecated|decommissioned"
+        r"|(?:broke|split) up with) (?P<what>.+)",
         r"\b(?P<disposed>sold|got rid of|gave away|rehomed|scrapped|paid off|traded in) (?P<what>.+)",
         r"\b(?:am|is|are) (?:now )?off (?P<what>.+)",
-        r"\b(?:switched|moved|migrated|changed|upgraded|transferred)(?: \w+){0,4}? (?:from|off) (?P<what>.+)",
+        r"\b(?:switched|moved|migrated|changed|upgraded|transferred)(?: \w+){0,4}? (?:from|off)"
+        r" (?P<what>.+?)(?: to |$)",
         r"\bno more (?P<what>.+)",
+        r"\b(?:ditched|dropped|left) (?P<what>\w+(?: \w+)?) for ",
+        r"^(?P<what>\w+) (?:has been|was|is) renamed\b",
         r"\b(?:replaced|swapped|traded) (?P<what>(?!by|with).+?) (?:with|for|by) ",
         r"\b(?:instead of|rather than|in place of|(?:took|taken) over from|replace[ds](?! by| with)) (?P<what>.+)",
         r"^(?P<what>.+?) (?:(?:has|have) been|was|were|is|are|got) (?:\w+ly )?"
@@ -69,16 +76,18 @@ _IMPLIED_ENDINGS = [
         r"(?:got|found|landed|started|accepted) a (?:new )?job": "unemployed",
         r"gave birth|had (?:the|our|my|a) baby": "pregnant",
         r"graduated": "student",
+        r"(?:went|gone|became|am now) (?:vegan|vegetarian)": "eat meat",
         r"bought (?:a|our|my) (?:first |own )?(?:house|flat|home|apartment|place)": "rent",
     }.items()
 ]
 _CORRECTION = re.compile(r"(?:please )?(?:do not use|not) (?P<what>\w+(?: \w+)?)$")
 _ENDING_STOP = re.compile(
-    r" (?:and|but|because|so|since|last|this|in favou?r|to|for good|altogether|permanently|completely|entirely"
+    r" (?:and|but|because|so|since|last|this|in favou?r|for good|altogether|permanently|completely|entirely"
     r"|yesterday|recently|after(?! \d)|when|a \w+ ago|\d+ \w+ ago|in \d{4}|in (?:" + "|".join(nouns.CALENDAR) + r"))\b"
 )
 _SUBJECT_END = verbs.FINITE | wordset("i we no")
 _SECOND_CLAIM = re.compile(r"\b(?:and|but|plus) (?!i (?:are|got|have been)\b|\d)")
+_SUBORDINATE = re.compile(r" (?:which|who|that|because|when|while) ")
 _YEAR = re.compile(r"\bin ((?:19|20)\d\d)\b")
 
 
@@ -113,7 +122,8 @@ def profile(text: str) -> Profile:
     line = " ".join(said.words)
     form = shape(said)
     endings = [ending for clause in said.clauses for ending in _endings(clause, len(said.clauses) > 1)]
-    changed = bool(endings) or not _CHANGE_WORDS.isdisjoint(said.words) or bool(_CHANGED.search(line))
+    main_clauses = _SUBORDINATE.split(line, maxsplit=1)[0]
+    changed = bool(endings or _CHANGE_WORDS.intersection(main_clauses.split()) or _CHANGED.search(main_clauses))
     subject = _subject(said.words)
     found = slots(said)
     kinds = values.kinds(said.concepts) - {"number", "name"}

@@ -14,9 +14,11 @@ from memnotes.remember.rules.words import COPULAS, LIGHT_ADVERBS, PREPOSITIONS, 
 _NEGATIONS = wordset("not no never nobody none neither")
 _SPEAKER = wordset("i we my our me us")
 # Verbs that only tie a thing to its value: "runs on", "is built with" and "uses" say the same.
-_LINKS = concepts("use run build write host make power base store go set happen take place held speak live give")
+_LINKS = concepts(
+    "do done use run build write host make power base store go set happen take place held speak live give"
+)
 _GENERIC = concepts("main primary current person project tool language framework unit system total")
-_DIRECTIONS = wordset("from to over than before after for in on at with of under as")
+_DIRECTIONS = wordset("from to over than before after for in on at with of under as by")
 _OPPOSED = [{"from", "to"}, {"from", "in"}, {"from", "at"}, {"for", "with"}, {"as", "with"}, {"for", "from"}]
 _KEPT_MARKS = frozenset("#%&*/@")
 _SPACED_SCRIPTS_END = "\u2e80"
@@ -103,7 +105,7 @@ def _roles(words: tuple[str, ...]) -> dict[str, str]:
 
 def _same_links(old: Wording, new: Wording) -> bool:
     """Linking verbs are interchangeable with "is" and "use", but writing Go is not running it."""
-    strong = [said.concepts & _LINKS - concepts("use run go set happen take place give") for said in (old, new)]
+    strong = [said.concepts & _LINKS - concepts("done use run go set happen take place give") for said in (old, new)]
     if strong[0] and strong[1]:
         return bool(strong[0] & strong[1]) or strong[0] | strong[1] <= concepts("build write make base")
     personal = [said.words[0] == "i" for said in (old, new)]
@@ -113,7 +115,7 @@ def _same_links(old: Wording, new: Wording) -> bool:
 
 
 def _only_drops_detail(old: Wording, was: Shape, now: Shape) -> bool:
-    """ "I have a dog" follows from "I have a dog called Rex". Under a negation or a condition nothing follows."""
+    """Whether it is like "I have a dog", which follows from "I have a dog called Rex"."""
     dropped = [c for c in was.order if c not in now.order]
     if (
         was.negated
@@ -137,7 +139,7 @@ def _hedges(said: Wording) -> frozenset[str]:
 
 
 def _same_roles(was: Shape, now: Shape) -> bool:
-    """ "Tea over coffee" is not "coffee over tea", and "Ann manages Bo" is not "Bo manages Ann"."""
+    """Roles matter: "tea over coffee" is not "coffee over tea", and "Ann manages Bo" is not "Bo manages Ann"."""
     for thing, role in now.roles.items():
         earlier = was.roles.get(thing, role)
         moved = role and role != earlier and role in was.roles.values() and earlier in (*now.roles.values(), "")

@@ -24,7 +24,7 @@ _MACHINE_START = re.compile(
 _MACHINE_END = (";", "{", "}", "):")
 _BULLET = re.compile(r"(?:[-*•]|\d{1,2}[.)])\s+")
 _ATTACHMENT = re.compile(r"!?\[(?:image|photo|file|attachment)\b[^\[\]]*\]", re.IGNORECASE)
-_QUOTATION = re.compile(r"""["“«„`][^"“”«»„`]{1,600}["”“»`]|'(?<!\w')\w(?:[^']|'(?=\w)){1,300}'(?!\w)""")
+_QUOTATION = re.compile(r"""["“«„`][^"“”«»„`]{1,600}["”“»`]|'(?<!\w')\w(?:[^']|\b'\b){1,300}+'(?!\w)""")
 _END = re.compile(r"""[.!?…](?:["'”’)\]*]{0,3})\s+|[。！？؟।]+\s*""")
 _ABBREVIATIONS = wordset("mr mrs ms dr prof st vs e.g i.e approx jr sr mt inc ltd a.m p.m u.s ph.d cf fig")
 _ASCII_LOWER = {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}

@@ -15,7 +15,8 @@ _MOMENTARY = re.compile(
             |way|answer|problem|issue|thing|stuff|case|example|script|pic|photo|time|morning|afternoon|evening|page)
         | (?:like|love|hate|prefer|about|with|of|for|do|use)\ (?:this|that|these|those)(?=\W*$|\ (?:and|too|more)\b)
         | (?:to|in|on|from|about|of)\ (?:that|those)\ \w+(?=\W*$) | (?:over|for|about)\ them | another\ one
-        | your | (?:to|for|with|of|about|love|like|how|what|when|that|if|as|than)\ you | above | below
+        | your(?!\ (?:answers|replies|responses)) | how\ to\ \w+\ this
+        | (?:to|for|with|of|about|love|like|how|what|when|that|if|as|than)\ you | (?:above|below)(?!\ \d)
         | (?:right|just|for)\ now | today | tonight | line\ \d+ | for\ a\ (?:sec|second|moment)
     )\b""",
     re.VERBOSE,

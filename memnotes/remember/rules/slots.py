@@ -33,10 +33,12 @@ _PREDICATES = [
         ("employer", rf"(?:works?|working) (?:now )?(?:at|for) {_VALUE}"),
         ("employer", rf"(?:job|role|position|started|hired|work as .+?) (?:at|by|with) {_VALUE}"),
         ("employer", r"joined (?P<value>\w+(?: \w+)?) as an? "),
-        ("employer", rf"{_BE}an? \w+(?: \w+)? at {_VALUE}"),
+        ("employer", rf"{_BE}an? (?:\w+ )?{any_of(nouns.OCCUPATIONS - {'student'})} at {_VALUE}"),
         ("job", rf"(?:promoted to|retrained as|job as|working as|work now as|became an?) {_VALUE}"),
         ("job", rf"{_BE}an? (?P<value>(?:\w+ ){{0,2}}?\w+)(?: now| at .*|$)"),
         ("name", r"am (?P<value>\w+)$"),
+        ("workplace", rf"(?:works? |{_BE})(?P<value>remotely|onsite|hybrid)(?: now)?$"),
+        ("hours", rf"(?:works? |went |gone |{_BE})(?P<value>fulltime|parttime)\b"),
         ("car", rf"drives? {_VALUE}"),
         ("bank", rf"banks? (?:with|at) {_VALUE}"),
         ("school", rf"(?:goes to|attends?|transferred to|study at|studying at|studies at) {_VALUE}"),
@@ -120,6 +122,9 @@ def _fits(attribute: str, phrase: str, value: frozenset[str], said: Wording) -> 
 
 
 def _by_noun(clause: str, said: Wording) -> Iterator[Slot]:
+    if (found := _IN_CHARGE.match(clause)) and found["value"] not in _SOMEBODY:
+        yield Slot(concepts(found["subject"]), concepts(found["value"]), single=True)
+        return
     found = (
         _USE.match(clause)
         or _SUCCESSION.match(clause)
@@ -132,7 +137,11 @@ def _by_noun(clause: str, said: Wording) -> Iterator[Slot]:
     subject, value = found["subject"], found["value"]
     if found.re is _ACQUIRED:
         value = " ".join(said.names)
-    elif found.re is _COPULA and value.startswith(("my ", "our ")) and not subject.startswith(("my ", "our ", "the ")):
+    elif (
+        found.re is _COPULA
+        and value.startswith(("my ", "our ", "the new "))
+        and not subject.startswith(("my ", "our ", "the "))
+    ):
         subject, value = _VALUE_END.split(value)[0], subject
     elif found.re is _COPULA and (subject.rpartition(" ")[2] in _SOMEBODY | {"i", "we"} or value.startswith("my ")):
         return
@@ -146,7 +155,7 @@ def _by_noun(clause: str, said: Wording) -> Iterator[Slot]:
 
 
 def _is_description(phrase: str, said: Wording) -> bool:
-    """ "Is cracked" and "is in the shop" describe a thing, and do not say which it is."""
+    """Whether it describes a thing, like "is cracked", and does not say which it is."""
     first = phrase.partition(" ")[0]
     if first in PREPOSITIONS:
         return not values.kinds(_value(phrase)) & {"number", "date", "weekday"}

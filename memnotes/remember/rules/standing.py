@@ -14,6 +14,7 @@ HINTS = wordset("""
     always never ever now future forward forwards whenever every any anytime each default rule all when stop call
     refer address repo project codebase henceforth permanently general generally prefer unless anymore again here
     answers replies responses going everything anything stopped no
+    convention policy standard style
 """)
 """Every standing instruction has one of these words."""
 
@@ -56,6 +57,7 @@ _BY_ITS_FORM = re.compile(
     | (?:call|address|refer\ to)\ me\ (?!back|when|at|if|later|on|out|crazy|tomorrow|an?\ |old)\w
     | (?:stop|stopped|quit)\ (?:apologi[sz]|us|add|say|call|ask|suggest|putt|start|end|tell)ing\b(?!\ (?:it|that|the)\b)
     | no\ [\w -]{2,40},?\ (?:ever|on\ \w+days)\b
+    | i\ (?:never|always|do\ not\ ever|don'?t\ ever)\ want\ (?!to\b)\w
     | (?:keep|make)\ (?:all\ )?(?:your\ )?(?:answers|replies|responses)\ \w
     | (?:do\ not|don'?t)\ .*\b(?:unless\ i\ (?:\w+ly\ )?(?:ask|say|tell)|any\ ?more|again\W*$)
     | i(?:\ (?:always\ )?(?:want|prefer|like)|(?:'d|\ would)\ (?:like|prefer))\ (?:all\ )?(?:my\ |your\ )?
@@ -76,7 +78,9 @@ _FRONTED = re.compile(r"(?:in|for|when|if|before|after|on|with)\b[^,]{1,80}?,? (
 _NOT_A_VERB = (FUNCTION_WORDS - {"be", "do", "have", "ever"}) | PRAISE | wordset("mind again gets seems happy welcome")
 _WISH = re.compile(r"i(?: (?:want|need|prefer|expect)|(?:'d| would) (?:like|prefer))\b|no \w|only \w")
 _EXTENDS = re.compile(
-    r"(?:that|this|same|which) (?:goes|applies|holds) (?:for|to|in)\b|(?:do (?:that|this|it) |and )?"
+    r"(?:that|this|same|which) (?:goes|applies|holds) (?:for|to|in)\b"
+    r"|(?:that|it)(?:'?s| is) (?:our|the|an?|my) (?:\w+ )?(?:convention|rule|policy|standard|style)\b"
+    r"|(?:do (?:that|this|it) |and )?"
     r"(?:always|ever|every time|from now on|going forward|in (?:the )?future|permanently)\W*$"
 )
 
@@ -94,7 +98,7 @@ def instruction_start(mask: str) -> int | None:
 
 
 def extends_to_later(mask: str) -> bool:
-    """Whether this says that the request before it holds from now on: "That goes for every chat."."""
+    """Whether this makes the request before it hold from now on, as "that goes for every chat" does."""
     return bool(_EXTENDS.match(mask))
 
 
@@ -111,19 +115,19 @@ def _holds_for_good(mask: str, words: list[str]) -> bool:
         return _has_command(mask[occasion.end() :], commas=not mask.startswith(("when you", "when u ", "when i ask")))
     if not (marker := _FOR_GOOD.search(mask)):
         return False
-    if marker.start() > 4:
+    if marker.start() > 0 and words[0] not in ("a", "one"):
         verbless = marker[0] == "always" and FINITE.isdisjoint(words) and mask[: marker.start()].endswith(", ")
         return verbless or is_command(words) or bool(_WISH.match(mask))
     rest = mask[marker.end() :]
     rest = rest[_past_politeness(rest) :]
-    if marker[0].startswith(("whenever", "every", "any", "each")):
+    if marker[0].startswith("whenever") or "time" in marker[0]:
         return _has_command(rest, commas=marker[0].endswith((" i", " we")) and not rest.startswith(("ask", "say")))
     after = tokens(rest)
     return bool(after) and not is_question(after) and (after[0] not in ("i", "we", "it") or bool(_WISH.match(rest)))
 
 
 def _is_absolute(words: list[str]) -> bool:
-    """ "Always" or "never" before an imperative, and not as in "never been" or "always good"."""
+    """Whether "always" or "never" comes before an imperative, and not as in "never been" or "always good"."""
     if len(words) < 3 or words[0] not in ("always", "never"):
         return False
     verb = words[1]

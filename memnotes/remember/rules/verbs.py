@@ -40,8 +40,8 @@ COMMANDS = wordset("""
     offer omit open optimise optimize outline pick plan point polish prefer prefix prepare present print proofread
     propose provide push put quote rank read recommend redo refactor refer remind remove rename rephrase replace reply
     respond return revert review reword rewrite round run say send set share shorten show sign simplify sketch skip
-    solve sort speak spell split start state stick stop suggest summarise summarize swap switch tailor take talk teach
-    tell test translate treat try turn undo update use verify walk warn wrap write
+    solve sort speak spell store split start state stick stop suggest summarise summarize swap switch tailor take
+    talk teach tell test translate treat try turn undo update use verify walk warn wrap write
 """)
 """Verbs with which a request begins."""
 
