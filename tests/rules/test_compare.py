@@ -58,6 +58,11 @@ ADDITIONS = pairs("""
     I have a dog. | I have a dog called Rex.
     I use Python. | I use Rust.
     We use Stripe. | We dropped PayPal.
+    My name is Omar. | My name is hard to spell.
+    I drive a van for work. | I drive a Mazda at weekends.
+    The Android app is written in Kotlin. | We rewrote the iOS app in Swift.
+    I work for Siemens. | I work at night.
+    My manager is Sue. | My manager is grumpy.
     The staging database is MySQL. | We migrated the production database to Postgres.
     I ran 5k on Monday. | I ran 10k on Friday.
     I went to a parade last week (week of 2024-03-04). | I went to a parade yesterday (2024-06-13).

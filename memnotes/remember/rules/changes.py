@@ -40,14 +40,29 @@ def replaces(old: Profile, new: Profile) -> bool:
     if any(_rival_slots(was, now, old, new) for was in old.slots for now in new.slots):
         return not old.compound or _covers_the_rest(old, new)
     # Somebody who is named need not be introduced again: "My boyfriend is Luca", "Luca and I split up".
-    parted = not new.who and not {"split", "broke", "broken", "died"}.isdisjoint(new.said.words)
+    parted = not (old.who and new.who) and not {"split", "broke", "died", "passed"}.isdisjoint(new.said.words)
     if (old.who != new.who and not parted) or (old.compound and not _covers_the_rest(old, new)):
         return False
     if any(_is_ended(old, ending) for ending in new.endings) or _is_reversed(old, new):
         return True
-    if new.adding or old.shape.negated != (new.shape.negated and not new.endings):
+    if new.adding or _is_another_of_the_kind(old, new) or old.shape.negated != (new.shape.negated and not new.endings):
         return False
     return not old.shape.negated and (_has_another_value(old, new) or (new.changed and _moves_on(old, new)))
+
+
+def _is_another_of_the_kind(old: Profile, new: Profile) -> bool:
+    """Whether the subject's noun comes back with another qualifier: "the Android app", "the iOS app"."""
+    before, after = _qualifiers(old), _qualifiers(new)
+    return any(before[noun] != after[noun] for noun in old.subject & before.keys() & after.keys())
+
+
+def _qualifiers(statement: Profile) -> dict[str, str]:
+    words = statement.said.words
+    return {
+        concept(noun): concept(qualifier)
+        for determiner, qualifier, noun in zip(words, words[1:], words[2:], strict=False)
+        if determiner in ("the", "my", "our") and concept(qualifier) not in UNQUALIFYING
+    }
 
 
 def _covers_the_rest(old: Profile, new: Profile) -> bool:
@@ -73,7 +88,7 @@ def _rival_slots(was: Slot, now: Slot, old: Profile, new: Profile) -> bool:
     if "age" in was.key and was.key != {"age"}:
         return new.changed
     if was.key <= _ALWAYS_RIVALS or concept("favourite") in was.key:
-        return True
+        return not now.value <= _DESCRIPTIONS
     before, after = _kinds(was, old), _kinds(now, new)
     if was.single:
         # "My phone is a Pixel" is not overtaken by "My phone is old now".
@@ -86,7 +101,7 @@ def _rival_slots(was: Slot, now: Slot, old: Profile, new: Profile) -> bool:
 def _kinds(slot: Slot, statement: Profile) -> set[str]:
     """A name cannot be told by its capital at the start of a sentence, nor where nothing has one."""
     words, names = statement.said.words, statement.said.names
-    identified = not names and slot.single and ("a" in words or "an" in words or len(slot.value) == 1)
+    identified = statement.said.uncapitalised and slot.single and ("a" in words or len(slot.value) == 1)
     guessed = slot.value if concept(words[0]) in slot.value or (identified and "now" not in words) else frozenset()
     return values.kinds(slot.value, names | guessed - _DESCRIPTIONS)
 

@@ -30,7 +30,7 @@ _KNOWN_SUBJECTS = nouns.PEOPLE | wordset("nobody everyone team company")
 _GENERAL = wordset("all every our no")
 _INDEFINITE = wordset("a an some most")
 _ANYBODY = wordset("everyone everybody everything nobody no one")
-_KEPT_IN = verbs.SETUP_PARTICIPLES | wordset("in on through via")
+_KEPT_IN = verbs.SETUP_PARTICIPLES | wordset("in on off through via")
 _AFTER_SHORT_IS = verbs.SETUP_PARTICIPLES | PREPOSITIONS | nouns.TRAITS | wordset("a an all always")
 _HOUSEHOLD = wordset("kids children twins baby dog cat wife husband")
 _OUR_WAY = re.compile(
@@ -271,7 +271,7 @@ def _describes_own(clause: Clause, subject: list[str], verb: str, rest: list[str
         if verbs.is_past(rest[0]):
             return rest[0] in verbs.SETUP_PARTICIPLES
         if attribute or "our" in subject:
-            return _is_value(clause, rest) or head not in nouns.BELONGINGS
+            return _is_value(clause, rest) or head not in nouns.BELONGINGS or head in ("degree", "background", "job")
         return _is_value(clause, rest) and (
             signals.has_name(clause.text) or not PRODUCTS.isdisjoint(rest) or any(map(is_number, rest[:2]))
         )

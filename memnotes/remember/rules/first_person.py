@@ -34,12 +34,12 @@ _STATE = re.compile(
     r"""
     from\ \w | in\ charge\ of | (?:new|sensitive)\ to\ \w | (?:big\ )?into\ \w | part\ of\ an?\b | due\ (?:in|on)\b
     | (?:afraid|scared|terrified)\ of\ (?:flying|driving|(?!\w+ing\b|the\b|what|my\b)\w)
-    | (?:bad|good|terrible|hopeless|useless|rubbish|great)\ (?:at|with)\ (?!the\b)\w | self\ taught
+    | (?:bad|good|terrible|hopeless|useless|rubbish|great)\ (?:at|with)\ (?!the\b)\w | self\ taught | hard\ of\ hearing
     | (?:comfortable|familiar|experienced|proficient|rusty|obsessed)\ (?:with|in|at)\ (?!the\b)\w
     | in\ (?:my|the)\ (?:\w+\ )?(?:\d0s|\w+ties|year|semester|trimester)
     | in\ (?:\w+\ )?(?:school|college|recovery|remission) | going\ through\ (?:a\ )?(?:divorce|ivf|chemo|menopause)
     | on\ (?:an?\ |the\ )?(?:\w+\ ){0,3}(?:diet|visa|leave|medication|meds|pension|team|board|plan|tier|spectrum
-        |contract|thinners|statins?|antidepressants|dialysis|\d+\ ?mg|shifts?|nights|income
+        |sabbatical|contract|thinners|statins?|antidepressants|dialysis|\d+\ ?mg|shifts?|nights|income
         |\w{3,}(?:pril|olol|[lxtp]ine|[rl]in|rmin|statin|azole|pram))\b(?<!machine)(?<!deadline)(?<!routine)
     | (?:in|on)\ (?:the\ )?(?:\w+\ ){0,2}(?:time\ ?zone|(?<!on\ )time$|utc|gmt|cet|[ecmp][sd]t)\b
     | (?:\w+\ )?(?:years?|yrs?)\ old | \d\d(?:$|\ (?:and|now|next|this|in|with|btw|so|an?|[mf])\b) | \d\d[mf]\b
@@ -151,7 +151,7 @@ def happening(clause: Clause, words: list[str]) -> Kind | None:
     verb, rest = words[0], words[1:]
     if verb in verbs.TINKERING or not _POINTING.isdisjoint(rest[:1]) or not signals.TROUBLE.isdisjoint(rest):
         return None
-    if not nouns.AT_HAND.isdisjoint(rest[:4]):
+    if not nouns.AT_HAND.isdisjoint(rest[:4]) and "promoted" not in words:
         return None
     if _TURNING_POINT.match(" ".join(words[:8])):
         return ("episode" if verb in ("ran", "run", "broke") else "fact") if signals.is_concrete(words) else None

@@ -69,6 +69,9 @@ _REWORDINGS = [
         r"\b(?:go|goes) out(?= on | at )": "happen",
         r"(?<=^i )bike\b": "cycle",
         r"(?<= in )all |(?<= for )all ": "",
+        r"'s (?=\w+(?:ed|en) (?:in|on|with|by|at)\b|an? |in |on |at )": " is ",
+        r"^(?:always |please )?avoid (?:using )?": "do not use ",
+        r"\b(?:gone|went) back to\b": "switched to",
         r"\bgithub actions\b": "gha",
         r"\bv(?=\d+\.\d)": "",
         r"\b(?:am|are) using\b": "use",
@@ -88,7 +91,7 @@ _MEANINGFUL = wordset("""
     like
 """)
 _WEIGHTLESS = (FUNCTION_WORDS - _MEANINGFUL) | wordset("please btw fyi yes yeah ok okay again indeed")
-_SYMBOLS = {"$": " dollar ", "€": " euro ", "£": " pound ", "%": " percent ", "&": " and ", "’": "'", "—": " , "}
+_SYMBOLS = {"$": " dollar ", "€": " euro ", "£": " pound ", "%": " percent ", "&": " ", "’": "'", "—": " , "}
 _SYMBOL_TABLE = str.maketrans(_SYMBOLS | {"<": " under ", ">": " over ", "=": " is "})
 _PAUSE = re.compile(r"[,;:!.](?<!\b[dm]r\.)(?<!\b[sm][ts]\.)(?<!mrs\.)(?:\s+|$)| - ")
 _NAME = re.compile(r"(?:(?<![.!?] )|(?<=[DM]r\. ))(?<!^)\b(?!I\b)\w*[A-Z][\w']*(?:[./]\w+)*|^\w+[A-Z]\w*")
@@ -104,6 +107,7 @@ class Wording(NamedTuple):
     words: tuple[str, ...]
     concepts: frozenset[str]
     names: frozenset[str]
+    uncapitalised: bool
 
 
 def wording(text: str) -> Wording:
@@ -113,7 +117,7 @@ def wording(text: str) -> Wording:
     clauses = tuple(_reworded(" ".join(part)) for part in parts if not _LEAD_IN.issuperset(part))
     words = tuple(" ".join(clauses).split())
     names = concepts(" ".join(_NAME.findall(text)).lower())
-    return Wording(clauses, words, concepts(" ".join(words)), names)
+    return Wording(clauses, words, concepts(" ".join(words)), names, uncapitalised=text.islower())
 
 
 def concepts(phrase: str) -> frozenset[str]:

@@ -15,7 +15,8 @@ from memnotes.remember.rules.words import PREPOSITIONS, wordset
 _CHANGE_VERBS = """
     switched changed moved migrated upgraded downgraded bumped renamed rebranded pushed postponed rescheduled raised
     lowered increased decreased reduced dropped extended shortened updated swapped traded replaced ported rewrote
-    rewritten converted transferred relocated promoted cut doubled halved grown grew shifted delayed upped brought
+    rewritten converted transferred relocated promoted cut doubled halved grown grew shifted delayed upped
+    brought slipped
 """
 _CHANGE_WORDS = wordset(_CHANGE_VERBS) | wordset("now instead anymore longer became turned")
 CHANGING = concepts(_CHANGE_VERBS + " went go back forward all over instead everything entire whole fully permanently")

@@ -8,7 +8,9 @@ from memnotes.remember.rules.chatter import EMPTY_WORDS
 from memnotes.remember.rules.nouns import CALENDAR, DAYS, SEASONS
 from memnotes.remember.rules.words import MONTHS, WEEKDAYS, wordset
 
-_POINTERS = wordset("this that these those here you your above below now today tonight moment line them another")
+_POINTERS = wordset("""
+    this that these those here you your above below now today tonight moment line them another about minutes mins
+""")
 _MOMENTARY = re.compile(
     r"""\b(?:
         (?:this|that|these|those)\ (?:one|ones|error|code|function|file|line|part|bit|idea|approach|version|option
@@ -18,6 +20,7 @@ _MOMENTARY = re.compile(
         | your(?!\ (?:answers|replies|responses)) | how\ to\ \w+\ this
         | (?:to|for|with|of|about|love|like|how|what|when|that|if|as|than)\ you | (?:above|below)(?!\ \d)
         | (?:right|just|for)\ now | today | tonight | line\ \d+ | for\ a\ (?:sec|second|moment)
+        | about\ to\ (?:die|start|leave|go|run) | in\ \w+\ (?:minutes|mins)(?=\W*$)
     )\b""",
     re.VERBOSE,
 )

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from memnotes.remember.rules import nouns, values
+from memnotes.remember.rules.chatter import EMPTY_WORDS
 from memnotes.remember.rules.meaning import Wording, concept, concepts
 from memnotes.remember.rules.words import PREPOSITIONS, any_of, wordset
 
@@ -67,6 +68,10 @@ _VALUE_END = re.compile(rf" (?:{any_of(PREPOSITIONS - {'of'})}|and|but|because|l
 _BEFORE_PREDICATE = wordset("now just have has am are is was been got took started recently finally currently new a")
 _SOMEBODY = wordset("who which that it he she they there you")
 _UNKNOWN_OWNER = "?"
+_NOT_NAMES = EMPTY_WORDS | wordset("home night weekends free fear town pain debt")
+_CIRCUMSTANCE = re.compile(
+    r" (?:for (?!\d|a )|during |(?:at|on|in) (?:the )?(?=week|\w+days|summer|winter|night))(\w+)"
+)
 _SETTING = concepts("last week month year yesterday ago today january reorg recently")
 
 
@@ -92,7 +97,9 @@ def _by_verb(clause: str, said: Wording) -> Iterator[Slot]:
             subject = clause[: found.start()]
             value = _value(found["value"])
             if _fits(attribute, found["value"], value, said):
-                yield Slot(_owner(subject) | {concept(attribute)}, value, single=True)
+                # A car "for work" and a home "at weekends" are had beside the usual ones.
+                limits = concepts(" ".join(_CIRCUMSTANCE.findall(found["value"]))) if " to " not in found[0] else ()
+                yield Slot(_owner(subject).union(limits, {concept(attribute)}), value, single=True)
 
 
 def _owner(subject: str) -> frozenset[str]:
@@ -110,7 +117,7 @@ def _owner(subject: str) -> frozenset[str]:
 def _fits(attribute: str, phrase: str, value: frozenset[str], said: Wording) -> bool:
     """Whether the value is of the attribute's sort: "I live in fear" and "I moved to Linux" give no home."""
     if attribute in ("home", "employer", "school", "bank"):
-        bare = not said.names and not phrase.startswith(("a ", "an ", "the ", "my ")) and attribute != "school"
+        bare = said.uncapitalised and attribute != "school" and _could_be_a_name(phrase, value)
         elsewhere = attribute == "home" and (values.kinds(value) - {"number"} or "team" in value)
         return (bare or not value.isdisjoint(said.names)) and not elsewhere
     if attribute == "name":
@@ -119,6 +126,10 @@ def _fits(attribute: str, phrase: str, value: frozenset[str], said: Wording) -> 
         last = _VALUE_END.split(phrase)[0].removesuffix(" now").rpartition(" ")[2]
         return last in nouns.OCCUPATIONS or last.endswith(("ologist", "ician"))
     return attribute != "car" or phrase.startswith(("a ", "an "))
+
+
+def _could_be_a_name(phrase: str, value: frozenset[str]) -> bool:
+    return len(value) <= 2 and phrase.partition(" ")[0] not in _NOT_NAMES and not values.kinds(value) - {"name"}
 
 
 def _by_noun(clause: str, said: Wording) -> Iterator[Slot]:
