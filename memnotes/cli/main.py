@@ -73,6 +73,8 @@ def run(arguments: Sequence[str]) -> int:
             cli.main(list(arguments), prog_name="memnotes", windows_expand_args=False)
         except SystemExit as end:
             sys.stdout.flush()
+            if end.code == 2 and next((word for word in arguments if word in _MODULES), None) == "hook":
+                return 0  # An agent takes 2 to mean that its prompt is blocked.
             return end.code if isinstance(end.code, int) else int(end.code is not None)
     except MemnotesError as error:
         say(f"error: {error}")

@@ -32,7 +32,7 @@ def chosen_vault() -> str | None:
     return click.get_current_context().find_root().params.get("vault")
 
 
-def with_memory(*, scoped: bool = True, detect_project: bool = False) -> Callable[[Command], Command]:
+def with_memory(*, scoped: bool = True, detect_project: bool = False, upward: bool = True) -> Callable[[Command], Command]:
     """Pass a `Memory` first, in the scope that the options give. What it had to do without is said afterwards."""
 
     def decorate(command: Command) -> Command:
@@ -41,7 +41,7 @@ def with_memory(*, scoped: bool = True, detect_project: bool = False) -> Callabl
             from memnotes.memory import Memory
             from memnotes.vault.project import repository_here
 
-            root = places.find_vault(chosen_vault())
+            root = places.find_vault(chosen_vault(), upward=upward)
             project, everywhere = given.pop("project", None), given.pop("all_projects", False)
             if project and everywhere:
                 raise click.UsageError("give either --project or --all-projects")

@@ -16,6 +16,7 @@ from memnotes.remember import reconcile
 from memnotes.remember.cleaning import Cleaner
 from memnotes.remember.findings import Statement
 from memnotes.remember.known import Known, KnownFacts
+from memnotes.remember.pinning import refuse_user_pins
 from memnotes.remember.rules.extract import is_standing
 from memnotes.vault import frontmatter, log, names
 from memnotes.vault.files import MAX_NOTE_BYTES
@@ -44,6 +45,7 @@ def add_note(
     expires: date | None,
     pin: bool,
     replaces: str | None,
+    by_model: bool,
 ) -> Added:
     if note_type not in ADDABLE_TYPES:
         raise InputError(f"cannot add a note of type {note_type!r}; use one of {', '.join(ADDABLE_TYPES)}")
@@ -69,6 +71,8 @@ def add_note(
         if verdict.repeats:
             _confirm(index, verdict.repeats, draft)
             return Added(verdict.repeats.note.path, repeated=True, redacted=cleaner.redacted)
+        if by_model:
+            refuse_user_pins([known.note for known in verdict.supersedes], "replace")
         path = reconcile.write(index.vault, facts, draft, verdict).note.path
     return Added(path, False, tuple(known.note.path for known in verdict.supersedes), cleaner.redacted)
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from memnotes.model import NoteInfo
 from memnotes.recall.view import View
+from memnotes.remember.pinning import refuse_user_pins
 from memnotes.vault import frontmatter, names
 from memnotes.vault.files import Vault
 from memnotes.vault.note import NoteFile
@@ -25,8 +26,10 @@ def with_companions(view: View, notes: Sequence[NoteInfo]) -> list[NoteInfo]:
     return [part for part in parts if part not in notes and view.scope.sees_owner(part)] + list(dict.fromkeys(notes))
 
 
-def forget_notes(vault: Vault, notes: Sequence[NoteInfo], named: Sequence[NoteInfo]) -> list[str]:
+def forget_notes(vault: Vault, notes: Sequence[NoteInfo], named: Sequence[NoteInfo], *, by_model: bool = False) -> list[str]:
     """Returns where they are now."""
+    if by_model:
+        refuse_user_pins(notes, "forget")
     moved = []
     for note in notes:
         if not note.forgotten:

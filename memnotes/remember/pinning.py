@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from typing import Any
 
@@ -48,7 +49,13 @@ def plan_pin(view: View, note: NoteInfo, *, by_model: bool) -> Changes:
 def plan_unpin(view: View, note: NoteInfo, *, by_model: bool) -> Changes:
     if not note.pinned:
         return {}
-    if by_model and note.pinned_by != BY_MODEL:
-        raise InputError(f"the user pinned {note.path}, so only the user can unpin it")
+    if by_model:
+        refuse_user_pins([note], "unpin")
     pinned_by_place = "core" in (note.type, view.vault.layout.role_of(note.path))
     return {note.path: {"pinned": False if pinned_by_place else None, "mn_pinned_by": None, "mn_pinned_at": None}}
+
+
+def refuse_user_pins(notes: Iterable[NoteInfo], action: str) -> None:
+    for note in notes:
+        if note.pinned and note.pinned_by != BY_MODEL:
+            raise InputError(f"the user pinned {note.path}, so only the user can {action} it; tell them what changed")
