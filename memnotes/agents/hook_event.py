@@ -1,0 +1,65 @@
+"""A host's hook event, in terms that Claude Code, Codex and Gemini CLI share."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from memnotes import places
+from memnotes.errors import InputError
+
+START, PROMPT, REPLY, COMPACTION, END = "start", "prompt", "reply", "compaction", "end"
+
+_KINDS = {
+    "SessionStart": START,
+    **dict.fromkeys(("UserPromptSubmit", "BeforeAgent"), PROMPT),
+    **dict.fromkeys(("Stop", "AfterAgent"), REPLY),
+    **dict.fromkeys(("PreCompact", "PreCompress"), COMPACTION),
+    "SessionEnd": END,
+}
+
+
+class Event(NamedTuple):
+    """`name` is the host's own, and `kind` is empty for an event that is not served. What is absent is empty."""
+
+    name: str
+    kind: str
+    folder: str
+    session: str
+    transcript: str
+    source: str
+    prompt: str
+    reply: str
+
+
+def parse_event(data: bytes) -> Event:
+    try:
+        payload = json.loads(data.decode("utf-8-sig", "replace"))
+    except (ValueError, RecursionError):
+        payload = None
+    if not isinstance(payload, dict) or not isinstance(name := payload.get("hook_event_name"), str):
+        raise InputError("standard input was not a JSON object with a hook_event_name; run `memnotes connect` again")
+
+    def text(*keys: str) -> str:
+        return next((value for key in keys if isinstance(value := payload.get(key), str) and value), "")
+
+    transcript = text("transcript_path")
+    return Event(
+        name=name,
+        kind=_KINDS.get(name, ""),
+        folder=os.path.realpath(os.path.expanduser(text("cwd") or ".")),
+        session=text("session_id", "transcript_path"),
+        transcript=transcript and os.path.abspath(os.path.expanduser(transcript)),
+        source=text("source", "trigger"),
+        prompt=text("prompt"),
+        reply=text("last_assistant_message", "prompt_response"),
+    )
+
+
+def is_excluded(folder: str, excluded: Iterable[str]) -> bool:
+    def real(path: str) -> str:
+        return os.path.normcase(os.path.realpath(os.path.expanduser(path)))
+
+    return any(places.is_within(real(folder), real(other)) for other in excluded if other.strip())
