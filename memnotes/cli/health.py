@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from memnotes.remember.sync import SyncReport
 
 _COLOURS = {"error": "red", "warning": "yellow", "info": "green"}
+_MOST_HOOK_FAILURES = 5
 
 
 @click.command()
@@ -39,7 +40,7 @@ def sync(memory: Memory, allow_secrets: bool, as_json: bool) -> None:
     """
     report = memory.sync(allow_secrets=allow_secrets)
     if as_json:
-        show_json({**report._asdict(), "conflicts": [conflict._asdict() for conflict in report.conflicts]})
+        show_json({**vars(report), "conflicts": [conflict._asdict() for conflict in report.conflicts]})
     for line in _account(report):
         say(line)
     if report.failure:
@@ -93,7 +94,7 @@ def doctor(user: str | None, agent: str | None, as_json: bool) -> None:
 
 def _examine(user: str | None, agent: str | None) -> list[Problem]:
     """Broken settings are one more problem, and no reason to skip the rest."""
-    from memnotes.remember.doctor import problem_from
+    from memnotes.remember.checkup import problem_from
 
     found = []
     try:
@@ -106,7 +107,19 @@ def _examine(user: str | None, agent: str | None) -> list[Problem]:
         found += Memory(root, user=user, agent=agent, settings=settings).doctor()
     except VaultError as error:
         found.append(problem_from(error, "vault"))
-    return found
+    return [*found, *_helpers(root)]
+
+
+def _helpers(root: str | None) -> Iterator[Problem]:
+    from memnotes.agents.hook_log import log_file, recent_failures
+    from memnotes.watch.control import watcher_status
+
+    if root:
+        watcher = watcher_status(root)
+        state = f"running as process {watcher.pid} ({watcher.mode})" if watcher else "not running, and not needed"
+        yield Problem("watcher", None, state, "", "info")
+    for failure in recent_failures()[-_MOST_HOOK_FAILURES:]:
+        yield Problem("hooks", None, failure, f"once the cause is gone, delete {log_file()}")
 
 
 def _formatted(problem: Problem) -> str:
