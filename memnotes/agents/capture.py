@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import sys
 import time
 from pathlib import Path
@@ -11,12 +12,14 @@ from pathlib import Path
 from memnotes.agents.hook_event import COMPACTION, END, REPLY, Event, is_excluded
 from memnotes.agents.hook_log import record_failure
 from memnotes.agents.hook_state import Window
-from memnotes.dates import instant
+from memnotes.dates import instant, parse_date
 from memnotes.errors import InputError
 from memnotes.memory import Memory
+from memnotes.model import Turn
 from memnotes.recall.scope import Scope
-from memnotes.remember import alignment, transcripts
+from memnotes.remember import alignment, session, transcripts
 from memnotes.remember.cleaning import Cleaner
+from memnotes.sources.formats import gemini
 from memnotes.sources.read import read_file
 from memnotes.sources.records import Conversation, Skipped
 from memnotes.vault.lock import lock_folder
@@ -26,6 +29,8 @@ _LAG_SECONDS = (1.0, 10.0)
 _POLL_SECONDS = 0.05
 _QUEUE_SECONDS = 1800
 _TELLING_CHARS = 40
+_COMPRESSION_MARK = b'"Got it. Thanks for the additional context!"'
+_TIMESTAMP = re.compile(rb'"timestamp": ?"([^"]+)"')
 
 
 def capture(vault: str, event: Event) -> None:
@@ -46,22 +51,42 @@ def _import(memory: Memory, event: Event, window: Window) -> None:
     # The agent may have moved on from the excluded folder that the conversation began in.
     if not conversation or (conversation.cwd and is_excluded(conversation.cwd, memory.settings.exclude)):
         return
-    window.set_own(_in_window(conversation, window.emptied_at, Cleaner(memory.settings.redact)))
+    turns = alignment.turns_of(conversation.messages, Cleaner(memory.settings.redact))
+    compressed_at = _last_compression(event.transcript) if conversation.format == gemini.FORMAT else 0.0
+    if was_compressed := bool(_said_between(turns, window.emptied_at or 0.0, compressed_at)):
+        window.empty(compressed_at)
+    window.set_own(_in_window(conversation, turns, window.emptied_at))
     # Offline first, so that the turns are safe whatever becomes of the model.
     reports = [memory.ingest(event.transcript, llm="none")]
-    if event.kind in (COMPACTION, END) and memory.settings.llm != "none":
+    if (was_compressed or event.kind in (COMPACTION, END)) and memory.settings.llm != "none":
         reports.append(memory.ingest(event.transcript, upgrade=True))
     for report in reports:
         for failure in [*(skipped.reason for skipped in report.skipped if skipped.failed), *report.warnings]:
             record_failure(f"capture after {event.name}", failure)
 
 
-def _in_window(conversation: Conversation, emptied_at: float | None, cleaner: Cleaner) -> list[str]:
+def _in_window(conversation: Conversation, turns: list[Turn], emptied_at: float | None) -> list[str]:
     """Turns are named one by one too, as a fork's are stored under the conversation that it came from."""
-    turns = alignment.turns_of(conversation.messages, cleaner)
+    stored_as = transcripts.conversation_id(Scope(), conversation.id or "")
     if emptied_at is None:
-        return [transcripts.conversation_id(Scope(), conversation.id or ""), *(turn.id for turn in turns)]
-    return [turn.id for turn in turns if turn.time and instant(turn.time) >= emptied_at]
+        return [stored_as, *(turn.id for turn in turns)]
+    since = _said_between(turns, int(emptied_at), float("inf"))  # A turn's time is in whole seconds.
+    # The summary would now retell those turns too.
+    return [session.session_id(stored_as), *since] if since else []
+
+
+def _said_between(turns: list[Turn], start: float, end: float) -> list[str]:
+    return [turn.id for turn in turns if turn.time and start <= instant(turn.time) < end]
+
+
+def _last_compression(transcript: str) -> float:
+    """Gemini CLI has no event for a compression that took place, but leaves a canned reply in its transcript."""
+    stamps: list[bytes] = []
+    with open(transcript, "rb") as lines:
+        for line in lines:
+            if _COMPRESSION_MARK in line:
+                stamps += _TIMESTAMP.findall(line)
+    return instant(parse_date(stamps[-1].decode(errors="replace"))) if stamps else 0.0
 
 
 def _read(transcript: str) -> Conversation | None:

@@ -11,6 +11,8 @@ from memnotes import places
 from memnotes.errors import InputError
 
 START, PROMPT, REPLY, COMPACTION, END = "start", "prompt", "reply", "compaction", "end"
+# Gemini CLI announces a compression before every model call, and only then looks whether one is needed.
+MODEL_CALL = "model call"
 
 _KINDS = {
     "SessionStart": START,
@@ -32,11 +34,13 @@ class Event(NamedTuple):
     source: str
     prompt: str
     reply: str
+    # Gemini CLI drops what hooks added when it resumes a conversation. Only its events have a timestamp.
+    loses_context: bool
 
 
 def parse_event(data: bytes) -> Event:
     try:
-        payload = json.loads(data.decode("utf-8-sig", "replace"))
+        payload = json.loads(data.decode(errors="replace").removeprefix("\ufeff"))
     except (ValueError, RecursionError):
         payload = None
     if not isinstance(payload, dict) or not isinstance(name := payload.get("hook_event_name"), str):
@@ -45,16 +49,19 @@ def parse_event(data: bytes) -> Event:
     def text(*keys: str) -> str:
         return next((value for key in keys if isinstance(value := payload.get(key), str) and value), "")
 
-    transcript = text("transcript_path")
+    transcript, prompt = text("transcript_path"), text("prompt")
+    if prompt.startswith("<hook_context>"):  # `gemini -p` puts the briefing in front of the prompt.
+        prompt = prompt.partition("</hook_context>")[2]
     return Event(
         name=name,
-        kind=_KINDS.get(name, ""),
+        kind=MODEL_CALL if name == "PreCompress" and text("trigger") != "manual" else _KINDS.get(name, ""),
         folder=os.path.realpath(os.path.expanduser(text("cwd") or ".")),
         session=text("session_id", "transcript_path"),
         transcript=transcript and os.path.abspath(os.path.expanduser(transcript)),
-        source=text("source", "trigger"),
-        prompt=text("prompt"),
+        source=text("source"),
+        prompt=prompt,
         reply=text("last_assistant_message", "prompt_response"),
+        loses_context=text("source") == "resume" and "timestamp" in payload,
     )
 
 

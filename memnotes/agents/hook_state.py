@@ -42,9 +42,11 @@ class Window:
 
     @property
     def emptied_at(self) -> float | None:
-        with suppress(ValueError, IndexError):
-            return float(self._read("emptied")[0])
-        return None
+        return self._moment("emptied") or None
+
+    @property
+    def captured_at(self) -> float:
+        return self._moment("captured")
 
     @property
     def needs_briefing(self) -> bool:
@@ -58,6 +60,9 @@ class Window:
 
     def forget_given(self) -> None:
         self._write("given", [])
+
+    def mark_captured(self) -> None:
+        self._write("captured", [str(time.time())])
 
     def mark_briefed(self) -> None:
         with suppress(FileNotFoundError):
@@ -78,6 +83,11 @@ class Window:
                 is_stale = place >= _MOST_CONVERSATIONS or used < time.time() - _KEPT_DAYS * 86400
                 if is_stale and folder != self.folder:
                     shutil.rmtree(folder, ignore_errors=True)
+
+    def _moment(self, name: str) -> float:
+        with suppress(ValueError, IndexError):
+            return float(self._read(name)[0])
+        return 0.0
 
     def _file(self, name: str) -> str:
         return os.path.join(self.make(), name)

@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 
 from memnotes import places
-from memnotes.agents.hook_event import COMPACTION, PROMPT, START, Event, is_excluded, parse_event
+from memnotes.agents.hook_event import COMPACTION, MODEL_CALL, PROMPT, START, Event, is_excluded, parse_event
 from memnotes.agents.hook_state import Window
 from memnotes.errors import VaultError
 from memnotes.memory import Memory
@@ -23,6 +23,7 @@ MAX_BYTES = 9500
 RECALL_SECONDS = 5.0
 # Enough of a reply to tell whether the transcript has caught up with it.
 _REPLY_TAIL = 200
+_SECONDS_BETWEEN_CAPTURES_IN_A_TURN = 300
 
 
 def answer(read_input: Callable[[], bytes], vault: str | None, host: str | None = None) -> str:
@@ -58,7 +59,9 @@ def _serve(event: Event, chosen: str | None) -> str:
         return _recall(event, vault, memory, window)
     if event.kind == COMPACTION:
         window.empty(time.time())
-    if event.transcript:
+    is_due = event.kind != MODEL_CALL or time.time() - window.captured_at > _SECONDS_BETWEEN_CAPTURES_IN_A_TURN
+    if event.transcript and is_due:
+        window.mark_captured()
         _detach(event, vault)
     return ""
 
@@ -71,6 +74,8 @@ def _begin(event: Event, vault: str, window: Window) -> None:
         window.empty(time.time())
     elif window.emptied_at is None:
         window.set_own([conversation_id(Scope(), event.session), *window.own()])
+    if event.loses_context:
+        window.forget_given()
     # The last run may have been killed before its final turn was captured, and a fork's turns are another's.
     if event.source in ("resume", "fork") and event.transcript:
         _detach(event, vault)
@@ -109,19 +114,19 @@ def _sized(memory: Memory, prompt: str | None, budget: int | None, room: int, he
 
 def _in_time(work: Callable[[], list[Context]]) -> list[Context] | None:
     """None if it takes too long, as the first read of a large vault may. A host would kill it at every prompt."""
-    results: list[list[Context] | Exception] = []
+    results: list[list[Context] | BaseException] = []
 
     def run() -> None:
         try:
             results.append(work())
-        except Exception as error:  # noqa: BLE001  Raised again below, in the caller's thread.
+        except BaseException as error:  # noqa: BLE001  Raised again below, in the caller's thread.
             results.append(error)
 
     thread = threading.Thread(target=run, daemon=True)
     thread.start()
     thread.join(RECALL_SECONDS)
     result = results[0] if results else None
-    if isinstance(result, Exception):
+    if isinstance(result, BaseException):
         raise result
     return result
 

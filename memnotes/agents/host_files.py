@@ -64,7 +64,7 @@ def plan_change(path: str, edit: Callable[[Table], None]) -> Change | None:
         body = text.removeprefix(_BOM)
         new = (_edit_toml if path.endswith(".toml") else _edit_json)(body, edit)
     except (ValueError, TOMLKitError, RecursionError) as error:
-        raise SettingsError(f"{path} cannot be parsed ({error}), so nothing was changed; correct it first") from error
+        raise SettingsError(f"{path} cannot be parsed or edited ({error}); correct it and try again") from error
     if new is None:
         return None
     if "\r\n" in body:
@@ -101,7 +101,7 @@ def _edit_toml(text: str, edit: Callable[[Table], None]) -> str | None:
     edit(document)
     new = tomlkit.dumps(document)
     if tomlkit.parse(new).unwrap() != document.unwrap():
-        raise ValueError("its tables are laid out in a way that an edit would break")
+        raise ValueError("write its dotted keys as [tables]")
     return None if document.unwrap() == before else new
 
 
