@@ -27,8 +27,10 @@ _NOTICE = re.compile(
         | (?:there\ (?:is|are|were)\ )?no(?:thing)?\ (?:\w+\ ){0,2}(?:facts?|notes?|information|memories|conversation)
             \ (?:(?:was|were|is|are)\ )?(?:found|provided|given|extracted|available|to\ (?:extract|remember|save))\b
         | nothing\ (?:to|worth)\ (?:extract|remember|sav|keep) | (?:n/a|none|null|unknown)\W*$
-        | you(?:'ve|\ have)\ (?:hit|reached|exceeded)\ your\b | (?:claude\ (?:ai\ )?)?(?:usage|rate)\ limit\ (?:reach|exceed)ed\b
-        | api\ error: | invalid\ api\ key\W*(?:$|please) | (?:your\ )?credit\ balance\ is\ too\ low | please\ run\ /login
+        | you(?:'ve|\ have)\ (?:hit|reached|exceeded)\ your\b
+        | (?:claude\ (?:ai\ )?)?(?:usage|rate)\ limit\ (?:reach|exceed)ed\b
+        | api\ error: | invalid\ api\ key\W*(?:$|please) | (?:your\ )?credit\ balance\ is\ too\ low
+        | please\ run\ /login
     )""",
     re.VERBOSE | re.IGNORECASE,
 )
