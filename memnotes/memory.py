@@ -177,13 +177,28 @@ class Memory:
         expires: Day = None,
         pin: bool = False,
         replaces: str | None = None,
+        personal: bool = False,
+        by_model: bool = False,
     ) -> Added:
-        """Write a note. A repeat confirms the existing note instead, and a change supersedes it."""
+        """Write a note. A repeat confirms the existing note instead, and a change supersedes it.
+
+        A `personal` note holds in every project. Whatever is done `by_model` leaves the user's pins alone.
+        """
         from memnotes.remember.add import add_note
 
-        given: dict[str, Any] = {"said": _day(date), "expires": _day(expires), "pin": pin, "replaces": replaces}
         return add_note(
-            self._index, self._scope, self._cleaner(), text, note_type=type, title=title, tags=_many(tags), **given
+            self._index,
+            self._scope.without_project() if personal else self._scope,
+            self._cleaner(),
+            text,
+            note_type=type,
+            title=title,
+            tags=_many(tags),
+            said=_day(date),
+            expires=_day(expires),
+            pin=pin,
+            replaces=replaces,
+            by_model=by_model,
         )
 
     def ingest(
@@ -229,12 +244,12 @@ class Memory:
 
         self._set_keys(note, partial(plan_unpin, by_model=by_model))
 
-    def forget(self, *notes: str) -> list[str]:
+    def forget(self, *notes: str, by_model: bool = False) -> list[str]:
         """Stop recalling notes and the text they came from. Returns their paths under `forgotten/`."""
         from memnotes.remember.forget import forget_notes
 
         with self._vault.writing():
-            return forget_notes(self._vault, *self._with_companions(notes, forgotten=None))
+            return forget_notes(self._vault, *self._with_companions(notes, forgotten=None), by_model=by_model)
 
     def restore(self, *notes: str) -> list[str]:
         """Undo `forget`. Returns the notes' paths."""
@@ -264,7 +279,7 @@ class Memory:
         """A conversation in progress, new or resumed."""
         from memnotes.remember.thread import Thread
 
-        return Thread(id, self._index, self._scope, self.settings)
+        return Thread(id, self._index, self._scope, self.settings, self.context)
 
     def threads(self) -> list[ThreadInfo]:
         from memnotes.remember.thread import list_threads
@@ -273,7 +288,9 @@ class Memory:
 
     def reindex(self, progress: Progress = None) -> tuple[int, int]:
         """Build the index again from the files. Returns how many notes and passages it holds."""
-        return self._index.rebuild(progress)
+        counts = self._index.rebuild(progress)
+        self._recall(lambda view, embedder: embedder and embedder.prepare(view.index, progress))
+        return counts
 
     def sync(self, *, allow_secrets: bool = False) -> SyncReport:
         """Commit, fetch, merge and push with the user's own git."""
@@ -296,18 +313,20 @@ class Memory:
         moment = _day(as_of)
         return self._index.read(through_view)
 
-    def _recall(self, use: Callable[[View, Embedder | None], T], as_of: Day) -> T:
+    def _recall(self, use: Callable[[View, Embedder | None], T], as_of: Day = None) -> T:
+        embedder, missing = None, None
         if self.settings.semantic:
-            from memnotes.index.vectors import load_embedder
-
             try:
-                embedder = load_embedder(self.settings.semantic_model, self._index.vectors_folder)
+                from memnotes.index.vectors import Embedder
+
+                embedder = Embedder(self.settings.semantic_model, self._index.vectors_folder)
+            except ImportError:
+                missing = "semantic is on, but memnotes was installed without its semantic extra"
             except SettingsError as error:
-                answer = self._read(lambda view: use(view, None), as_of)
-                self.warnings.append(f"{error}; answering from keywords alone")
-                return answer
-            return self._read(lambda view: use(view, embedder), as_of)
-        return self._read(lambda view: use(view, None), as_of)
+                missing = str(error)
+        answer = self._read(lambda view: use(view, embedder), as_of)
+        self.warnings += [f"{missing}; answering from keywords alone"] if missing else []
+        return answer
 
     def _load(self, choose: Callable[[View], Iterable[NoteInfo]]) -> list[Note]:
         from memnotes.recall.notes import load_notes

@@ -15,7 +15,7 @@ USUAL_CONFIDENCE = 0.8
 
 
 class Problem(NamedTuple):
-    """Something wrong with one file. `severity` is "error" or "warning"."""
+    """Something wrong with one file. `severity` is "error", "warning", or "info" for a plain report of state."""
 
     path: str
     line: int | None

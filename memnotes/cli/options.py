@@ -32,7 +32,9 @@ def chosen_vault() -> str | None:
     return click.get_current_context().find_root().params.get("vault")
 
 
-def with_memory(*, scoped: bool = True, detect_project: bool = False, upward: bool = True) -> Callable[[Command], Command]:
+def with_memory(
+    *, scoped: bool = True, detect_project: bool = False, upward: bool = True
+) -> Callable[[Command], Command]:
     """Pass a `Memory` first, in the scope that the options give. What it had to do without is said afterwards."""
 
     def decorate(command: Command) -> Command:

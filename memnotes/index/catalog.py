@@ -19,10 +19,11 @@ from memnotes.model import NoteInfo
 from memnotes.vault.layout import Layout
 
 # Raise this whenever the tables, the terms or the passages change.
-VERSION = 1
+VERSION = 2
 
 # What kind of text a passage is. A dead one has been edited or deleted, but is still in a segment.
-DEAD, PROSE, USER, ASSISTANT, STATEMENT, SUMMARY = range(6)
+# NAMED is the turn of a person who has a name.
+DEAD, PROSE, USER, NAMED, ASSISTANT, STATEMENT, SUMMARY = range(7)
 
 NOTE_COLUMNS = ", ".join(NoteInfo._fields)
 PASSAGE_COLUMNS = ", ".join(Passage._fields)

@@ -65,12 +65,12 @@ class Postings:
     def __init__(self, folder: str | None) -> None:
         self._folder = folder
         self._storage = FileStorage(folder, supports_mmap=False).create() if folder else RamStorage()
-        self._segments: list[Segment] = []
+        self.segments: list[Segment] = []
         self._readers: dict[str, Any] = {}
 
     def use(self, segments: list[Segment]) -> None:
         self.close()
-        self._segments = segments
+        self.segments = segments
         with _reading():
             if any(self._size(segment.name) != segment.size for segment in segments):
                 raise DamagedIndexError("a segment was cut short")
@@ -85,7 +85,7 @@ class Postings:
         frequencies: list[float] = []
         key = term.encode()
         with _reading():
-            for segment in self._segments:
+            for segment in self.segments:
                 if (field, key) in (reader := self._reader(segment)):
                     matcher = reader.matcher(field, key, _FORMAT)
                     while matcher.is_active():
@@ -99,7 +99,7 @@ class Postings:
     def terms_from(self, prefix: str) -> Iterator[str]:
         """The terms with a prefix, from dead passages too, and perhaps more than once."""
         with _reading():
-            for segment in self._segments:
+            for segment in self.segments:
                 for field, key in self._reader(segment).terms_from(TEXT, prefix.encode()):
                     if field != TEXT or not key.startswith(prefix.encode()):
                         break

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
+from datetime import date
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -145,8 +146,14 @@ class Snapshot:
     def problems(self) -> list[Problem]:
         return [Problem(*row[1:]) for row in self._run("SELECT * FROM problems ORDER BY path, line")]
 
-    def files_with_speaker(self, term: str) -> Iterator[int]:
-        return (file for (file,) in self._run("SELECT file FROM speakers WHERE term = ?", (term,)))
+    def is_speaker(self, term: str) -> bool:
+        """Whether the term is part of the name of someone who speaks in a conversation."""
+        return bool(self._run("SELECT 1 FROM speakers WHERE term = ?", (term,)).fetchone())
+
+    def files_dated(self, first: date, last: date) -> Iterator[int]:
+        """Oldest first, by the day as it is written."""
+        query = "SELECT file FROM notes WHERE date >= ? AND date < ? ORDER BY type != 'transcript', date, path"
+        return (file for (file,) in self._run(query, (first.isoformat(), f"{last.isoformat()}~")))
 
     def conversations_with_turn(self, turn: str) -> list[NoteInfo]:
         return self._select("file IN (SELECT file FROM passages WHERE turn = ?)", turn)
@@ -156,6 +163,9 @@ class Snapshot:
 
     def passages_between(self, file: int, first: int, last: int) -> list[StoredPassage]:
         return list(self._passages("file = ? AND position BETWEEN ? AND ? ORDER BY position", file, first, last))
+
+    def passages_at(self, file: int, positions: Iterable[int]) -> list[StoredPassage]:
+        return list(self._passages(f"file = ? AND position IN ({','.join(map(str, positions))})", file))
 
     def passages_in(self, path: str) -> list[StoredPassage]:
         return list(self._passages(f"file = {_FILE_OF_PATH} ORDER BY position", path))
@@ -167,8 +177,8 @@ class Snapshot:
         """A scan, for text that has no terms."""
         return self._passages("instr(lower(text), ?)", text.lower())
 
-    def all_passages(self) -> Iterator[StoredPassage]:
-        return self._passages("1")
+    def passages_numbered(self, first: int, count: int) -> Iterator[StoredPassage]:
+        return self._passages("number >= ? AND number < ?", first, first + count)
 
     def text_of(self, path: str) -> str:
         """A short note's text without opening its file."""

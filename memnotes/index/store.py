@@ -27,8 +27,8 @@ ChangedFolders = Callable[[], Collection[str] | None]
 
 # For each vault that this process watches: where its changes come from, in place of a scan.
 watched: dict[str, ChangedFolders] = {}
-# Past this, the lock's holder is taken to be stuck, and the answer comes from an index in memory.
-_PATIENCE_SECONDS = 60
+# After this long with no sign of life, the lock's holder is stuck, and the answer comes from an index in memory.
+_PATIENCE_SECONDS = 3
 
 
 class Index:
@@ -83,7 +83,7 @@ class Index:
         try:
             os.makedirs(os.path.dirname(self.folder), mode=0o700, exist_ok=True)
             os.makedirs(self.folder, exist_ok=True)
-            stack.enter_context(lock_folder(self.folder, _PATIENCE_SECONDS))
+            stack.enter_context(lock_folder(self.folder, _PATIENCE_SECONDS, heartbeat=True))
         except OSError:
             return False
         return True

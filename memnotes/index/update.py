@@ -191,7 +191,7 @@ def _key(path: str) -> str:
 
 def _kind(note_type: str, passage: Passage) -> int:
     if passage.role:
-        return catalog.USER if passage.role == "user" else catalog.ASSISTANT
+        return catalog.ASSISTANT if passage.role != "user" else catalog.NAMED if passage.speaker else catalog.USER
     if note_type in (*STATEMENT_TYPES, "core"):
         return catalog.STATEMENT
     return catalog.SUMMARY if note_type == "session" else catalog.PROSE

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
 from datetime import date
+from functools import cache
 from heapq import nlargest
 from typing import NamedTuple
 
 from memnotes.dates import from_iso, local_day
-from memnotes.index import catalog
+from memnotes.index import catalog, words
 from memnotes.index.snapshot import StoredPassage
 from memnotes.model import NoteInfo
 from memnotes.recall.traces import Traces
@@ -57,6 +58,8 @@ class Shelf:
         self._wanted = wanted
         self._admits = admits
         self._holds: dict[int, bool] = {}
+        self.is_speaker = cache(lambda word: any(map(view.index.is_speaker, words.terms(word))))
+        self.fact_turns = cache(self._fact_turns)
 
     def best(self, scores: Mapping[int, float], batch: int) -> Iterator[Candidate]:
         """Best first, loaded `batch` at a time, since the caller rarely wants more."""
@@ -66,7 +69,7 @@ class Shelf:
         while done < len(scores):
             floor = nlargest(done + batch, scores.values())[-1]
             ahead = sorted(((score, tiebreaks[n], n) for n, score in scores.items() if score >= floor), reverse=True)
-            numbers = [number for _, _, number in ahead[done : done + batch] if self._holds_note(files[number])]
+            numbers = [number for _, _, number in ahead[done : done + batch] if self.holds_note(files[number])]
             loaded = index.passages(numbers)
             for number in numbers:
                 if self.holds(loaded[number]):
@@ -77,7 +80,7 @@ class Shelf:
     def holds(self, passage: StoredPassage) -> bool:
         note = self.view.index.note(passage.file)
         return (
-            self._holds_note(passage.file)
+            self.holds_note(passage.file)
             and self.view.was_said(passage.time)
             and not (self.view.as_of and passage.kind == catalog.SUMMARY and self._went_on_later(note))
             and (self._admits is None or self._admits(Candidate(passage, note, 0.0)))
@@ -88,7 +91,7 @@ class Shelf:
         passages = filter(self.holds, self.view.index.passages_in(note.path))
         return [Candidate(passage, note, score, (reason,)) for passage in passages]
 
-    def _holds_note(self, file: int) -> bool:
+    def holds_note(self, file: int) -> bool:
         if file not in self._holds:
             note, view = self.view.index.note(file), self.view
             eligible = not note.forgotten and (self._wanted is None or self._wanted(note))
@@ -96,6 +99,9 @@ class Shelf:
             if eligible and view.scope.sees_owner(note) and not view.scope.sees(note, view.vault.layout.projects):
                 self.in_other_projects.add(file)
         return self._holds[file]
+
+    def _fact_turns(self, note: NoteInfo) -> set[str]:
+        return {origin.turn for origin in self.view.index.origins_in(note.conversation or "")}
 
     def _went_on_later(self, session: NoteInfo) -> bool:
         """A summary covers the whole conversation, so it would tell of turns after the date asked about."""

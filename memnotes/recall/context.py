@@ -5,15 +5,19 @@ from __future__ import annotations
 import zlib
 from collections.abc import Collection, Iterable
 from math import inf
+from typing import TYPE_CHECKING
 
 from memnotes.index import catalog
 from memnotes.model import Context, NoteInfo, Recalled
 from memnotes.recall.candidates import Candidate, Shelf
 from memnotes.recall.pack import Packer, Size
-from memnotes.recall.relevance import Embedder, relevant_to
+from memnotes.recall.relevance import relevant_to
 from memnotes.recall.render import CURRENT, OUTDATED, PINNED, Entry, entry_for, in_reading_order
 from memnotes.recall.tokens import estimate_tokens
 from memnotes.recall.view import View, age_order
+
+if TYPE_CHECKING:
+    from memnotes.index.vectors import Embedder
 
 _RECENT_SESSIONS = 3
 # Once this many in a row have not fitted, the room is used.

@@ -8,6 +8,7 @@ from math import log
 from memnotes.index import postings
 from memnotes.index.snapshot import Snapshot
 
+_MOST_VARIANTS = 3
 _SATURATION = 0.9
 _LENGTH_EFFECT = 0.4
 
@@ -31,8 +32,24 @@ class Keywords:
             self._found[term] = found
         return self._found[term]
 
+    def variants(self, term: str) -> list[str]:
+        """Forms that stemming leaves apart ("mentor", "mentorship"), or for an unknown term a slip of the finger."""
+        if len(term) < 4 or not (term.isalpha() and term.isascii()):
+            return []
+        postings = self._index.postings
+        longer = sorted(other for other in set(postings.terms_from(term)) if other.isalpha() and other != term)
+        found = [
+            other for other in [*longer, *(term[:end] for end in range(4, len(term)))] if self.passages_with(other)
+        ]
+        if not found and not self.passages_with(term) and len(term) > 4:
+            near = sorted(set(postings.terms_from(term[:3])))
+            found = [other for other in near if _one_slip_apart(term, other) and self.passages_with(other)]
+        return found[:_MOST_VARIANTS]
+
     def rarity(self, term: str) -> float:
-        count = len(self.passages_with(term))
+        return self.rarity_of(len(self.passages_with(term)))
+
+    def rarity_of(self, count: int) -> float:
         return log(1 + (self._index.passage_count - count + 0.5) / (count + 0.5))
 
     def scores(self, weights: Mapping[str, float]) -> dict[int, float]:
@@ -46,3 +63,9 @@ class Keywords:
             for number, count in self.passages_with(term).items():
                 totals[number] = so_far(number, 0.0) + most * count / (count + fixed + per_term * lengths[number])
         return totals
+
+
+def _one_slip_apart(first: str, second: str) -> bool:
+    """Whether dropping at most one letter from each makes them equal."""
+    shortened = [{word, *(word[:cut] + word[cut + 1 :] for cut in range(len(word)))} for word in (first, second)]
+    return not shortened[0].isdisjoint(shortened[1])

@@ -114,7 +114,10 @@ def select_notes(view: View, filters: Filters, *, history: bool = False, forgott
 def _without_traces(view: View, traces: Traces, file: NoteFile) -> str:
     withheld = [passage for passage in view.index.passages_in(file.path) if traces.withholds(file.info, passage)]
     if file.info.type == "transcript":
-        return transcript.with_texts(file.body, {passage.turn: WITHHELD_TEXT for passage in withheld if passage.turn})
+        # A thread's summaries and tool calls may repeat the fact, and have no passages to check.
+        unchecked = [turn.id for turn in transcript.parse_turns(file.body) if turn.is_json or turn.role == "summary"]
+        turns = [passage.turn for passage in withheld if passage.turn] + unchecked
+        return transcript.with_texts(file.body, dict.fromkeys(turns, WITHHELD_TEXT))
     lines = {passage.line for passage in withheld}
     return "\n".join(line for number, line in enumerate(file.body.split("\n"), file.body_line) if number not in lines)
 

@@ -11,7 +11,7 @@ from memnotes.recall.render import CLOSING, OPENING, OUTDATED, Entry, render
 from memnotes.recall.tokens import estimate_tokens
 
 _WORD = re.compile(r"[\u3040-\u9fff]|\w+")
-_RESOLVED_DATE = re.compile(r" \(\d{4}[-\d]*\)|^[^\W\d][\w ]{0,30}: ")
+_ADDED = re.compile(r" \(\d{4}[-\d]*\)|^[^\W\d][\w ]{0,30}: ")
 _SHORTEST_EXCERPT = 40
 
 
@@ -91,8 +91,19 @@ class Packer:
 
     def _words(self, entry: Entry) -> frozenset[tuple[str, str]]:
         if entry not in self._wording:
-            self._wording[entry] = _word_pairs(_WORD.findall(_RESOLVED_DATE.sub("", entry.text).casefold()))
+            self._wording[entry] = _word_pairs(
+                _WORD.findall(
+                    bare_statement(entry.text)
+                    if entry.candidate.note.conversation and not entry.candidate.passage.turn
+                    else entry.text.casefold()
+                )
+            )
         return self._wording[entry]
+
+
+def bare_statement(text: str) -> str:
+    """A generated line without what was added to the words as they were said: a speaker, a resolved date."""
+    return _ADDED.sub("", text).casefold()
 
 
 def _word_pairs(found: Iterable[str]) -> frozenset[tuple[str, str]]:

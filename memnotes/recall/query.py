@@ -28,7 +28,7 @@ _ABOUT_ASSISTANT = re.compile(
 _ABOUT_THE_PAST = re.compile(
     r"\b(?:did|have|had|was|were|am) (?:i|we)\b|\b(?:i|we)(?:'ve| have| had)? (?:said|told|mentioned|decided|discussed)"
     r"|\b(?:remind me|remember|last time)\b|\b(?:what|where|when|which|who)(?:'s| is| are| was| were) (?:my|our)\b"
-    r"|\b(?:what|where|when|which|who)\b[^.?]{0,30} do (?:i|we)\b",
+    r"|\b(?:what|where|when|which|who)\b[^.?]{0,30} do (?:i|we)\b(?! (?:start|begin|need|put|find|get|go|buy))",
     re.I,
 )
 _MACHINE_LINE = re.compile(
@@ -39,10 +39,12 @@ _MACHINE_LINE = re.compile(
 class Question(NamedTuple):
     """`terms` are what it is about, and `extras` only add to a score. Both map to weights.
 
-    `owned` are the terms after "my" or "our", phrase by phrase. `speakers` are the terms that name one.
+    `owned` are the terms after "my" or "our", phrase by phrase. `speakers` are the terms that name one,
+    and `topic` is the text without them.
     """
 
     text: str
+    topic: str
     terms: dict[str, float]
     extras: dict[str, float]
     pairs: frozenset[tuple[str, str]]
@@ -67,7 +69,7 @@ def read_question(text: str, view: View) -> Question:
     period = period_in(text, view.today)
     tokens = words.tokens(text)
     sequence = [term for token in tokens for term in words.word_terms(token)]
-    speakers = frozenset(term for term in set(sequence) if next(view.index.files_with_speaker(term), None))
+    speakers = frozenset(term for term in set(sequence) if view.index.is_speaker(term))
     dating = set(words.terms(period.phrase)) if period else set()
     topical = [term for term in dict.fromkeys(sequence) if term not in speakers and term not in dating]
     if len(topical) > _MOST_TERMS:
@@ -75,6 +77,9 @@ def read_question(text: str, view: View) -> Question:
     extras = [term for token in tokens for term in words.extra_terms(token)][:_MOST_TERMS] + sorted(dating)
     return Question(
         text=text,
+        topic=re.sub(
+            r"\w+(?:['’]s)?", lambda word: "" if speakers.intersection(words.terms(word[0])) else word[0], text
+        ),
         terms={term: weight_of(term) for term in topical or sorted(speakers)},
         extras={term: _EXTRA_TERM_WEIGHT for term in extras if term not in topical},
         pairs=frozenset(pairwise(sequence)),

@@ -1,17 +1,58 @@
+"""The passages that a prompt calls for, best first, and where to stop."""
+
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING
 
+from memnotes.recall import silence
 from memnotes.recall.candidates import Candidate, Shelf
 from memnotes.recall.keywords import Keywords
+from memnotes.recall.matching import Matches
 from memnotes.recall.query import questions_in
-from memnotes.recall.rank import rank
+from memnotes.recall.rank import best_of, rank
+from memnotes.safetext import one_line
 
-Embedder = Any
+if TYPE_CHECKING:
+    from memnotes.index.vectors import Embedder
+
+_USUAL_DEPTH, _GREATEST_DEPTH, _CHARS_PER_SEED = 48, 1000, 50
+_MOST_PARTS_ANSWERED = 4
+# Beside a question, a part that asks nothing is most likely pasted.
+_PASTED_SHARE = 0.03
+# With no size to fill, a passage must have this share of the odds, and this share of the best one's.
+_LEAST_SHARE, _LEAST_SHARE_OF_BEST = 0.009, 0.012
+# Even to fill a size, this is too little to be called relevant.
+_NEGLIGIBLE_SHARE = 1e-6
 
 
 def relevant_to(
     prompt: str, shelf: Shelf, room: float, fill: bool, embedder: Embedder | None
 ) -> tuple[list[Candidate], list[str]]:
-    k = Keywords(shelf.view.index)
-    return [c for q in questions_in(prompt, shelf.view) for c in rank(q, shelf, k, 100 if fill else 8)], []
+    """The passages, and a line for each part of the prompt on why it was answered or not. `room` is in characters."""
+    keywords = Keywords(shelf.view.index)
+    depth = int(min(_GREATEST_DEPTH, max(_USUAL_DEPTH, room / _CHARS_PER_SEED))) if fill else _USUAL_DEPTH
+    explanation = []
+    answered: list[tuple[Matches, silence.Verdict]] = []
+    for question in questions_in(prompt, shelf.view):
+        matches = Matches(question, shelf, keywords, depth, embedder)
+        verdict = silence.judge(matches)
+        explanation.append(
+            f'"{one_line(question.text, 60)}": {"answered" if verdict.fits else "nothing"}, as {verdict.reason}'
+        )
+        if verdict.fits:
+            answered.append((matches, verdict))
+    answered.sort(key=lambda pair: (not pair[0].question.is_question, -pair[1].cover))
+    found: list[Candidate] = []
+    for matches, _ in answered[:_MOST_PARTS_ANSWERED]:
+        matches.widen()
+        share = 1.0 if matches.question.is_question == answered[0][0].question.is_question else _PASTED_SHARE
+        found += [candidate._replace(score=candidate.score * share) for candidate in rank(matches)]
+    ranked = best_of(found)
+    if not ranked:
+        return [], explanation
+    least = (
+        _NEGLIGIBLE_SHARE
+        if fill
+        else min(ranked[0].score / 2, max(_LEAST_SHARE, _LEAST_SHARE_OF_BEST * ranked[0].score))
+    )
+    return [candidate for candidate in ranked if candidate.score >= least], explanation

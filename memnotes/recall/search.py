@@ -6,18 +6,21 @@ import re
 from collections.abc import Collection, Iterator
 from datetime import date
 from itertools import islice
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from memnotes.dates import from_iso, local_day
 from memnotes.index import words
 from memnotes.model import Hit, NoteInfo
 from memnotes.recall.candidates import Candidate, Shelf, rank_order
 from memnotes.recall.keywords import Keywords
+from memnotes.recall.matching import Matches
 from memnotes.recall.query import read_question
 from memnotes.recall.rank import rank
-from memnotes.recall.relevance import Embedder
 from memnotes.recall.view import View
 from memnotes.vault import names
+
+if TYPE_CHECKING:
+    from memnotes.index.vectors import Embedder
 
 _PHRASE = re.compile(r'((?<!\S)-)?["“”]([^"“”]+)["“”]')
 _EXCLUDED = re.compile(r"(?<!\S)-(\w\S*)")
@@ -74,10 +77,12 @@ def search(view: View, query: str, limit: int, filters: Filters, history: bool, 
     shelf, keywords = Shelf(view, wanted, admits), Keywords(view.index)
     question = read_question(text, view)
     if question.terms or question.extras:
-        ranked = rank(question, shelf, keywords, max(_LEAST_DEPTH, 2 * limit), embedder, with_neighbours=False)
+        ranked = rank(
+            Matches(question, shelf, keywords, max(_LEAST_DEPTH, 2 * limit), embedder, loosely=False), follow=False
+        )
     else:
         ranked = sorted(_literal_matches(shelf, text), key=rank_order)
-    sought = {*question.terms, *question.extras}
+    sought = {*question.terms, *question.extras, *question.speakers}
     results = Results(_hit(found, shelf, sought) for found in ranked[:limit])
     results.elsewhere = len(shelf.in_other_projects)
     if not results and not phrases:

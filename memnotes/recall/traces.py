@@ -12,7 +12,7 @@ from memnotes.index.snapshot import StoredPassage
 from memnotes.model import NoteInfo
 from memnotes.recall.view import View
 from memnotes.recall.vocabulary import weight_of
-from memnotes.vault import log
+from memnotes.vault import log, names
 
 
 class Gist:
@@ -86,10 +86,16 @@ class Traces:
         return passage.kind == catalog.SUMMARY and not is_news
 
     def _was_restated(self, fact: NoteInfo) -> bool:
-        """A note that gave way to one that says the same is not out of date."""
+        """A note that gave way to one that says the same, or to a merger of duplicates, is not out of date."""
         text_of = self._view.index.text_of
         wording = words.fold(text_of(fact.path)).casefold().strip(".").split()
         versions = self._view.current_versions(fact)
+        merged = (
+            names.derived_id("merged", *sorted(old.id for old in self._view.links(new, "supersedes")))
+            for new in versions
+        )
+        if not {new.id for new in versions}.isdisjoint(merged):
+            return True
         return any(words.fold(text_of(new.path)).casefold().strip(".").split() == wording for new in versions)
 
     def _of(self, note: NoteInfo) -> tuple[list[Trace], list[Trace], set[str]]:

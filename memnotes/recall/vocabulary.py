@@ -11,6 +11,7 @@ _FRAMING = """
 please thanks thank ok okay hi hello hey yes yeah sure sorry tell explain describe give show help know think want need
 like likely mention say ask talk discuss remember recall remind suggest recommend advise kind type sort thing way something
 anything everything many get go make take use try look see come put consider regard based good best well may will one
+continue proceed great cool nice fine perfect awesome cheers bye lol hmm oh yep nope
 """
 _COMMON = """
 able add ago almost already always another answer around away back bad become begin believe better big bit break bring
@@ -35,3 +36,14 @@ def _weights() -> dict[str, float]:
 def weight_of(term: str) -> float:
     """1 for a telling term, and less for an everyday one."""
     return _weights().get(term, 1.0)
+
+
+def is_foreign_function_word(term: str) -> bool:
+    return term in _foreign_function_words()
+
+
+@cache
+def _foreign_function_words() -> frozenset[str]:
+    from whoosh.lang.stopwords import stoplists
+
+    return frozenset(words.terms(" ".join(word for listed in stoplists.values() for word in listed)))

@@ -26,7 +26,9 @@ def with_companions(view: View, notes: Sequence[NoteInfo]) -> list[NoteInfo]:
     return [part for part in parts if part not in notes and view.scope.sees_owner(part)] + list(dict.fromkeys(notes))
 
 
-def forget_notes(vault: Vault, notes: Sequence[NoteInfo], named: Sequence[NoteInfo], *, by_model: bool = False) -> list[str]:
+def forget_notes(
+    vault: Vault, notes: Sequence[NoteInfo], named: Sequence[NoteInfo], *, by_model: bool = False
+) -> list[str]:
     """Returns where they are now."""
     if by_model:
         refuse_user_pins(notes, "forget")

@@ -108,9 +108,7 @@ class Learner:
             self._projects[key] = Project.as_recorded(*key)
         scope = Scope(self._projects.get(key), note.user, note.agent)
         began = from_iso(note.date) if note.date else date.today()
-        return self._with_session(
-            _Reading(stored, note, file.text("title"), began, scope, spoken, None, Progress())
-        )
+        return self._with_session(_Reading(stored, note, file.text("title"), began, scope, spoken, None, Progress()))
 
     def _reopen(self, reading: _Reading) -> _Reading:
         """Another process may have read the same conversation meanwhile."""

@@ -17,6 +17,8 @@ from memnotes.vault import frontmatter, log, names, transcript
 from memnotes.vault.note import LINK_KEYS, body_hash, link_targets
 
 _SENTENCE = re.compile(r"\S[^\n]*?(?:[.!?](?=\s)|[。！？]|$)", re.MULTILINE)
+_STRING = r'"(?:[^"\\]|\\.)*"'
+_JSON_STRING = re.compile(rf'(?P<structure>"(?:role|type|id|\w+_id|mn_\w+)":\s*{_STRING}|{_STRING}\s*:)|{_STRING}')
 _NEUTRAL_TITLE = "Conversation"
 
 
@@ -132,11 +134,11 @@ def _scrub_json(text: str, gist: Gist, nearby: bool) -> str:
 
     def scrub(string: re.Match[str]) -> str:
         with suppress(ValueError):
-            if gist.is_echoed(json.loads(string[0]), nearby=nearby):
+            if not string["structure"] and gist.is_echoed(json.loads(string[0]), nearby=nearby):
                 return json.dumps(transcript.PURGED_TEXT)
         return string[0]
 
-    return re.sub(r'"(?:[^"\\]|\\.)*"', scrub, text)
+    return _JSON_STRING.sub(scrub, text)
 
 
 def _scrub_summary(gist: Gist, text: str) -> str:

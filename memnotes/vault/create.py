@@ -30,7 +30,7 @@ def create_vault(folder: str | os.PathLike[str]) -> Vault:
     return vault
 
 
-def _template() -> Path:
+def template_folder() -> Path:
     """Inside the package when installed; beside it in a checkout."""
     installed = _PACKAGE / "vault-template"
     return installed if installed.is_dir() else _PACKAGE.parent / "vault-template"
@@ -38,7 +38,7 @@ def _template() -> Path:
 
 def _marker(taken: set[str]) -> bytes:
     """A folder that the user already has must not suddenly be pinned, forgotten or read as a log."""
-    text = (_template() / places.VAULT_MARKER).read_text(encoding="utf-8")
+    text = (template_folder() / places.VAULT_MARKER).read_text(encoding="utf-8")
     for role, usual in USUAL_FOLDERS.items():
         name = usual
         while name in taken and role != "note":
@@ -48,8 +48,8 @@ def _marker(taken: set[str]) -> bytes:
 
 
 def _copy_template(root: Path) -> None:
-    for source in _template().rglob("*"):
-        target = root / source.relative_to(_template())
+    for source in template_folder().rglob("*"):
+        target = root / source.relative_to(template_folder())
         if source.is_file() and not os.path.lexists(target):
             target.parent.mkdir(parents=True, exist_ok=True)
             _write_new(target, source.read_bytes())

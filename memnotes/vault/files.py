@@ -105,7 +105,7 @@ class Vault:
             if os.path.lexists(full):
                 raise ConflictError(f"{target} already exists; move or rename it first")
             os.rename(self.locate(source), full)
-            _flush_folder(os.path.dirname(self.locate(source)))
+            flush_folder(os.path.dirname(self.locate(source)))
 
     def delete(self, path: str) -> None:
         with self._changing(path) as full, suppress(FileNotFoundError):
@@ -118,7 +118,7 @@ class Vault:
             with self.writing():
                 _make_folder(os.path.dirname(full))
                 yield full
-                _flush_folder(os.path.dirname(full))
+                flush_folder(os.path.dirname(full))
         except OSError as error:
             remedy = _REMEDIES.get(error.errno or 0, "check that the vault is writable")
             raise WriteError(f"cannot write {path}: {error.strerror}; {remedy}, and try again") from error
@@ -154,10 +154,10 @@ def _make_folder(folder: str) -> None:
     if not os.path.isdir(folder):
         _make_folder(os.path.dirname(folder))
         os.makedirs(folder, exist_ok=True)
-        _flush_folder(os.path.dirname(folder))
+        flush_folder(os.path.dirname(folder))
 
 
-def _flush_folder(folder: str) -> None:
+def flush_folder(folder: str) -> None:
     """Not every system can open or flush a folder."""
     with suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)

@@ -50,14 +50,20 @@ def read_layout(root: str) -> Layout:
         raise VaultError(f"{root} is not a vault; make it one with: memnotes init {root}")
     try:
         with open(path, "rb") as file:
-            values = tomllib.loads(decode(file.read(_MAX_BYTES)).text)
+            return parse_layout(file.read(_MAX_BYTES), path)
     except OSError as error:
         raise VaultError(f"cannot read {path}: {error.strerror}; check its permissions") from error
+
+
+def parse_layout(data: bytes, path: str) -> Layout:
+    """`path` names the file in errors."""
+    try:
+        values = tomllib.loads(decode(data).text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise VaultError(f"{path} is not valid TOML ({error}); correct that line") from error
     version = values.get("format", FORMAT)
     if isinstance(version, int) and version > FORMAT:
-        raise VaultError(f"{root} has vault format {version}, and this memnotes reads up to {FORMAT}; upgrade memnotes")
+        raise VaultError(f"{path} has vault format {version}, and this memnotes reads up to {FORMAT}; upgrade memnotes")
     try:
         _require(version == FORMAT, f"format must be {FORMAT}")
         return _layout(values)
