@@ -1,7 +1,7 @@
 """The program's entry point, and the watcher's client.
 
 A warm answer should cost little more than starting Python, so until the watcher has declined, nothing is imported
-that Python has not already loaded, bar a few small modules. Even `re`, `typing` or `socket` would double the cost.
+that Python has not already loaded, bar a few small modules. That rules out `re`, `typing` and `socket`.
 """
 
 import io
@@ -14,7 +14,8 @@ _PROMPT_EVENTS = (b"UserPromptSubmit", b"BeforeAgent")
 _MOST_INPUT_BYTES = 64_000_000
 # A watcher that is working says so several times a second.
 _SILENCE_SECONDS = 1.0
-_MOST_BUSY_SIGNS = 300
+# How many such signs to wait through. An agent gives its hooks only seconds, and the hook needs some of them itself.
+_MOST_SIGNS, _MOST_QUEUED_SIGNS_FOR_HOOK = 300, 10
 
 
 def main() -> None:
@@ -80,9 +81,9 @@ def _ask_watcher(arguments: list[str], vault: str | None, *, is_hook: bool) -> i
         payload = _take_input() if is_hook else None
         if payload is not None and not _is_prompt_event(payload):
             return None
-        reply = _exchange(folder, arguments, payload)
+        reply = _exchange(folder, arguments, payload, _MOST_QUEUED_SIGNS_FOR_HOOK if is_hook else _MOST_SIGNS)
         if reply == wire.NEEDS_INPUT:
-            reply = _exchange(folder, arguments, _take_input())
+            reply = _exchange(folder, arguments, _take_input(), _MOST_SIGNS)
         if not reply.startswith(wire.ANSWER):
             return None
         status, output = marshal.loads(reply[1:])
@@ -104,7 +105,7 @@ def _is_prompt_event(payload: bytes) -> bool:
     return len(pieces) == 3 and pieces[0].strip() == b":" and pieces[1] in _PROMPT_EVENTS
 
 
-def _exchange(folder: str, arguments: list[str], stdin: bytes | None) -> bytes:
+def _exchange(folder: str, arguments: list[str], stdin: bytes | None, most_queued: int) -> bytes:
     import _socket
     import marshal
 
@@ -120,8 +121,11 @@ def _exchange(folder: str, arguments: list[str], stdin: bytes | None) -> bytes:
         connection.settimeout(_SILENCE_SECONDS)
         wire.at_socket(folder, connection.connect)
         connection.sendall(wire.header() + len(request).to_bytes(4) + request)
-        for _ in range(_MOST_BUSY_SIGNS):
-            if (first := connection.recv(1)) != wire.BUSY:
+        for signs in range(_MOST_SIGNS):
+            first = connection.recv(1)
+            if first == wire.QUEUED and signs >= most_queued:
+                break
+            if first not in (wire.QUEUED, wire.RUNNING):
                 return first + b"".join(iter(lambda: connection.recv(1 << 16), b""))
         return b""
     finally:

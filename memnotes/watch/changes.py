@@ -53,6 +53,8 @@ class ObservedChanges(Changes):
         self._observer: BaseObserver | None = None
         self._watched: tuple[int, int] | None = None
         self._has_news = False
+        # An observer can lose track of a folder that is moved away and back.
+        self._folders_changed = False
 
     def collect(self) -> bool:
         if not self._has_news:
@@ -66,9 +68,11 @@ class ObservedChanges(Changes):
 
         root = identity(self.vault.root)
         # Replacing the root silences an observer, which goes on looking alive.
-        if root == self._watched and self._observer and all(each.is_alive() for each in self._observer.emitters):
+        is_alive = self._observer and all(each.is_alive() for each in self._observer.emitters)
+        if root == self._watched and is_alive and not self._folders_changed:
             return
         self.close()
+        self._folders_changed = False
         if root:
             handler = FileSystemEventHandler()
             handler.dispatch = self._notice  # type: ignore[method-assign]
@@ -90,6 +94,7 @@ class ObservedChanges(Changes):
         paths = (os.fsdecode(path) for path in (event.src_path, event.dest_path) if path)
         inside = (path.removeprefix(self.vault.root).replace(os.sep, "/").lstrip("/") for path in paths)
         if any(matters(self.vault, f"{path}/" if is_folder else path) for path in inside):
+            self._folders_changed |= is_folder
             self._has_news = True
             self._wake()
 

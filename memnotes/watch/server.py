@@ -29,6 +29,7 @@ class Call:
 
     def __init__(self, request: Request, connection: socket.socket) -> None:
         self.request = request
+        self.is_running = False
         self._connection = connection
         self._reply = b""
         self._finished = threading.Event()
@@ -49,7 +50,7 @@ class Call:
             before, worked = worked, time.process_time()
             if worked - before > _WORKING_SECONDS:
                 with suppress(OSError):
-                    self._connection.send(wire.BUSY)
+                    self._connection.send(wire.RUNNING if self.is_running else wire.QUEUED)
         self._connection.sendall(self._reply)
 
 

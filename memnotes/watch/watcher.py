@@ -38,10 +38,6 @@ class _Stopped(BaseException):
     """Raised by a signal, so that even a long update ends at once, and is rolled back."""
 
 
-class _Abandoned(BaseException):
-    """The client has left to answer by itself."""
-
-
 def watch(root: str, run: Run, say: Callable[[str], None], *, poll: bool = False) -> None:
     """Keep a vault's index current and answer for it, until a signal comes. Call it in the main thread.
 
@@ -153,7 +149,7 @@ class _Watcher:
     def _changed_folders(self) -> frozenset[str] | None:
         # The index asks once it has its lock. If the client tired of that wait, a hook must not count as answered.
         if self._answering and self._answering.is_abandoned():
-            raise _Abandoned
+            raise VaultError("another command kept the index busy, so the watcher's caller answered by itself")
         return self._changes.folders()
 
     def _update(self) -> None:
@@ -190,7 +186,7 @@ class _Watcher:
     def _refresh(self) -> None:
         """Raises TimeoutError if another command is using the index, since waiting would keep callers waiting."""
         os.makedirs(self._index.folder, exist_ok=True)
-        with lock_folder(self._index.folder, 0):
+        with lock_folder(self._index.folder, 0, heartbeat=True):
             if self._index.read(lambda snapshot: snapshot.folder is not None):
                 self._changes.settle()
 
@@ -200,7 +196,7 @@ class _Watcher:
             self._complain(complaint)
 
     def _answer(self, call: Call) -> None:
-        self._answering = call
+        self._answering, call.is_running = call, True
         reply = b"" if call.is_abandoned() else self._reply_to(call.request)
         self._answering = None
         call.finish(reply)
@@ -210,8 +206,6 @@ class _Watcher:
             status, output = run_as_caller(self._run, request)
         except NeedsInput:
             return wire.NEEDS_INPUT
-        except _Abandoned:
-            return b""
         except Exception as error:  # noqa: BLE001 - The client runs it again, and shows the failure in full.
             self._complain(f"could not answer a request: {type(error).__name__}")
             return b""

@@ -1,7 +1,8 @@
 """What the watcher and its client agree on. Every warm answer imports this, so it imports next to nothing.
 
 A request is a header line that names the installation, a 4-byte length, and a marshalled tuple. The reply is any
-number of BUSY bytes, then NEEDS_INPUT, or ANSWER and a marshalled tuple. Anything else means: answer by yourself.
+number of QUEUED and RUNNING bytes, which are signs of life, then NEEDS_INPUT, or ANSWER and a marshalled tuple.
+Anything else means: answer by yourself.
 """
 
 import os
@@ -14,14 +15,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-BUSY, NEEDS_INPUT, ANSWER = b".", b"<", b"="
+QUEUED, RUNNING, NEEDS_INPUT, ANSWER = b".", b"+", b"<", b"="
 MAX_REQUEST_BYTES = 8_000_000
 SOCKET_NAME = "socket"
 
 _LONGEST_ADDRESS = 100
 _PREFIXES = ("MEMNOTES_", "XDG_", "HF_")
 _NAMES = frozenset({
-    "HOME", "PATH", "TZ", "NO_COLOR", "COLUMNS", "CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR",
+    "HOME", "PATH", "TZ", "NO_COLOR", "COLUMNS",
     "GIT_DIR", "GIT_WORK_TREE", "GIT_COMMON_DIR", "GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM",
 })  # fmt: skip
 _SECRET_WORDS = ("KEY", "TOKEN", "SECRET", "PASSWORD")
