@@ -2,9 +2,11 @@
 
 import json
 import threading
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
 
 INPUT_TOKENS, OUTPUT_TOKENS = 100, 20
 
@@ -72,9 +74,11 @@ class ModelServer(ThreadingHTTPServer):
         return Says(reply) if isinstance(reply, str) else reply
 
 
-@contextmanager
-def model_server():
+@pytest.fixture
+def server(monkeypatch):
+    """A running server, at which the anthropic back end points. Import it into a conftest."""
     with ModelServer() as server:
+        monkeypatch.setenv("ANTHROPIC_BASE_URL", server.url)
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield server

@@ -20,7 +20,7 @@ SUMMARY_LEAD = "A summary of the earlier part of this conversation:\n"
 NO_RESULT = "[no result was recorded]"
 
 # Shares of the room below the point of folding. What is left is for growth, so that folds are rare.
-_RECENT_SHARE, _SUMMARY_SHARE = 0.45, 0.3
+_RECENT_SHARE, _SUMMARY_SHARE = 0.35, 0.25
 _MOST_SUMMARY_TOKENS = 1000
 
 # From the summary so far, the messages to add to it and a size in tokens, to a new summary.
@@ -168,13 +168,14 @@ def _folded(
         if cut >= earliest and talk.size(cut) + _summary_tokens(summary) <= point:
             return talk.window(cut, summary), None
     cut = max(earliest, talk.earliest_cut(talk.system_tokens + _RECENT_SHARE * room))
-    size = min(int(_SUMMARY_SHARE * room), _MOST_SUMMARY_TOKENS, budget - talk.size(cut) - _summary_tokens(" "))
+    usual = min(int(_SUMMARY_SHARE * room), _MOST_SUMMARY_TOKENS)
+    size = min(usual, budget - talk.size(cut) - _summary_tokens(" "))
     if cut in stored or size <= 0:
         return talk.window(cut, clipped(stored.get(cut, ""), size)), None
     start = max(earlier for earlier in stored if earlier < cut)
     messages = [item.message for step in talk.steps[start:cut] for item in step]
     # One huge message squeezes this window, but must not cost later ones their summary.
-    summary = summarise(stored[start], messages, max(size, min(int(_SUMMARY_SHARE * room), _MOST_SUMMARY_TOKENS)))
+    summary = clipped(summarise(stored[start], messages, usual), usual)
     return talk.window(cut, clipped(summary, size)), Fold(keys[cut], summary)
 
 

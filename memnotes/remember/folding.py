@@ -19,7 +19,7 @@ from memnotes.remember.rules.extract import extract
 from memnotes.remember.rules.summarise import summarise
 from memnotes.safetext import one_line
 
-_KEY_POINT = "The user said: "
+_OPENING, _KEY_POINT = "The user began: ", "The user said: "
 _KEY_POINT_SHARE = 0.7
 _TOOL_CHARS = 1000
 _MOST_LINES = 60
@@ -71,18 +71,20 @@ def _turns(messages: Sequence[Message]) -> list[Turn]:
 
 
 def _offline(so_far: str, turns: Sequence[Turn], tokens: int) -> str:
-    """What the user stated or decided outlasts the rest. Of each kind, the oldest goes first."""
+    """The opening, which is often the goal, lasts longest, then what the user stated. Else the oldest goes first."""
     spoken = [turn for turn in turns if turn.role != "tool"]
     statements = extract(spoken, None)
     summary = summarise(spoken, statements)
     points = dict.fromkeys([*(statement.text for statement in statements), *summary.decisions, *summary.actions])
     tools = ", ".join(dict.fromkeys(turn.name for turn in turns if turn.role == "tool" and turn.name))
-    new = [_KEY_POINT + one_line(point, 300) for point in points]
+    asked = [one_line(turn.text, min(300, max(tokens, 20))) for turn in spoken if turn.role == "user" and not so_far]
+    new = [_OPENING + text for text in asked[:1] if text not in points]
+    new += [_KEY_POINT + one_line(point, 300) for point in points]
     new += [line for line in summary.overview if line.partition(": ")[2] not in points]
     new += [one_line(f"Tools used: {tools}", 200)] if tools else []
     found = list(dict.fromkeys([*so_far.splitlines(), *new]))
-    key_points = "\n".join(line for line in reversed(found) if line.startswith(_KEY_POINT))
-    first = clipped(key_points, int(tokens * _KEY_POINT_SHARE)).splitlines()
+    lasting = [line for start in (_OPENING, _KEY_POINT) for line in reversed(found) if line.startswith(start)]
+    first = [line for line in clipped("\n".join(lasting), int(tokens * _KEY_POINT_SHARE)).splitlines() if line in found]
     whole = [line for line in dict.fromkeys([*first, *reversed(found)]) if estimate_tokens(line) <= tokens]
     kept = set(clipped("\n".join(whole), tokens - 1).splitlines())
     return "\n".join(line for line in found if line in kept) or clipped("\n".join(found), tokens)

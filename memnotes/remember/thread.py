@@ -120,7 +120,8 @@ class Thread:
 
         turns, said = self._read()
         said = [item._replace(message=self._unstored.get(item.turns[-1], item.message)) for item in said]
-        folds = {(turn.name or "").removeprefix(_KEY_PREFIX): turn.text for turn in turns if turn.role == _SUMMARY}
+        summaries = (turn for turn in turns if turn.role == _SUMMARY and turn.text != transcript.PURGED_TEXT)
+        folds = {(turn.name or "").removeprefix(_KEY_PREFIX): turn.text for turn in summaries}
         folder = Folder(chosen_backend(self._settings, llm), self._cleaner)
         window, fold = fit(said, budget, strategy, last, folds, folder)
         if fold:
