@@ -16,7 +16,7 @@ from memnotes.vault.files import Vault
 from memnotes.vault.git import Entry, changed_paths
 from memnotes.vault.git_worktree import Worktree
 from memnotes.vault.layout import Layout, parse_layout
-from memnotes.vault.merge import Conflict, Files, merge_files
+from memnotes.vault.merge import Conflict, Files, body_of, merge_files
 from memnotes.vault.merge_file import is_note, merge_file
 from memnotes.vault.merge_text import pick
 from memnotes.vault.scan import is_skipped
@@ -119,10 +119,10 @@ class Combiner:
             for by, other in ((theirs, ours), (ours, theirs))
             if by.tombstones
         ]
-        original = base
+        bodies = {body_of(data) for path, data in base.items() if is_note(path)}
         for purger, other in purgers:
             purged = purger.on_other_side()
-            edited = [path for path in purged.deleted if other.files[path] not in original.values()]
+            edited = [path for path in purged.deleted if body_of(other.files[path]) not in bodies]
             self._result.conflicts += [Conflict(p, "it was purged on one machine, so it is gone") for p in edited]
             self._result.tombstones += purged.found
             base, other.files = purger.on_base(base), purged.files

@@ -47,10 +47,13 @@ def examine(index: Index, scope: Scope, settings: Settings) -> list[Problem]:
         return problems, notes, list(index_state(index, snapshot, len(hidden)))
 
     problems, notes, state = index.read(in_index)
-    found += problems + [problem for note in notes for problem in _in_text(vault, note, redactor)]
+    found += [problem for note in notes for problem in _in_text(vault, note, redactor)]
+    # One report for a place is enough, and another about a secret's line might quote it.
+    told = {(problem.path, problem.line) for problem in found if problem.line or problem.severity == "error"}
+    found += [problem for problem in problems if (problem.path, problem.line) not in told]
     found.sort(key=lambda problem: (problem.path, problem.line or 0))
     everything = [*faults, *found, *state, *git_state(vault), *llm_state(settings)]
-    # A name, a link or a YAML error may quote a secret.
+    # A file's name may hold a secret too.
     return [p._replace(path=redactor.clean(p.path), message=redactor.clean(p.message)) for p in everything]
 
 

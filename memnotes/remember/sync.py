@@ -154,12 +154,17 @@ class _Sync:
 
     def _prepare(self, tip: str | None) -> str:
         """The commit to push. Secrets are looked for first, so that a refusal hides no news of a merge."""
-        if self._redactor and (leaks := find_leaks(self._git, self._redactor, "HEAD", [tip] if tip else [])):
+        head = self._git.run("rev-parse", "HEAD")
+        if head == tip:
+            return head
+        if self._redactor and (leaks := find_leaks(self._git, self._redactor, head, [tip] if tip else [])):
             undo = f"git reset --soft $(git merge-base HEAD {tip[:12]})" if tip else "git update-ref -d HEAD"
             raise SyncError(
                 f"nothing was pushed, as commits that the remote lacks seem to hold a secret: {_named(leaks)}; "
                 f"remove it and undo those commits with `{undo}`, which keeps your files, or use --allow-secrets"
             )
+        if tip is None or self._git.ask("merge-base", "--is-ancestor", tip, head) is not None:
+            return head
         return self._locally(lambda: self._merge(tip))
 
     def _locally(self, step: Callable[[], T]) -> T:
@@ -202,10 +207,8 @@ class _Sync:
                 "remove it, or use --allow-secrets"
             )
 
-    def _merge(self, tip: str | None) -> str:
+    def _merge(self, tip: str) -> str:
         head = self._commit()
-        if tip is None or self._git.ask("merge-base", "--is-ancestor", tip, head) is not None:
-            return head
         combined = Combiner(self._worktree, self._vault, head, tip).combine()
         with self._index.erased() if combined.purges else nullcontext():
             self._finish_purges(combined)

@@ -50,12 +50,14 @@ class Purged(NamedTuple):
 
 
 def unseen_tombstones(files: Files, other: Files, layout: Layout) -> list[log.Event]:
-    """Counted, since one path can be purged twice within a second."""
+    """Counted for each log, since one path can be purged twice within a second."""
     own, seen = (
-        Counter(event for path in side if is_log(path, layout) for event in log.parse_events(side[path]))
+        Counter(
+            (names.stem(path), event) for path in side if is_log(path, layout) for event in log.parse_events(side[path])
+        )
         for side in (files, other)
     )
-    return [event for event in own - seen if event.kind in _KINDS]
+    return [event for _, event in own - seen if event.kind in _KINDS]
 
 
 class Purger:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -19,6 +20,7 @@ SUBMODULE_MODE = "160000"
 # Only for a run that nobody is watching.
 UNATTENDED_SECONDS = 600
 _BATCH_BYTES = 50_000_000
+_LITTLE_SPACE_BYTES = 1_000_000
 # Set within a git hook, these would point us at another repository.
 _INHERITED = re.compile(
     r"GIT_(?:DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX|NAMESPACE|\w+_PATHSPECS)|LANGUAGE"
@@ -86,7 +88,7 @@ def run_git(
             raise SyncError(f"git {arguments[0]} gave no answer in {UNATTENDED_SECONDS} s; try it by hand") from None
     if check and process.returncode:
         cause = _complaint(errors) or _ending(process.returncode)
-        raise SyncError(f"git {arguments[0]} failed: {cause}")
+        raise SyncError(f"git {arguments[0]} failed: {cause}{_full_disk_hint(folder)}")
     return subprocess.CompletedProcess(command, process.returncode, output, errors)
 
 
@@ -105,6 +107,14 @@ def _complaint(errors: bytes) -> str:
     return one_line(" ".join(re.sub(r"^(?:fatal|error): ", "", line) for line in telling[:3]), 400)
 
 
+def _full_disk_hint(folder: str) -> str:
+    """Git does not always say why it could not write."""
+    with suppress(OSError):
+        if shutil.disk_usage(folder).free < _LITTLE_SPACE_BYTES:
+            return "; the disk is full, so free some space"
+    return ""
+
+
 def _ending(status: int) -> str:
     return (status < 0 and signal.strsignal(-status)) or f"exit status {status}"
 
@@ -117,6 +127,7 @@ class Repository:
         self.prefix = prefix
         self.git_folder = git_folder
         self.common_folder = common_folder
+        self._listings: dict[str, str] = {}
 
     @classmethod
     def holding(cls, folder: str) -> Repository | None:
@@ -162,9 +173,11 @@ class Repository:
         return None if self.branch() else "git is on no branch; go back to one with `git switch`"
 
     def tree(self, commit: str | None) -> Tree:
-        """The folder's files in a commit."""
-        only = [self.pathspec] if self.prefix else []
-        rows = self.run("ls-tree", "-r", "-z", commit, "--", *only) if commit else ""
+        """The folder's files in a commit, given by its hash."""
+        if commit and commit not in self._listings:
+            only = [self.pathspec] if self.prefix else []
+            self._listings[commit] = self.run("ls-tree", "-r", "-z", commit, "--", *only)
+        rows = self._listings[commit] if commit else ""
         return {path: Entry(mode, name) for (mode, _, name), path in _rows(rows)}
 
     def departures(self, base: str | None, commit: str) -> Iterator[tuple[str, str | None]]:

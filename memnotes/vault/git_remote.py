@@ -36,9 +36,7 @@ class Remote:
             return cls(repository, "origin")
         if remote.url != url:
             if remote._branches():
-                raise SyncError(
-                    f"the vault already syncs with {remote.address}; change that with `git remote set-url`"
-                )
+                raise SyncError(f"the vault already syncs with {remote.address}; change that with `git remote set-url`")
             repository.run("remote", "set-url", "--", remote.name, url)
         return remote
 

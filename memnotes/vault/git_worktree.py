@@ -48,8 +48,9 @@ class Worktree:
                     _clear_stale_locks(repository, leftover.stat().st_mtime)
                     shutil.rmtree(leftover, ignore_errors=True)
                 with tempfile.TemporaryDirectory(prefix="run-", dir=home, ignore_cleanup_errors=True) as scratch:
-                    Path(scratch, "work").mkdir()
-                    yield cls(repository, Path(scratch, "work"))
+                    # One level down, so that the run's folder keeps the time at which it began.
+                    Path(scratch, "scratch").mkdir()
+                    yield cls(repository, Path(scratch, "scratch"))
         except OSError as error:
             remedy = "check that the vault is writable and the disk has space, and try again"
             raise WriteError(f"cannot write {error.filename or repository.top}: {error.strerror}; {remedy}") from error
@@ -87,7 +88,7 @@ class Worktree:
 
     def read(self, entries: Tree) -> dict[str, bytes]:
         """Regular files as a checkout would write them: decrypted, say, or with this system's line ends."""
-        folder = self._export(entries)
+        folder = self._export(entries, {})
         return {path: (folder / path).read_bytes() for path in entries}
 
     def advance(self, old: str | None, new: str) -> list[str]:
@@ -131,7 +132,8 @@ class Worktree:
         """Change each file that is as `before` has it. Another raises with `insist`, and else is passed over."""
         changed = changed_paths(before, after)
         old, new = ({p: t[p] for p in changed if p in t and t[p].mode != SUBMODULE_MODE} for t in (before, after))
-        folder = self._export(new)
+        attributes = {path: entry for path, entry in after.items() if Path(path).name == ".gitattributes"}
+        folder = self._export(new, attributes if attributes.keys() & changed else {})
         seen = {path: _signature(self._top / path) for path in old}
         edited = self._differing(old)
         # What arrives goes first, so that a moved note is never missing, unless something must make way for it.
@@ -149,13 +151,16 @@ class Worktree:
         for parent in {(self._top / path).parent for path in changed}:
             flush_folder(str(parent))
 
-    def _export(self, entries: Tree) -> Path:
+    def _export(self, entries: Tree, attributes: Tree) -> Path:
+        """`attributes` are files that choose the filters in place of those in the working tree."""
         folder, index = Path(self.scratch()), self.scratch()
         if entries:
-            self.git.stage(index, entries)
+            self.git.stage(index, entries | attributes)
             if refused := entries.keys() - self.git.staged(index).keys():
                 raise SyncError(f"git will not write a file named {min(refused)}; remove it from the remote")
-            self.git.run("checkout-index", "--all", f"--prefix={folder.as_posix()}/", index=index)
+            folder.mkdir()
+            elsewhere = [f"--work-tree={folder}"] if attributes else []
+            self.git.run(*elsewhere, "checkout-index", "--all", f"--prefix={folder.as_posix()}/", index=index)
         return folder
 
     def _differing(self, entries: Tree) -> set[str]:

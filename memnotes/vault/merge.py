@@ -80,7 +80,7 @@ def header_text(data: bytes, key: str) -> str | None:
 
 
 def are_alike(one: bytes, other: bytes) -> bool:
-    return likeness(_body(one), _body(other)) >= ALIKE
+    return likeness(body_of(one), body_of(other)) >= ALIKE
 
 
 def _lineages(base: Files, ours: Files, theirs: Files, layout: Layout) -> Iterator[tuple[str | None, ...]]:
@@ -135,7 +135,7 @@ def _alike(old: Files, new: Files) -> dict[str, str]:
     if not (old and new):
         return {}
     before, after = (
-        {path: _body(data) for path, data in files.items() if is_note(path) and not header_text(data, "id")}
+        {path: body_of(data) for path, data in files.items() if is_note(path) and not header_text(data, "id")}
         for files in (old, new)
     )
     if len(before) * len(after) <= _MOST_COMPARISONS:
@@ -166,14 +166,14 @@ def _was_replaced(old: bytes, in_place: bytes, elsewhere: bytes) -> bool:
     """Whether a note moved away and another took its path."""
     if own := header_text(old, "id"):
         return header_text(in_place, "id") != own
-    return likeness(_body(old), _body(elsewhere)) > likeness(_body(old), _body(in_place))
+    return likeness(body_of(old), body_of(elsewhere)) > likeness(body_of(old), body_of(in_place))
 
 
 def _ids_differ(one: bytes, other: bytes) -> bool:
     return len({header_text(one, "id"), header_text(other, "id")} - {None}) == 2
 
 
-def _body(data: bytes) -> str:
+def body_of(data: bytes) -> str:
     return frontmatter.split(decode(data).text).body
 
 

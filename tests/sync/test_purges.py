@@ -1,0 +1,172 @@
+"""A tombstone wins, whichever machine syncs first."""
+
+import pytest
+from support import chat, files, write
+from sync.machines import clones, dinner, edit, path_of, settle, traces
+
+DIARY = "Saw the dentist about a molar.\nIt took an hour.\nThen I walked home by the river.\n"
+
+
+@pytest.fixture
+def pair(home):
+    return clones(home)
+
+
+@pytest.fixture(params=["purger first", "purger last"])
+def meet(request, pair):
+    return lambda: settle(*(pair if request.param == "purger first" else reversed(pair)))
+
+
+def assert_gone(machines, word):
+    for machine in machines:
+        assert traces(machine, word) == []
+        assert [problem for problem in machine.doctor() if problem.severity != "info"] == []
+
+
+def test_a_purge_beats_an_edit_a_move_and_a_new_link(pair, meet):
+    a, b = pair
+    path = a.add("I'm allergic to sesame.").path
+    settle(a, b)
+    a.purge(path)
+    edit(b, path, "sesame.", "sesame and its oil.")
+    write(b, "menu.md", f"Mind [[{path[6:-3]}]] here.\n")
+    b.forget(path)
+    assert ["purged" in conflict.message for conflict in meet()] == [True]
+    assert_gone(pair, "sesame")
+    assert a.get("menu.md").text.strip() == "Mind [purged] here."
+
+
+def test_a_purge_reaches_a_conversation_that_grew_elsewhere(pair, meet):
+    a, b = pair
+    a.ingest(dinner())
+    settle(a, b)
+    a.purge(path_of(a, "sesame"))
+    grown = dinner("I have a dog named Rex.", "Fine. Remember that you are allergic to sesame. Walk him daily.")
+    b.ingest(grown)
+    b.ingest(chat("I'm allergic to sesame.", "I will leave sesame out.", id="lunch", date="2026-04-01"))
+    assert meet() == []
+    assert_gone(pair, "sesame")
+    assert len(a.notes(type="session")) == 2
+    assert "Walk him daily" in a.get(path_of(a, "Rex", "transcript")).text
+    before = files(a.path)
+    a.ingest(grown)
+    assert files(a.path) == before
+
+
+@pytest.mark.parametrize("deleted_by_hand", [False, True])
+def test_a_purge_reaches_a_conversation_that_both_imported(pair, meet, deleted_by_hand):
+    a, b = pair
+    a.ingest(dinner())
+    b.ingest(dinner("I have a dog named Rex.", "Nice."))
+    a.purge(path_of(a, "sesame"))
+    if deleted_by_hand:
+        (b.path / path_of(b, "sesame")).unlink()
+    meet()
+    assert_gone(pair, "sesame")
+    assert len(a.notes(type="fact")) == 2
+
+
+def test_two_machines_purge_two_facts_of_one_conversation(pair):
+    a, b = pair
+    a.ingest(dinner("Thanks.", "You are allergic to sesame. Enjoy. You live in Lisbon."))
+    settle(a, b)
+    a.purge(path_of(a, "sesame"))
+    b.purge(path_of(b, "Lisbon"))
+    assert settle(a, b) == []
+    assert_gone(pair, "sesame")
+    assert_gone(pair, "lisbon")
+    assert "[purged] Enjoy. [purged]" in a.notes(type="transcript")[0].text
+
+
+def test_a_purged_conversation_takes_what_was_learned_from_it_elsewhere(pair, meet):
+    a, b = pair
+    a.ingest(dinner())
+    settle(a, b)
+    a.purge(a.notes(type="session")[0].path)
+    b.ingest(dinner("I have a dog named Rex.", "Nice."))
+    meet()
+    assert a.notes() == []
+    assert_gone(pair, "sesame")
+
+
+def test_a_purge_reaches_transcripts_that_are_kept_out_of_git(pair):
+    a, b = pair
+    edit(a, ".gitignore", "# transcripts/", "transcripts/")
+    a.sync()
+    b.sync()
+    b.ingest(dinner())
+    b.sync()
+    a.sync()
+    a.purge(path_of(a, "sesame"))
+    a.sync()
+    b.search("sesame")
+    b.sync()
+    assert_gone(pair, "sesame")
+    assert "market hall" in b.notes(type="transcript")[0].text
+
+
+@pytest.mark.parametrize("target", ["diary.md", "forgotten/diary.md", "2026/march.md"])
+def test_a_purge_by_path_dooms_the_old_note_and_not_its_successor(pair, meet, target):
+    a, b = pair
+    write(a, "diary.md", DIARY)
+    settle(a, b)
+    a.purge("diary.md")
+    write(a, "diary.md", "It took an hour.\nThen I walked home by the river.\n")
+    (b.path / "diary.md").unlink()
+    write(b, target, DIARY + "The molar still hurts.\n")
+    meet()
+    assert_gone(pair, "molar")
+    assert [note.path for note in b.notes()] == ["diary.md"]
+
+
+def test_a_new_note_at_a_path_that_both_purged_stays(pair, meet):
+    a, b = pair
+    write(a, "diary.md", DIARY)
+    settle(a, b)
+    a.purge("diary.md")
+    b.purge("diary.md")
+    write(b, "diary.md", "A fresh start.\n")
+    assert meet() == []
+    assert a.get("diary.md").text.strip() == "A fresh start."
+
+
+def test_a_purge_by_path_follows_renames_across_three_machines(home):
+    a, b, c = machines = clones(home, 3)
+    write(a, "diary.md", DIARY)
+    settle(a, b, c)
+    (b.path / "diary.md").rename(b.path / "march.md")
+    b.sync()
+    c.sync()
+    edit(c, "march.md", "an hour", "two hours")
+    a.purge("diary.md")
+    settle(a, b, c)
+    assert_gone(machines, "molar")
+
+
+def test_a_purge_under_a_new_name_dooms_an_edit_under_the_old(pair, meet):
+    a, b = pair
+    write(a, "diary.md", DIARY)
+    settle(a, b)
+    (a.path / "diary.md").rename(a.path / "march.md")
+    a.sync()
+    a.purge("march.md")
+    a.sync()
+    edit(b, "diary.md", "an hour", "two hours")
+    meet()
+    assert_gone(pair, "molar")
+
+
+def test_a_conflict_copy_goes_unless_the_purger_chose_to_keep_it(home):
+    a, b, c = machines = clones(home, 3)
+    unseen, seen = a.add("I'm allergic to sesame.").path, a.add("I live in Berlin.").path
+    settle(a, b, c)
+    edit(b, seen, "Berlin", "Lisbon")
+    edit(c, seen, "Berlin", "Oslo")
+    settle(a, b, c)
+    edit(b, unseen, "sesame", "sesame oil")
+    edit(c, unseen, "sesame", "sesame seeds")
+    assert len(settle(b, c)) == 1
+    a.purge(unseen, seen)
+    settle(a, b, c)
+    assert [traces(machine, "sesame") for machine in machines] == [[], [], []]
+    assert [note.text.strip() for note in a.notes()] == ["I live in Oslo."]
