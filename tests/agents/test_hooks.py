@@ -7,7 +7,7 @@ import time
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from model_server import model_server, note, reading
+from model_server import note, reading
 from support import MEMNOTES, cli, files, write
 
 from memnotes import Memory, places
@@ -250,18 +250,16 @@ def test_capture_waits_for_a_transcript_that_lags(memory, agent, monkeypatch):
     assert "Metres." in stored(memory)
 
 
-def test_a_model_is_called_only_at_compaction_and_at_the_end(memory, agent, inline, monkeypatch):
-    with model_server() as server:
-        for name, value in {"MEMNOTES_LLM": "anthropic", "ANTHROPIC_BASE_URL": server.url}.items():
-            monkeypatch.setenv(name, value)
-        monkeypatch.setenv("ANTHROPIC_API_KEY", "made-up")
-        server.answer(reading(note("The user owns a sailing boat.", "t1")))
-        calls = []
-        for name in ("Stop", "PreCompress", "PreCompact", "Stop", "SessionEnd"):
-            agent.say("user", f"The sailing boat needs paint, said before {name}.")
-            agent.say("assistant", "Indeed.")
-            agent.send(name, trigger="auto")
-            calls.append(len(server.requests))
+def test_a_model_is_called_only_at_compaction_and_at_the_end(memory, agent, inline, server, monkeypatch):
+    monkeypatch.setenv("MEMNOTES_LLM", "anthropic")
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "made-up")
+    server.answer(reading(note("The user owns a sailing boat.", "t1")))
+    calls = []
+    for name in ("Stop", "PreCompress", "PreCompact", "Stop", "SessionEnd"):
+        agent.say("user", f"The sailing boat needs paint, said before {name}.")
+        agent.say("assistant", "Indeed.")
+        agent.send(name, trigger="auto")
+        calls.append(len(server.requests))
     assert calls == [0, 0, 1, 1, 2]
     assert "The user owns a sailing boat." in [fact.text for fact in memory.notes(type="fact")]
 

@@ -5,19 +5,18 @@ import sys
 import llm.cli
 import pytest
 from click.testing import CliRunner
-from model_server import Says, model_server
+from model_server import Says
 
 
 @pytest.fixture
-def server(home, monkeypatch):
+def server(server, home, monkeypatch):
     """The real `llm`, with a model of its own OpenAI plugin pointed at a loopback server."""
     monkeypatch.setenv("LLM_USER_PATH", str(home))
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
-    with model_server() as server:
-        model = {"model_id": "local", "model_name": "local", "api_base": server.url, "supports_tools": True}
-        (home / "extra-openai-models.yaml").write_text(json.dumps([model]))
-        server.answer("Done.")
-        yield server
+    model = {"model_id": "local", "model_name": "local", "api_base": server.url, "supports_tools": True}
+    (home / "extra-openai-models.yaml").write_text(json.dumps([model]))
+    server.answer("Done.")
+    return server
 
 
 def prompt(*arguments):

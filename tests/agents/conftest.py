@@ -1,0 +1,1 @@
+from model_server import server  # noqa: F401
