@@ -133,8 +133,7 @@ class _Handler(BaseHTTPRequestHandler):
             if isinstance(reply, Raw):
                 self._send(reply)
             elif is_openai:
-                choice = {"index": 0, "finish_reason": "stop", "message": _openai_message(reply)}
-                self._send(Raw(200, json.dumps({"id": "c1", "object": "chat.completion", "choices": [choice]})))
+                self._send(Raw(200, json.dumps(_completion(reply))))
             elif request.get("stream"):
                 self._stream(reply)
             elif reply.hang:
@@ -176,7 +175,7 @@ def _message(blocks, stop):
     return {"id": "m1", "type": "message", "role": "assistant", "content": blocks, "stop_reason": stop, "usage": usage}
 
 
-def _openai_message(reply):
+def _completion(reply):
     calls = [
         {
             "id": block["id"],
@@ -187,7 +186,10 @@ def _openai_message(reply):
         if block["type"] == "tool_use"
     ]
     text = "".join(block.get("text", "") for block in reply.blocks)
-    return {"role": "assistant", "content": text or None, "tool_calls": calls or None, "annotations": []}
+    message = {"role": "assistant", "content": text or None, "tool_calls": calls or None, "annotations": []}
+    usage = {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS}
+    choice = {"index": 0, "finish_reason": "stop", "message": message}
+    return {"id": "c1", "object": "chat.completion", "choices": [choice], "usage": usage}
 
 
 def _deltas(block):

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
+from memnotes.index import words
 from memnotes.index.store import Index
 from memnotes.model import STATEMENT_TYPES, NoteInfo
 from memnotes.recall.scope import Scope
@@ -14,6 +15,8 @@ from memnotes.remember.known import Known, KnownFacts
 from memnotes.vault.project import Project
 
 T = TypeVar("T")
+# A word in more notes than this tells none of them apart, and looking it up for each would cost all pairs.
+_COMMON = 200
 
 
 class Kin:
@@ -40,10 +43,12 @@ class Kin:
         groups: dict[tuple[str | None, ...], list[Known]] = defaultdict(list)
         for known in among:
             groups[known.note.project, known.note.project_root, known.note.speaker].append(known)
+        counts = Counter(term for known in among for term in set(words.terms(known.text)))
         found = {}
         for group in groups.values():
             members = set(group)
-            near = self.facts.stored_near([known.text for known in group], self.scope_of(group[0].note))
+            queries = [_without_common_words(known.text, counts) for known in group]
+            near = self.facts.stored_near(queries, self.scope_of(group[0].note))
             for known, others in zip(group, near, strict=True):
                 found[known] = [other for other in others if other in members and other is not known]
         return found
@@ -55,3 +60,9 @@ class Kin:
         # People make a note by copying another, id and all, and a link could then mean either.
         single = (note for note in own if len(view.index.notes_with_id(note.id)) == 1)
         return [self.facts.describe(view, note) for note in single if view.is_current(note)]
+
+
+def _without_common_words(text: str, counts: Counter[str]) -> str:
+    held = {word: min(map(counts.__getitem__, terms)) for word in words.tokens(text) if (terms := words.terms(word))}
+    rare = [word for word, count in held.items() if count <= _COMMON]
+    return " ".join(rare) if 0 < len(rare) < len(held) else text

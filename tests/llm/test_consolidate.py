@@ -99,3 +99,10 @@ def test_a_model_finds_the_fact_behind_repeated_episodes(memory, server):
     memory.forget(done.path)
     assert memory.consolidate(llm="anthropic") == []
     assert len(server.requests) == 2
+
+
+def test_duplicates_are_found_among_many_notes_that_share_a_word(memory):
+    for number in range(210):
+        put(memory, f"n{number}", f"I like room {1000 + number}.")
+    put(memory, "again", "I like room 1077.")
+    assert [sorted(found.notes) for found in memory.consolidate()] == [["facts/again.md", "facts/n77.md"]]

@@ -210,9 +210,21 @@ def test_a_removed_fact_does_not_return_through_the_window(memory, server, how):
         assert "Lisbon" not in str(window) and "Portugal" not in str(window)
     assert "Shall we start?" in str(window) and window.messages[1]["content"][1]["name"] == "save"
     assert "Lisbon" not in memory.get(thread.path).text
-    assert how == "forget" or "lisbon" not in stored(memory).lower()
+    assert how == "forget" or not ("lisbon" in stored(memory).lower() or "Portugal" in stored(memory))
     thread.append("Is Lisbon sunny?")
     assert thread.window(600).messages[-1]["content"] == "Is Lisbon sunny?"
+
+
+@pytest.mark.parametrize("how", ["forget", "purge"])
+def test_a_removed_note_does_not_return_through_a_tool_result(memory, how):
+    path = memory.add("I play the oboe.").path
+    thread = memory.thread("t")
+    for content, role in (("Hobbies?", "user"), ([CALL], "assistant"), (result("I play the oboe."), "user")):
+        thread.append(content, role)
+    thread.append("Thanks.")
+    getattr(memory, how)(path)
+    assert "oboe" not in str(thread.window(900))
+    assert how == "forget" or "oboe" not in stored(memory)
 
 
 def test_closing_learns_and_a_later_message_reopens(memory, server):
