@@ -125,6 +125,17 @@ def test_gemini_without_a_header_rewinds_to_a_compressed_copy():
     assert (turns(found), [m.text for m in found.rewound]) == ([("user", "one")], ["two", "three"])
 
 
+def test_gemini_compression_logged_as_plain_messages_repeats_nothing():
+    def said(key, role, text, minute):
+        return {"id": key, "type": role, "content": text, "timestamp": f"2026-01-01T10:0{minute}:00Z"}
+
+    before = [said("a", "user", "Hi", 0), said("b", "gemini", "Hello", 0)]
+    snapshot = said("c", "user", "<scratchpad/><state_snapshot>x</state_snapshot>", 1)
+    copies = [said("d", "gemini", "Got it. Thanks for the additional context!", 1), said("e", "user", "Hi", 1)]
+    (found,) = read(jsonl(*before, snapshot, *copies, {"$patch": {"removeIds": ["a"]}}, said("f", "user", "Hi", 1)))
+    assert turns(found) == [*SAID, ("user", "Hi")]
+
+
 def test_a_cycle_in_a_chatgpt_tree_ends():
     def node(parent, role, text):
         content = {"content_type": "text", "parts": [text]}

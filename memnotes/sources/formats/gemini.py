@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from datetime import date
 
+from memnotes.dates import instant
 from memnotes.sources.fields import Item, child, children, cut_tags, kind, string, text_blocks, tidy, when
 from memnotes.sources.records import Conversation, Message, Record, Skipped
 from memnotes.sources.source import Source
@@ -42,6 +44,7 @@ class _Session:
         self._messages: dict[str, Message | None] = {}
         self._first_ids: dict[str, str] = {}
         self._rewound: list[Message] = []
+        self._compressed_at: date | None = None
 
     def apply(self, item: Item) -> None:
         if "$rewindTo" in item:
@@ -49,6 +52,8 @@ class _Session:
         elif changes := item if _is_header(item) else child(item, "$set"):
             self.meta.update({key: value for key, value in changes.items() if key != "messages"})
             self._merge(children(changes, "messages"))
+        elif self._is_part_of_compression(item):
+            self._merge([item])
         else:
             self._put(item)
 
@@ -65,6 +70,18 @@ class _Session:
             rewound=tuple(self._rewound),
         )
         return settle(source, lambda: conversation)
+
+    def _is_part_of_compression(self, item: Item) -> bool:
+        """Newer versions log it as plain messages: a snapshot, a canned reply, then copies, all with one time."""
+        if "".join(text_blocks(item.get("content"))).strip() in _CANNED_REPLIES and kind(item) == "gemini":
+            self._compressed_at = when(item, "timestamp")
+            snapshot = next(reversed(self._messages), None)
+            if snapshot and (message := self._messages[snapshot]) and "<state_snapshot>" in message.text:
+                self._messages[snapshot] = None
+        elif "$patch" in item:
+            self._compressed_at = None
+        time = when(item, "timestamp")
+        return bool(self._compressed_at and time and abs(instant(time) - instant(self._compressed_at)) <= 1)
 
     def _put(self, item: Item) -> None:
         key = string(item, "id")
