@@ -76,7 +76,7 @@ def _fetch(name: str, choices: tuple[str, ...]) -> str:
     for file in choices:
         if isinstance(cached := try_to_load_from_cache(name, file), str):
             return cached
-    logging.set_verbosity(logging.ERROR)
+    logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     for file in choices:
         try:
             return hf_hub_download(name, file)

@@ -124,11 +124,21 @@ class Snapshot:
         rows = self._run(query, (note.path, note.id[: names.SHORT_ID_LENGTH])).fetchall()
         return sorted(((self.note(file), Link(*link)) for file, *link in rows), key=lambda pair: pair[0].path)
 
+    def may_be_in_chain(self, note: NoteInfo) -> bool:
+        """One quick look, since most notes neither replace nor were replaced."""
+        query = f"""SELECT 1 FROM links WHERE kind IN ('supersedes', 'superseded_by') AND (file = {_FILE_OF_PATH}
+            OR target IN (SELECT name FROM names WHERE file = {_FILE_OF_PATH}) OR short_id = ?)"""
+        return bool(self._run(query, (note.path, note.path, note.id[: names.SHORT_ID_LENGTH])).fetchone())
+
     def origins_of(self, fact: str) -> list[Origin]:
         return self._origins("fact", fact)
 
     def origins_in(self, conversation: str) -> list[Origin]:
         return self._origins("conversation", conversation)
+
+    def facts_said_in(self, conversation: str, *, forgotten: bool) -> list[NoteInfo]:
+        said = "id IN (SELECT fact FROM origins WHERE conversation = ?) AND forgotten = ?"
+        return self._select(said, conversation, forgotten)
 
     def events_of(self, note_id: str) -> list[Event]:
         return self._events("id", note_id)
@@ -172,6 +182,13 @@ class Snapshot:
 
     def passages_of_turn(self, turn: str) -> list[StoredPassage]:
         return list(self._passages("turn = ? ORDER BY position", turn))
+
+    def turns_with_facts_of(self, speaker_terms: Collection[str]) -> Iterator[StoredPassage]:
+        """In an order that does not depend on how the index was built."""
+        facts = f"SELECT file FROM speakers WHERE term IN ({', '.join('?' * len(speaker_terms))})"
+        return self._passages(
+            f"turn IN (SELECT turn FROM origins WHERE file IN ({facts})) ORDER BY turn, position", *speaker_terms
+        )
 
     def passages_containing(self, text: str) -> Iterator[StoredPassage]:
         """A scan, for text that has no terms."""

@@ -108,6 +108,7 @@ class Index:
             if refresh or is_new:
                 hinted = watched[self.vault.root]() if self.vault.root in watched else None
                 self._update(database, postings, None if is_new else hinted, progress)
+            database.execute("BEGIN")  # Or each look-up would lock the file anew.
             yield Snapshot(database, postings, folder)
 
     def _update(

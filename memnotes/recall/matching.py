@@ -22,7 +22,7 @@ _INSTANCE_WEIGHT, _VARIANT_WEIGHT = 0.3, 0.5
 # Assistants write at length and echo the user, so by keywords alone they would crowd everything else out.
 _ASSISTANT_SHARE = 0.55
 _SUMMARY_SHARE = 0.6
-_MOST_DATED_NOTES, _MOST_DATED_PASSAGES = 12, 40
+_MOST_DATED_NOTES, _MOST_UNMATCHED = 12, 40
 # Below this cosine, two texts have nothing to do with each other.
 _LEAST_SIMILARITY = 0.2
 
@@ -61,7 +61,7 @@ class Matches:
         self._add(self.seeds + self.nearest)
 
     def widen(self) -> None:
-        """Add the passages around the matches, and those of the days that the question names."""
+        """Add the passages around the matches, and those of the people and days that the question names."""
         places: dict[int, set[int]] = {}
         for (file, position), passage in self.passages.items():
             reach = _REACH if passage.turn else passage.kind != catalog.SUMMARY
@@ -69,11 +69,15 @@ class Matches:
         for file, positions in places.items():
             missing = [position for position in positions if (file, position) not in self.passages]
             self._add(filter(self.shelf.holds, self.index.passages_at(file, missing)))
+        if self.question.speakers and len(self.seeds) < _MOST_UNMATCHED:
+            # With little else to go on, what someone said of themselves is the best there is on them.
+            told = self.index.turns_with_facts_of(self.question.speakers)
+            self._add(islice(filter(self.shelf.holds, told), _MOST_UNMATCHED - len(self.seeds)))
         period = self.question.period
         if period and not period.any_year:
             dated = self.index.files_dated(period.first - timedelta(1), period.last + timedelta(7))
             for file in islice(filter(self.shelf.holds_note, dated), _MOST_DATED_NOTES):
-                self._add(filter(self.shelf.holds, self.index.passages_at(file, range(_MOST_DATED_PASSAGES))))
+                self._add(filter(self.shelf.holds, self.index.passages_at(file, range(_MOST_UNMATCHED))))
 
     def similarity(self, passage: StoredPassage) -> float:
         return float(self._similarities[passage.number]) if self.nearest else 0.0

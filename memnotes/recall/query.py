@@ -10,6 +10,7 @@ from memnotes.index import words
 from memnotes.recall.periods import Period, period_in
 from memnotes.recall.view import View
 from memnotes.recall.vocabulary import weight_of
+from memnotes.safetext import storable
 
 # Of a long prompt only the two ends are read: that is where people put the question.
 _MOST_PARTS = 10
@@ -57,7 +58,7 @@ class Question(NamedTuple):
 
 
 def questions_in(prompt: str, view: View) -> list[Question]:
-    parts = _parts(prompt)
+    parts = _parts(storable(prompt))
     if len(parts) > _MOST_PARTS:
         middle = parts[_MOST_PARTS // 2 : -_MOST_PARTS // 2]
         asked = [part for part in middle if part.endswith("?")][-2:]

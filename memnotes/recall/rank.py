@@ -16,16 +16,11 @@ from memnotes.recall.weights import KEYWORD_WEIGHTS, SEMANTIC_WEIGHTS
 
 _RECENCY_BONUS, _RECENCY_DAYS = 0.25, 90
 _EPISODE_HALF_LIFE_DAYS, _FADED = 365, 0.3
-_LINKED_SHARE, _MOST_FOLLOWED = 0.1, 3
-_REPLY_SHARE = 0.04
 _QUOTATION_SHARE = 0.2
 
 
-def rank(matches: Matches, *, follow: bool = True) -> list[Candidate]:
-    """Best first. A score is the passage's share of the odds, so all of them add up to about 1.
-
-    With `follow`, the best passages bring along their replies and the notes that they link to.
-    """
+def rank(matches: Matches) -> list[Candidate]:
+    """Best first. A score is the passage's share of the odds, so all of them add up to 1."""
     view, evidence = matches.shelf.view, Evidence(matches)
     weights = SEMANTIC_WEIGHTS if matches.nearest else KEYWORD_WEIGHTS
     found = []
@@ -36,8 +31,7 @@ def rank(matches: Matches, *, follow: bool = True) -> list[Candidate]:
         found.append(candidate._replace(score=exp(sum(effects.values())) * _standing(candidate, view), reasons=reasons))
     found = _behind_their_sources(sorted(found, key=rank_order))
     total = sum(candidate.score for candidate in found) or 1.0
-    found = [candidate._replace(score=candidate.score / total) for candidate in found]
-    return best_of(found + _followed(found, matches) if follow else found)
+    return sorted((candidate._replace(score=candidate.score / total) for candidate in found), key=rank_order)
 
 
 def best_of(candidates: list[Candidate]) -> list[Candidate]:
@@ -65,7 +59,7 @@ def _standing(candidate: Candidate, view: View) -> float:
 
 
 def _behind_their_sources(ranked: list[Candidate]) -> list[Candidate]:
-    """A fact or a summary line that only quotes a turn goes after it, where packing drops it as a repeat."""
+    """A fact that only quotes a turn goes after it, to be dropped as a repeat. A summary line goes last."""
     turns: dict[str | None, list[Candidate]] = defaultdict(list)
     for candidate in ranked:
         if candidate.passage.turn:
@@ -76,21 +70,8 @@ def _behind_their_sources(ranked: list[Candidate]) -> list[Candidate]:
             quoted = bare_statement(candidate.passage.text).rstrip(".")
             for turn in turns.get(candidate.note.conversation, ()):
                 if quoted in turn.passage.text.casefold():
-                    return candidate._replace(score=turn.score * _QUOTATION_SHARE)
+                    share = 0 if candidate.passage.kind == catalog.SUMMARY else _QUOTATION_SHARE
+                    return candidate._replace(score=turn.score * share)
         return candidate
 
     return list(map(placed, ranked))
-
-
-def _followed(ranked: list[Candidate], matches: Matches) -> list[Candidate]:
-    shelf, found = matches.shelf, []
-    for candidate in sorted(ranked, key=rank_order)[:_MOST_FOLLOWED]:
-        passage = candidate.passage
-        if passage.turn:
-            reply = matches.passages.get((passage.file, passage.position + 1))
-            if reply and reply.kind == catalog.ASSISTANT and passage.kind == catalog.USER and "?" in passage.text:
-                found.append(Candidate(reply, candidate.note, candidate.score * _REPLY_SHARE, ("answers a match",)))
-        else:
-            for linked in shelf.view.links(candidate.note, "related", "body")[:_MOST_FOLLOWED]:
-                found += shelf.whole(linked, candidate.score * _LINKED_SHARE, "is linked from a match")[:1]
-    return found

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from memnotes.index import catalog
 from memnotes.recall import silence
 from memnotes.recall.candidates import Candidate, Shelf
 from memnotes.recall.keywords import Keywords
@@ -17,10 +18,12 @@ if TYPE_CHECKING:
 
 _USUAL_DEPTH, _GREATEST_DEPTH, _CHARS_PER_SEED = 48, 1000, 50
 _MOST_PARTS_ANSWERED = 4
+_FILLER_CHARS = 20
+_MOST_FOLLOWED, _LINKED_SHARE, _REPLY_SHARE = 3, 0.06, 0.06
 # Beside a question, a part that asks nothing is most likely pasted.
 _PASTED_SHARE = 0.03
 # With no size to fill, a passage must have this share of the odds, and this share of the best one's.
-_LEAST_SHARE, _LEAST_SHARE_OF_BEST = 0.009, 0.012
+_LEAST_SHARE, _LEAST_SHARE_OF_BEST = 0.0105, 0.025
 # Even to fill a size, this is too little to be called relevant.
 _NEGLIGIBLE_SHARE = 1e-6
 
@@ -30,7 +33,7 @@ def relevant_to(
 ) -> tuple[list[Candidate], list[str]]:
     """The passages, and a line for each part of the prompt on why it was answered or not. `room` is in characters."""
     keywords = Keywords(shelf.view.index)
-    depth = int(min(_GREATEST_DEPTH, max(_USUAL_DEPTH, room / _CHARS_PER_SEED))) if fill else _USUAL_DEPTH
+    depth = int(min(_GREATEST_DEPTH, _USUAL_DEPTH + room / _CHARS_PER_SEED)) if fill else _USUAL_DEPTH
     explanation = []
     answered: list[tuple[Matches, silence.Verdict]] = []
     for question in questions_in(prompt, shelf.view):
@@ -46,7 +49,9 @@ def relevant_to(
     for matches, _ in answered[:_MOST_PARTS_ANSWERED]:
         matches.widen()
         share = 1.0 if matches.question.is_question == answered[0][0].question.is_question else _PASTED_SHARE
-        found += [candidate._replace(score=candidate.score * share) for candidate in rank(matches)]
+        ranked = [candidate for candidate in rank(matches) if _says_something(candidate, matches)]
+        ranked += _companions(ranked[:_MOST_FOLLOWED], matches, with_replies=not fill)
+        found += [candidate._replace(score=candidate.score * share) for candidate in ranked]
     ranked = best_of(found)
     if not ranked:
         return [], explanation
@@ -56,3 +61,28 @@ def relevant_to(
         else min(ranked[0].score / 2, max(_LEAST_SHARE, _LEAST_SHARE_OF_BEST * ranked[0].score))
     )
     return [candidate for candidate in ranked if candidate.score >= least], explanation
+
+
+def _says_something(candidate: Candidate, matches: Matches) -> bool:
+    """A summary's list of topics is only for finding it, and "Noted." is only next to a match."""
+    passage = candidate.passage
+    if passage.kind == catalog.SUMMARY:
+        return passage.heading != "Topics" or bool(candidate.note.edited)
+    previous = matches.passages.get((passage.file, passage.position - 1))
+    is_answer = bool(previous and "?" in previous.text)
+    return len(passage.text) > _FILLER_CHARS or passage.number in matches.scores or is_answer
+
+
+def _companions(best: list[Candidate], matches: Matches, *, with_replies: bool) -> list[Candidate]:
+    """The notes that the best ones link to, and the replies to the best turns, which an early stop would cut off."""
+    shelf, found = matches.shelf, []
+    for candidate in best:
+        passage = candidate.passage
+        if not passage.turn:
+            for linked in shelf.view.links(candidate.note, "related", "body")[:_MOST_FOLLOWED]:
+                found += shelf.whole(linked, candidate.score * _LINKED_SHARE, "is linked from a match")[:1]
+        elif with_replies and passage.kind == catalog.USER:
+            reply = matches.passages.get((passage.file, passage.position + 1))
+            if reply and reply.kind == catalog.ASSISTANT and len(reply.text) > _FILLER_CHARS:
+                found.append(Candidate(reply, candidate.note, candidate.score * _REPLY_SHARE, ("answers a match",)))
+    return found

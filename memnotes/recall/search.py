@@ -17,6 +17,7 @@ from memnotes.recall.matching import Matches
 from memnotes.recall.query import read_question
 from memnotes.recall.rank import rank
 from memnotes.recall.view import View
+from memnotes.safetext import storable
 from memnotes.vault import names
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ _PHRASE = re.compile(r'((?<!\S)-)?["“”]([^"“”]+)["“”]')
 _EXCLUDED = re.compile(r"(?<!\S)-(\w\S*)")
 _WORD = re.compile(r"[\w\u0300-\u036f\u0900-\u0dff]+(?:\+\+|#)?")
 _LEAST_DEPTH = 60
+_LONGEST_QUERY = 10_000
 
 
 class Filters(NamedTuple):
@@ -56,6 +58,7 @@ class Results(list[Hit]):
 
 
 def search(view: View, query: str, limit: int, filters: Filters, history: bool, embedder: Embedder | None) -> Results:
+    query = storable(query)[:_LONGEST_QUERY]
     phrases = [(bool(minus), phrase) for minus, phrase in _PHRASE.findall(query)]
     loose = _PHRASE.sub(" ", query)
     excluded = [term for word in _EXCLUDED.findall(loose) for term in words.terms(word)[-1:]]
@@ -77,9 +80,7 @@ def search(view: View, query: str, limit: int, filters: Filters, history: bool, 
     shelf, keywords = Shelf(view, wanted, admits), Keywords(view.index)
     question = read_question(text, view)
     if question.terms or question.extras:
-        ranked = rank(
-            Matches(question, shelf, keywords, max(_LEAST_DEPTH, 2 * limit), embedder, loosely=False), follow=False
-        )
+        ranked = rank(Matches(question, shelf, keywords, max(_LEAST_DEPTH, 2 * limit), embedder, loosely=False))
     else:
         ranked = sorted(_literal_matches(shelf, text), key=rank_order)
     sought = {*question.terms, *question.extras, *question.speakers}
@@ -99,7 +100,7 @@ def _wording(text: str) -> str:
 def _literal_matches(shelf: Shelf, text: str) -> Iterator[Candidate]:
     """For a query such as "to be or not to be" or "=>", which has no index terms."""
     index = shelf.view.index
-    for passage in index.passages_containing(text) if text else ():
+    for passage in index.passages_containing(max(_wording(text).split(), key=len, default=text)) if text else ():
         if (not _wording(text).strip() or _wording(text) in _wording(passage.text)) and shelf.holds(passage):
             yield Candidate(passage, index.note(passage.file), 1 / len(passage.text))
 
@@ -132,9 +133,10 @@ def _respelled(text: str, shelf: Shelf, keywords: Keywords) -> str | None:
         for term in words.terms(word[0])[:1]:
             lexicon = sorted(set(shelf.view.index.postings.terms_from(term[0])))
             for close in get_close_matches(term, lexicon, 5, 0.75):
-                for found in islice(shelf.best(keywords.passages_with(close), 8), 1):
-                    spellings = _WORD.findall(f"{found.passage.text} {found.passage.labels}")
-                    return next((spelling for spelling in spellings if close in words.terms(spelling)), close)
+                for found in islice(shelf.best(keywords.passages_with(close), 8), 8):
+                    for spelling in _WORD.findall(f"{found.passage.text} {shelf.traces.title(found.note)}"):
+                        if close in words.terms(spelling):
+                            return spelling
         return word[0]
 
     suggestion = _WORD.sub(respell, text, count=8)

@@ -21,7 +21,9 @@ _FIRST_PERSON = re.compile(r"\b(?:i|me|my|we|our|us)\b", re.IGNORECASE)
 _NAME = re.compile(r"(?<=[\w,] )[A-Z][\w+#]+|\b\w+(?:[_/.]\w+|-\d+)+|\b[a-z]+[A-Z]\w+")
 
 # The share that must be covered. The assistant has said something about most things, so its words must cover more.
-_BAR, _PERSONAL_BAR, _NOTED_BAR, _PAST_BAR, _ASSISTANT_EXTRA = 0.55, 0.42, 0.3, 0.2, 0.15
+_BAR, _ASSISTANT_EXTRA = 0.55, 0.15
+# It is lower for a note that someone chose to write, for a prompt in the first person, for both, and for "did I…?".
+_WRITTEN_BAR, _PERSONAL_BAR, _NOTED_BAR, _PAST_BAR = 0.46, 0.42, 0.3, 0.2
 # A long prompt is about the vault once this many rare words' worth of it meet in one place.
 _ENOUGH_WEIGHT = 2.6
 _ENOUGH_SIMILARITY = 0.46
@@ -36,7 +38,7 @@ class Verdict(NamedTuple):
 def judge(matches: Matches) -> Verdict:
     question = matches.question
     is_about_us = question.about_the_past or question.about_assistant
-    if question.speakers and (matches.passages or question.period):
+    if question.speakers:
         return Verdict(True, "it names someone who speaks in the vault", 1.0)
     if not _has_topic(matches) and not (is_about_us and question.period):
         return Verdict(False, "it has no topic, only everyday words")
@@ -107,6 +109,8 @@ class _Coverage:
         is_named = self._matches.has_any(seed, self._names)
         if (seed.kind == catalog.STATEMENT and (is_personal or is_named)) or (is_personal and is_named and not extra):
             return _NOTED_BAR
+        if seed.kind in (catalog.STATEMENT, catalog.PROSE) and not (is_personal or is_named):
+            return _WRITTEN_BAR
         return (_PERSONAL_BAR if is_personal or is_named or not question.is_question else _BAR) + extra
 
     def _is_about_own_thing(self, seed: StoredPassage) -> bool:

@@ -5,6 +5,7 @@ Such text is withheld once the fact is forgotten, marked once it is replaced, an
 
 from __future__ import annotations
 
+from functools import cache
 from typing import NamedTuple
 
 from memnotes.index import catalog, words
@@ -13,6 +14,8 @@ from memnotes.model import NoteInfo
 from memnotes.recall.view import View
 from memnotes.recall.vocabulary import weight_of
 from memnotes.vault import log, names
+
+NEUTRAL_TITLE = "Conversation"
 
 
 class Gist:
@@ -56,34 +59,40 @@ class Traces:
 
     def __init__(self, view: View) -> None:
         self._view = view
-        self._found: dict[str, tuple[list[Trace], list[Trace], set[str]]] = {}
+        self._withheld = cache(self._look_up_withheld)
+        self._outdated = cache(self._look_up_outdated)
 
     def withholds(self, note: NoteInfo, passage: StoredPassage) -> bool:
-        forgotten, _, purged_turns = self._of(note)
+        forgotten, purged_turns = self._withheld(_conversation_of(note))
         return passage.turn in purged_turns or any(trace.covers(passage) for trace in forgotten)
 
     def outdated_by(self, note: NoteInfo, passage: StoredPassage) -> list[NoteInfo]:
         """The replaced, expired or corrected facts that this passage states."""
-        return [trace.fact for trace in self._of(note)[1] if self._states(trace, passage)]
+        return [trace.fact for trace in self._outdated(_conversation_of(note)) if self._states(trace, passage)]
 
     def title(self, note: NoteInfo) -> str:
-        withheld = any(trace.gist.is_echoed(note.title, nearby=True) for trace in self._of(note)[0])
-        return "Conversation" if withheld else note.title
+        forgotten, _ = self._withheld(_conversation_of(note))
+        return (
+            NEUTRAL_TITLE if any(trace.gist.is_echoed(note.title, nearby=True) for trace in forgotten) else note.title
+        )
 
     def has_withheld_text(self, note: NoteInfo) -> bool:
-        return bool(self._of(note)[0] or self._of(note)[2])
+        return any(self._withheld(_conversation_of(note)))
 
     def _states(self, trace: Trace, passage: StoredPassage) -> bool:
         """Stricter than withholding: a wrong mark misleads, and the turn that brings the news often names the old."""
-        if not trace.gist.is_echoed(passage.text, nearby=passage.turn in trace.turns | trace.replies):
+        is_source = passage.turn in trace.turns
+        if is_source or passage.turn in trace.replies:
+            # A correction by hand may have changed the one telling word.
+            shared = trace.gist.terms.intersection(words.terms(passage.text))
+            return trace.gist.is_echoed(passage.text, nearby=True) or (
+                is_source and 2 * len(shared) >= len(trace.gist.terms)
+            )
+        if passage.kind != catalog.SUMMARY or not trace.gist.is_echoed(passage.text, nearby=False):
             return False
-        if passage.turn in trace.turns | trace.replies:
-            return True
         versions = self._view.current_versions(trace.fact)
-        is_news = any(
-            Gist(self._view.index.text_of(new.path)).is_echoed(passage.text, nearby=False) for new in versions
-        )
-        return passage.kind == catalog.SUMMARY and not is_news
+        gists = (Gist(self._view.index.text_of(new.path)) for new in versions)
+        return not any(gist.is_echoed(passage.text, nearby=False) for gist in gists)
 
     def _was_restated(self, fact: NoteInfo) -> bool:
         """A note that gave way to one that says the same, or to a merger of duplicates, is not out of date."""
@@ -98,24 +107,28 @@ class Traces:
             return True
         return any(words.fold(text_of(new.path)).casefold().strip(".").split() == wording for new in versions)
 
-    def _of(self, note: NoteInfo) -> tuple[list[Trace], list[Trace], set[str]]:
-        if note.type not in ("session", "transcript") or not note.conversation:
-            return [], [], set()
-        if note.conversation not in self._found:
-            self._found[note.conversation] = self._look_up(note.conversation)
-        return self._found[note.conversation]
+    def _look_up_withheld(self, conversation: str | None) -> tuple[list[Trace], set[str]]:
+        if not conversation:
+            return [], set()
+        index = self._view.index
+        forgotten = [
+            trace_of(self._view, fact, conversation) for fact in index.facts_said_in(conversation, forgotten=True)
+        ]
+        return forgotten, {
+            turn for event in index.events_in(conversation) if event.kind == log.PURGE for turn in event.turns
+        }
 
-    def _look_up(self, conversation: str) -> tuple[list[Trace], list[Trace], set[str]]:
+    def _look_up_outdated(self, conversation: str | None) -> list[Trace]:
         view = self._view
-        forgotten, outdated = [], []
-        for fact_id in dict.fromkeys(origin.fact for origin in view.index.origins_in(conversation)):
-            for fact in view.index.notes_with_id(fact_id):
-                if fact.forgotten:
-                    forgotten.append(trace_of(view, fact, conversation))
-                elif view.sees(fact) and (fact.edited or view.has_ended(fact)) and not self._was_restated(fact):
-                    outdated.append(trace_of(view, fact, conversation))
-        events = view.index.events_in(conversation)
-        return forgotten, outdated, {turn for event in events if event.kind == log.PURGE for turn in event.turns}
+        return [
+            trace_of(view, fact, conversation or "")
+            for fact in (view.index.facts_said_in(conversation, forgotten=False) if conversation else ())
+            if (fact.edited or view.has_ended(fact)) and view.sees(fact) and not self._was_restated(fact)
+        ]
+
+
+def _conversation_of(note: NoteInfo) -> str | None:
+    return note.conversation if note.type in ("session", "transcript") else None
 
 
 def trace_of(view: View, fact: NoteInfo, conversation: str) -> Trace:

@@ -84,6 +84,8 @@ class View:
 
     def successors(self, note: NoteInfo) -> list[NoteInfo]:
         """The notes that replace this one. Dates settle what the links leave open."""
+        if not self.index.may_be_in_chain(note):
+            return []
         if note.path not in self._successors:
             # In a cycle, only the links that run forward in time count.
             found = [

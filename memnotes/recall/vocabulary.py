@@ -8,21 +8,23 @@ from memnotes.index import words
 
 # How people ask, as against what they ask about.
 _FRAMING = """
-please thanks thank ok okay hi hello hey yes yeah sure sorry tell explain describe give show help know think want need
-like likely mention say ask talk discuss remember recall remind suggest recommend advise kind type sort thing way something
-anything everything many get go make take use try look see come put consider regard based good best well may will one
-continue proceed great cool nice fine perfect awesome cheers bye lol hmm oh yep nope
+actually advise anything anyway ask awesome based best btw bye cheers come consider continue cool describe discuss
+everything explain fine get give go good great hello help hey hi hmm kind know like likely lol look make many may
+mention need nice nope oh ok okay one perfect please proceed put recall recommend regard remember remind say see show
+something sorry sort suggest sure take talk tell thank thanks thing think try type use want way well will yeah yep yes
 """
 _COMMON = """
-able add ago almost already always another answer around away back bad become begin believe better big bit break bring
-call care case cause change check choose close continue convert cool current day decide difference different early easy end
-enough every example face fact far feel find fine finish first fix follow form free full great group half hand happen
-happy hard head hear high hold home hour idea important include instead interest issue keep large last late later learn
-least leave left less life line list little live long lot love low main matter maybe mean meet mind minute moment month
-move name near never new next nice night number often old open order part past people person place plan play point
-possible prefer pretty problem question quick read ready real reason recent recently rest result right run second seem send
-set share short side simple since small soon sound specific start state stay step still stop stuff support system three
-time today together top total true turn two understand update usual various wait week whole word work world write wrong year
+able add ago almost already always another answer around away back bad become begin believe better big bit black blue
+brand break bring brown call care case cause change check choose close color continue convert cool cost current date
+day decide difference different early easy end enough error every example face fact far feel find fine finish first
+fix follow form free full gray great green group half hand happen happy hard head hear high hold home hour idea
+important include instead interest issue keep large last late later learn least leave left length less life line list
+little live long longer lot love low main matter maybe mean meet mind minute model moment month move name near never
+new next nice night number often old open order output part past people person place plan play point possible prefer
+pretty price problem question quick read ready real reason recent recently red rest result right run second seem send
+set share short shorter side simple since size small soon sound specific start state stay step still stop stuff
+support system three time today together top total true turn two type understand update usual various version wait
+week weight white whole word work world write wrong year yellow
 """
 FRAMING_WEIGHT, COMMON_WEIGHT = 0.25, 0.6
 

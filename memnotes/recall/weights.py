@@ -18,7 +18,7 @@ _FITTED = {
     "opens the conversation": (0.6, 0.6),
     "is deep in a turn": (-1.3, -1.3),
     "is a reaction": (-0.6, -0.6),
-    "is long": (-0.7, -0.6),
+    "is long": (-0.9, -0.8),
     "is someone else's": (-2.3, -2.4),
     "is in the period": (1.8, 1.7),
     "is near the period": (2.9, 2.9),

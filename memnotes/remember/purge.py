@@ -11,7 +11,7 @@ from functools import partial
 
 from memnotes.index.store import Index
 from memnotes.model import NoteInfo
-from memnotes.recall.traces import Gist, Trace, trace_of
+from memnotes.recall.traces import NEUTRAL_TITLE, Gist, Trace, trace_of
 from memnotes.recall.view import View
 from memnotes.vault import frontmatter, log, names, transcript
 from memnotes.vault.note import LINK_KEYS, body_hash, link_targets
@@ -19,7 +19,6 @@ from memnotes.vault.note import LINK_KEYS, body_hash, link_targets
 _SENTENCE = re.compile(r"\S[^\n]*?(?:[.!?](?=\s)|[。！？]|$)", re.MULTILINE)
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _JSON_STRING = re.compile(rf'(?P<structure>"(?:role|type|id|\w+_id|mn_\w+)":\s*{_STRING}|{_STRING}\s*:)|{_STRING}')
-_NEUTRAL_TITLE = "Conversation"
 
 
 @dataclass
@@ -90,7 +89,7 @@ def _plan_rename(view: View, session: NoteInfo, gist: Gist, plan: PurgePlan) -> 
     day, slug = re.findall(r"^(\d{4}-\d\d-\d\d-)?(.*)", names.stem(session.path))[0]
     if session.path not in plan.renames and gist.is_echoed(slug.replace("-", " "), nearby=True):
         folder = session.path[: session.path.rfind("/") + 1]
-        plan.renames[session.path] = target = folder + names.file_name(_NEUTRAL_TITLE, session.id, day)
+        plan.renames[session.path] = target = folder + names.file_name(NEUTRAL_TITLE, session.id, day)
         for other, link in view.index.possible_links_to(session):
             plan.edits.append((other.path, partial(_retarget, link.target, names.stem(target))))
 
@@ -114,11 +113,11 @@ def _scrub_transcript(trace: Trace, text: str) -> str:
     texts = {}
     for span in transcript.spans(parts.body):
         turn = span.turn
-        if turn.id in trace.turns:
+        # A model may have put the fact in other words in a thread's summary, which can be made again.
+        if turn.id in trace.turns or turn.role == "summary":
             texts[turn.id] = transcript.PURGED_TEXT
         else:
-            # A thread's rolling summary and its tool calls repeat what was said.
-            nearby = turn.id in trace.replies or turn.role == "summary"
+            nearby = turn.id in trace.replies
             texts[turn.id] = (_scrub_json if turn.is_json else _scrub_sentences)(turn.text, trace.gist, nearby)
     return _scrub_title(trace.gist, text.removesuffix(parts.body)) + transcript.with_texts(parts.body, texts)
 
@@ -154,7 +153,7 @@ def _scrub_summary(gist: Gist, text: str) -> str:
 def _scrub_title(gist: Gist, header: str) -> str:
     title = frontmatter.parse(frontmatter.split(header).header).values.get("title")
     echoed = isinstance(title, str) and gist.is_echoed(title, nearby=True)
-    return frontmatter.splice(header, {"title": _NEUTRAL_TITLE}) if echoed else header
+    return frontmatter.splice(header, {"title": NEUTRAL_TITLE}) if echoed else header
 
 
 def _retarget(target: str, stem: str, text: str) -> str:

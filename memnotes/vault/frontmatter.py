@@ -57,6 +57,9 @@ def parse(header: str) -> Header:
     """Raises VaultError past a limit. Broken YAML is read key by key, as far as it goes."""
     if len(header) > MAX_HEADER_CHARS:
         raise VaultError(f"its frontmatter is over {MAX_HEADER_CHARS:,} characters")
+    # YAML's scanner takes quadratic time over a long run of brackets, before it reports any of them.
+    if re.search(rf"(?:[\[{{]\s*){{{MAX_DEPTH * 2}}}", header):
+        raise VaultError(f"its frontmatter is nested over {MAX_DEPTH} deep")
     simple = [_SIMPLE_LINE.fullmatch(line) for line in header.split("\n") if line]
     if all(simple):
         return Header({line[1].lower(): _simple_value(line[2], line[3]) for line in simple if line})

@@ -110,5 +110,9 @@ def _name_and_time(parts: list[str]) -> tuple[str | None, date | None]:
             with suppress(ValueError):
                 time = from_iso(part)
         elif name is None:
-            name = re.sub(r"%\{([0-9a-f]{1,5})\}", lambda code: chr(int(code[1], 16)), part) if "%" in part else part
+            name = (
+                re.sub(r"%\{((?:10|[0-9a-f])?[0-9a-f]{1,4})\}", lambda code: chr(int(code[1], 16)), part)
+                if "%" in part
+                else part
+            )
     return name, time
