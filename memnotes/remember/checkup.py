@@ -74,7 +74,7 @@ def _repository_state(git: Repository) -> Iterator[Problem]:
     if git.prefix:
         yield _info("git", f"{state}; part of the repository in {git.top}")
     elif remote := Remote.of(git):
-        tip = remote.tip(remote.upstream() or git.branch() or "")
+        tip = remote.tip(remote.upstream or git.branch() or "")
         ahead = git.ask("rev-list", "--count", "HEAD", *([f"^{tip}"] if tip else []), "--") or 0
         yield _info("git", f"{state}, unpushed commits: {ahead}; syncs with {remote.address}")
     else:

@@ -57,7 +57,7 @@ class Combiner:
         ours, theirs = (set(changed_paths(self._trees[0], tree)) for tree in self._trees[1:])
         is_behind = self._commits[0] == self._commits[1]
         disputed = ours & theirs
-        self._load({path for path in ours | theirs if path.endswith(".jsonl")} | {VAULT_MARKER})
+        self._load({path for path in ours | theirs if path.lower().endswith(".jsonl")} | {VAULT_MARKER})
         settings = self._settings()
         layout = parse_layout(settings, VAULT_MARKER)
         if is_behind and not unseen_tombstones(self._read[2], self._read[1], layout):
@@ -74,12 +74,19 @@ class Combiner:
     def _load(self, paths: set[str], *, content: bool = True) -> None:
         paths = paths - self._paths
         self._paths |= paths
+        known: dict[tuple[str, Entry], bytes] = {}
         for tree, files in zip(self._trees, self._read, strict=True):
             entries = {path: tree[path] for path in paths if path in tree}
-            for path, entry in entries.items():
-                files[path] = _UNREAD + " ".join(entry).encode()
-                self._unread[files[path]] = entry
-            files |= self._worktree.read({p: entry for p, entry in entries.items() if content and entry.is_regular})
+            wanted = {
+                p: entry for p, entry in entries.items() if content and entry.is_regular and (p, entry) not in known
+            }
+            known |= {(path, wanted[path]): data for path, data in self._worktree.read(wanted).items()}
+            files |= {p: known[p, entry] if (p, entry) in known else self._token(entry) for p, entry in entries.items()}
+
+    def _token(self, entry: Entry) -> bytes:
+        token = _UNREAD + " ".join(entry).encode()
+        self._unread[token] = entry
+        return token
 
     def _settings(self) -> bytes:
         """The merged memnotes.toml. One that this version cannot use would lock the user out of the vault."""

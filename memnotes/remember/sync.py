@@ -96,8 +96,7 @@ def _connect(repository: Repository, remote: Remote) -> None:
             branch = remote.choose_branch(worktree.scratch())
         except SyncError:
             return
-        repository.run("symbolic-ref", "HEAD", f"refs/heads/{branch}")
-        remote.track(branch)
+        remote.start_on(branch)
         is_empty = all(name.startswith(".") for name in os.listdir(repository.top))
         if is_empty and (tip := remote.tip(branch)):
             with suppress(ConflictError):

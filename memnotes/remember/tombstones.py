@@ -24,7 +24,7 @@ from memnotes.vault import frontmatter, log, names, transcript
 from memnotes.vault.encoding import decode
 from memnotes.vault.files import Vault
 from memnotes.vault.layout import Layout, parse_layout
-from memnotes.vault.merge import CONFLICT_KEY, Files, are_alike, follow, header_text, note_id
+from memnotes.vault.merge import CONFLICT_KEY, Files, are_alike, body_of, follow, header_text, note_id
 from memnotes.vault.merge_file import is_log, is_note
 
 _KINDS = (log.PURGE, log.PURGE_PATH, log.PURGE_ECHO)
@@ -90,15 +90,17 @@ class Purger:
         return note_id(path, data, self._layout)
 
     def _purged_by_path(self) -> Iterator[str]:
-        """Notes of the base without an id, which were purged under that name or a later one."""
+        """Notes of the base without an id, which were purged under that name or a later one.
+
+        If such a note lives on under another name, what was purged is a note that took its path.
+        """
+        by = self._by
+        moved = {body_of(data) for path, data in by.files.items() if self._path_ids and path not in self._base}
         for path, data in self._base.items() if self._path_ids else ():
-            if is_note(path) and not header_text(data, "id"):
-                last, was_deleted = path, False
-                for old, new in self._by.departures:
-                    if old == last and not was_deleted:
-                        last, was_deleted = new or old, not new
-                was_set_aside = last != path and not was_deleted
-                if self._id(last, data) in self._path_ids and not was_set_aside:
+            if is_note(path) and not header_text(data, "id") and body_of(data) not in moved:
+                known_as = _names_over_time(path, by.departures)
+                lives_on = known_as[-1] not in (path, None) and (path, None) in by.departures
+                if not lives_on and any(self._id(name, data) in self._path_ids for name in known_as if name):
                     yield path
 
     def _is_new(self, old: str, path: str) -> bool:
@@ -208,6 +210,15 @@ class Purger:
         same = [old for old in (*self._by.tombstones, *self._other.tombstones) if old.id == event.id]
         turns = {turn for old in same if old.conversation == event.conversation for turn in old.turns}
         return not same or not turns.issuperset(event.turns)
+
+
+def _names_over_time(path: str, departures: Sequence[tuple[str, str | None]]) -> list[str | None]:
+    """They end in None if the file was deleted."""
+    found: list[str | None] = [path]
+    for old, new in departures:
+        if old == found[-1]:
+            found.append(new)
+    return found
 
 
 class _AllSeeing(View):

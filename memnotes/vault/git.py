@@ -22,9 +22,7 @@ UNATTENDED_SECONDS = 600
 _BATCH_BYTES = 50_000_000
 _LITTLE_SPACE_BYTES = 1_000_000
 # Set within a git hook, these would point us at another repository.
-_INHERITED = re.compile(
-    r"GIT_(?:DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX|NAMESPACE|\w+_PATHSPECS)|LANGUAGE"
-)
+_INHERITED = re.compile(r"GIT_(?:DIR|WORK_TREE|INDEX_FILE|COMMON_DIR|OBJECT_DIRECTORY|PREFIX|NAMESPACE|\w+_PATHSPECS)")
 _NO_PROMPTS = {
     "GIT_TERMINAL_PROMPT": "0",
     "GCM_INTERACTIVE": "never",
@@ -71,7 +69,7 @@ def run_git(
     """Without a terminal git gets a session of its own, so that ssh cannot prompt either."""
     attended = os.isatty(0) and os.isatty(2)
     environment = {name: value for name, value in os.environ.items() if not _INHERITED.fullmatch(name)}
-    environment |= {"LC_MESSAGES": "C", "LANGUAGE": "en", "GIT_OPTIONAL_LOCKS": "0"}
+    environment |= {"LANGUAGE": "en", "GIT_OPTIONAL_LOCKS": "0"}
     environment |= {**({} if attended else _NO_PROMPTS), **(variables or {})}
     command, pipe = ["git", "-C", folder, *_OPTIONS, *arguments], subprocess.PIPE
     try:
@@ -133,7 +131,7 @@ class Repository:
     def holding(cls, folder: str) -> Repository | None:
         """None if there is none, or if it is a larger one that ignores the folder."""
         questions = ("--show-toplevel", "--show-prefix", "--absolute-git-dir", "--git-common-dir")
-        done = run_git(folder, "rev-parse", *questions, variables={"LC_ALL": "C"}, check=False)
+        done = run_git(folder, "rev-parse", *questions, check=False)
         if done.returncode:
             if b"not a git repository" in done.stderr:
                 return None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from functools import cached_property
 
 from memnotes.errors import InputError, SyncError
 from memnotes.vault.git import Repository, without_credentials
@@ -12,8 +13,9 @@ from memnotes.vault.git import Repository, without_credentials
 class Remote:
     """A remote by its name, for the branch that is checked out."""
 
-    def __init__(self, repository: Repository, name: str) -> None:
+    def __init__(self, repository: Repository, name: str, branch: str) -> None:
         self.name = name
+        self._own = branch
         self._git = repository
         self._tracking = f"refs/remotes/{name}/"
 
@@ -21,11 +23,12 @@ class Remote:
     def of(cls, repository: Repository) -> Remote | None:
         """The branch's own, else `origin`, else the only one."""
         names = repository.run("remote").split()
-        own = repository.ask("config", f"branch.{repository.branch()}.remote")
+        branch = repository.branch() or ""
+        own = repository.ask("config", f"branch.{branch}.remote") if names[1:] else None
         chosen = next((name for name in (own, "origin") if name in names), None)
         if not chosen and names[1:]:
             raise SyncError("git has several remotes; choose one with `git push --set-upstream`")
-        return cls(repository, chosen or names[0]) if names else None
+        return cls(repository, chosen or names[0], branch) if names else None
 
     @classmethod
     def configure(cls, repository: Repository, url: str) -> Remote:
@@ -33,7 +36,7 @@ class Remote:
         remote = cls.of(repository)
         if remote is None:
             repository.run("remote", "add", "--", "origin", url)
-            return cls(repository, "origin")
+            return cls(repository, "origin", repository.branch() or "")
         if remote.url != url:
             if remote._branches():
                 raise SyncError(f"the vault already syncs with {remote.address}; change that with `git remote set-url`")
@@ -61,14 +64,15 @@ class Remote:
         """As of the last fetch."""
         return self._git.commit_at(self._tracking + branch)
 
+    @cached_property
     def upstream(self) -> str | None:
-        own = f"branch.{self._git.branch()}"
+        own = f"branch.{self._own}"
         is_ours = self._git.ask("config", f"{own}.remote") == self.name
         return (is_ours and (self._git.ask("config", f"{own}.merge") or "").removeprefix("refs/heads/")) or None
 
     def choose_branch(self, scratch: str) -> str:
         """After a fetch. Machines whose git calls the first branch differently must still meet on one."""
-        own, branches, upstream = self._git.branch() or "", self._branches(), self.upstream()
+        own, branches, upstream = self._own, self._branches(), self.upstream
         if upstream in branches or own in branches:
             return upstream if upstream in branches else own
         if not branches:
@@ -80,10 +84,16 @@ class Remote:
 
     def track(self, branch: str) -> None:
         """So that a plain `git pull` works too."""
-        if self.upstream() != branch:
-            own = f"branch.{self._git.branch()}"
-            self._git.run("config", f"{own}.remote", self.name)
-            self._git.run("config", f"{own}.merge", f"refs/heads/{branch}")
+        if self.upstream != branch:
+            self._git.run("config", f"branch.{self._own}.remote", self.name)
+            self._git.run("config", f"branch.{self._own}.merge", f"refs/heads/{branch}")
+            self.upstream = branch
+
+    def start_on(self, branch: str) -> None:
+        """For a repository with no commit yet: call its branch what the remote does."""
+        self._git.run("symbolic-ref", "HEAD", f"refs/heads/{branch}")
+        self._own, self.upstream = branch, None
+        self.track(branch)
 
     def _branches(self) -> list[str]:
         names = self._git.run("for-each-ref", "--format=%(refname)", self._tracking).split()

@@ -180,6 +180,7 @@ class Worktree:
     def _put(self, source: Path, path: str) -> None:
         target, staged = self._top / path, self._top / STAGING_NAME
         target.parent.mkdir(parents=True, exist_ok=True)
+        staged.unlink(missing_ok=True)
         # The git folder may be on another disk, from which a move is a copy.
         shutil.move(source, staged)
         if not staged.is_symlink():

@@ -16,6 +16,8 @@ _LIST_KEYS = ("tags", "tag", "aliases", "alias", "keywords", "mn_made", "mn_repe
 _LINK_LISTS = tuple(key for key in LINK_KEYS if key != "source")
 # Editors' plugins stamp these on every save.
 _STAMPS = ("updated", "modified", "date modified", "date_modified", "lastmod")
+# Two machines that read one conversation may fill these in differently.
+_BY_MACHINE = ("title", "source", "scope_project", "valid_from", "importance")
 _SENTENCE_END = re.compile(r"((?<=[.!?\]])\s+|(?<=[。！？])|\n+)")
 
 
@@ -103,7 +105,7 @@ def _settle_key(made_twice: bool, name: tuple[str, int], base: str, first: str, 
         settled = max(first, second)
     elif made_twice and key == "created":
         settled = min(first, second)
-    elif key.startswith("mn_") or (made_twice and key in ("title", "source", "scope_project")):
+    elif key.startswith("mn_") or (made_twice and key in _BY_MACHINE):
         settled = first or second
     else:
         return first, second

@@ -18,7 +18,7 @@ import memnotes.remember
 from memnotes.cli.main import TOPICS, run
 
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and signals")
-# FAULT_SEEDS=50 tries more seeds, and every kill point of a sync.
+# FAULT_SEEDS=50 tries more seeds, and every kill point of a purge and of a sync.
 SEEDS = range(int(os.environ.get("FAULT_SEEDS", "1")))
 _CHANGES = ("os.rename", "os.link", "os.remove", "os.mkdir", "os.rmdir", "os.chmod", "sqlite3.connect")
 _GIT_THAT_CHANGES = {"add", "commit-tree", "update-ref", "fetch", "push", "checkout-index", "read-tree"}

@@ -36,7 +36,7 @@ def kill_everywhere(home, tmp_path):
         for step in itertools.count(0, stride):
             restore()
             if command(*arguments, before=killed_at(step)).status != -signal.SIGKILL:
-                return step
+                break
             assert set(notes(memory.path, blur).values()) <= whole, step
             assert not list(home.rglob("*.lock")) and not list(home.rglob("MERGE_HEAD")), step
             again = command(*arguments)
@@ -46,6 +46,7 @@ def kill_everywhere(home, tmp_path):
             assert answers(memory) == expected, step
             assert not (memory.path / ".memnotes.tmp").exists()
             then()
+        return step
 
     return check
 
@@ -71,7 +72,18 @@ def test_purge(memory, kill_everywhere):
     def nothing_is_left():
         assert traces(memory, "sesame") == []
 
-    assert kill_everywhere(memory, "forget", "--purge", "--yes", path_of(memory, "sesame"), then=nothing_is_left) > 20
+    assert (
+        kill_everywhere(
+            memory,
+            "forget",
+            "--purge",
+            "--yes",
+            path_of(memory, "sesame"),
+            stride=1 if SEEDS[1:] else 3,
+            then=nothing_is_left,
+        )
+        > 20
+    )
 
 
 def test_reindex(memory, kill_everywhere):
@@ -105,7 +117,7 @@ def test_sync(home, diverged, kill_everywhere):
         assert git(home / "remote.git", "rev-parse", "HEAD") == git(b.path, "rev-parse", "HEAD")
         assert traces(b, "sesame") == []
 
-    assert kill_everywhere(b, "sync", stride=1 if SEEDS[1:] else 7, then=all_is_pushed) > 40
+    assert kill_everywhere(b, "sync", stride=1 if SEEDS[1:] else 13, then=all_is_pushed) > 40
 
 
 def test_edits_between_a_killed_sync_and_the_next_are_kept(diverged):

@@ -53,7 +53,9 @@ def test_a_purge_reaches_a_conversation_that_grew_elsewhere(pair, meet):
     assert files(a.path) == before
 
 
-@pytest.mark.parametrize("deleted_by_hand", [False, True])
+@pytest.mark.parametrize(
+    ("meet", "deleted_by_hand"), [("purger first", False), ("purger last", True)], indirect=["meet"]
+)
 def test_a_purge_reaches_a_conversation_that_both_imported(pair, meet, deleted_by_hand):
     a, b = pair
     a.ingest(dinner())
@@ -105,7 +107,11 @@ def test_a_purge_reaches_transcripts_that_are_kept_out_of_git(pair):
     assert "market hall" in b.notes(type="transcript")[0].text
 
 
-@pytest.mark.parametrize("target", ["diary.md", "forgotten/diary.md", "2026/march.md"])
+@pytest.mark.parametrize(
+    ("meet", "target"),
+    [("purger first", "diary.md"), ("purger last", "forgotten/diary.md"), ("purger first", "2026/march.md")],
+    indirect=["meet"],
+)
 def test_a_purge_by_path_dooms_the_old_note_and_not_its_successor(pair, meet, target):
     a, b = pair
     write(a, "diary.md", DIARY)
@@ -119,14 +125,14 @@ def test_a_purge_by_path_dooms_the_old_note_and_not_its_successor(pair, meet, ta
     assert [note.path for note in b.notes()] == ["diary.md"]
 
 
-def test_a_new_note_at_a_path_that_both_purged_stays(pair, meet):
+def test_a_new_note_at_a_path_that_both_purged_stays(pair):
     a, b = pair
     write(a, "diary.md", DIARY)
     settle(a, b)
     a.purge("diary.md")
     b.purge("diary.md")
     write(b, "diary.md", "A fresh start.\n")
-    assert meet() == []
+    assert settle(a, b) == []
     assert a.get("diary.md").text.strip() == "A fresh start."
 
 
@@ -143,7 +149,7 @@ def test_a_purge_by_path_follows_renames_across_three_machines(home):
     assert_gone(machines, "molar")
 
 
-def test_a_purge_under_a_new_name_dooms_an_edit_under_the_old(pair, meet):
+def test_a_purge_under_a_new_name_dooms_an_edit_under_the_old(pair):
     a, b = pair
     write(a, "diary.md", DIARY)
     settle(a, b)
@@ -152,7 +158,7 @@ def test_a_purge_under_a_new_name_dooms_an_edit_under_the_old(pair, meet):
     a.purge("march.md")
     a.sync()
     edit(b, "diary.md", "an hour", "two hours")
-    meet()
+    settle(b, a)
     assert_gone(pair, "molar")
 
 
@@ -170,3 +176,28 @@ def test_a_conflict_copy_goes_unless_the_purger_chose_to_keep_it(home):
     settle(a, b, c)
     assert [traces(machine, "sesame") for machine in machines] == [[], [], []]
     assert [note.text.strip() for note in a.notes()] == ["I live in Oslo."]
+
+
+def test_purging_the_note_that_took_a_path_spares_the_one_that_left_it(pair):
+    a, b = pair
+    write(a, "diary.md", DIARY)
+    settle(a, b)
+    a.forget("diary.md")
+    write(a, "diary.md", "A spiteful remark.\n")
+    a.sync()
+    a.purge("diary.md")
+    edit(b, "diary.md", "an hour", "two hours")
+    assert settle(a, b) == []
+    assert [note.text for note in a.notes(forgotten=True)] == [DIARY.replace("an hour", "two hours").strip()]
+    assert traces(b, "spiteful") == []
+
+
+def test_a_purged_note_that_was_written_again_in_part_takes_no_edit_along(pair):
+    a, b = pair
+    write(a, "diary.md", DIARY)
+    settle(a, b)
+    a.purge("diary.md")
+    write(a, "walk.md", DIARY.partition("\n")[2])
+    write(b, "diary.md", DIARY + "The molar still hurts.\n")
+    settle(a, b)
+    assert_gone(pair, "molar")

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import subprocess
 import sys
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -157,6 +158,23 @@ def test_a_login_is_never_asked_for_or_printed(home, monkeypatch, credentials):
         server.shutdown()
     assert f"could not be pushed to http://{address}" in runs[1].stderr
     assert not any("hunter22" in run.stdout + run.stderr for run in runs)
+
+
+@unix
+def test_a_script_is_not_prompted_through_the_terminal_that_started_it(home):
+    import pty
+
+    Memory.init(home / "a", git=True)
+    git(home / "a", "remote", "add", "origin", "ssh://localhost/notes.git")
+    asking = hook(home, "ssh", "read password </dev/tty; exit 1")
+    git(home / "a", "config", "core.sshCommand", asking)
+    controller, terminal = pty.openpty()
+    # Opening a terminal makes it that of a new session. The standard streams still lead elsewhere.
+    script = ["sh", "-c", f'exec 3<>{os.ttyname(terminal)}; exec "$@"', "sh", *MEMNOTES, "sync"]
+    done = subprocess.run(script, input="", capture_output=True, text=True, start_new_session=True, timeout=60)
+    os.close(controller)
+    os.close(terminal)
+    assert "could not be pushed" in done.stderr
 
 
 @unix
