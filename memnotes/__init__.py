@@ -1,22 +1,58 @@
-"""Local-first memory for LLMs. Start from `Memory`."""
+"""Local-first memory for LLMs. Start from `Memory`. What this module and `memnotes.errors` name is public."""
 
 __version__ = "0.1.0"
 
 # Names are imported when first used, since the watcher's client must start in a few milliseconds.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from memnotes.errors import MemnotesError
-    from memnotes.memory import Memory
-    from memnotes.model import Context, Hit, Note, Problem, Recalled
-    from memnotes.settings import Settings
+    from memnotes.agents.tools import Toolbox as Toolbox
+    from memnotes.errors import MemnotesError as MemnotesError
+    from memnotes.memory import Memory as Memory
+    from memnotes.model import Context as Context
+    from memnotes.model import Problem as Problem
+    from memnotes.model import Recalled as Recalled
+    from memnotes.recall.notes import Note as Note
+    from memnotes.recall.search import Hit as Hit
+    from memnotes.recall.search import Results as Results
+    from memnotes.recall.stats import Stats as Stats
+    from memnotes.recall.tokens import estimate_tokens as estimate_tokens
+    from memnotes.recall.window import Window as Window
+    from memnotes.remember.add import Added as Added
+    from memnotes.remember.consolidate import Proposal as Proposal
+    from memnotes.remember.ingest import IngestReport as IngestReport
+    from memnotes.remember.sync import SyncReport as SyncReport
+    from memnotes.remember.thread import Learned as Learned
+    from memnotes.remember.thread import Thread as Thread
+    from memnotes.remember.thread import ThreadInfo as ThreadInfo
+    from memnotes.settings import Settings as Settings
+    from memnotes.sources.records import Skipped as Skipped
 
-__all__ = ["Context", "Hit", "MemnotesError", "Memory", "Note", "Problem", "Recalled", "Settings"]
-_HOMES = {"MemnotesError": "errors", "Memory": "memory", "Settings": "settings"}
+_EXPORTS = {
+    "agents.tools": ("Toolbox",),
+    "errors": ("MemnotesError",),
+    "memory": ("Memory",),
+    "model": ("Context", "Problem", "Recalled"),
+    "recall.notes": ("Note",),
+    "recall.search": ("Hit", "Results"),
+    "recall.stats": ("Stats",),
+    "recall.tokens": ("estimate_tokens",),
+    "recall.window": ("Window",),
+    "remember.add": ("Added",),
+    "remember.consolidate": ("Proposal",),
+    "remember.ingest": ("IngestReport",),
+    "remember.sync": ("SyncReport",),
+    "remember.thread": ("Learned", "Thread", "ThreadInfo"),
+    "settings": ("Settings",),
+    "sources.records": ("Skipped",),
+}
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names}
 
+if not TYPE_CHECKING:
+    __all__ = sorted(_HOMES)
 
-def __getattr__(name: str) -> object:
-    if name not in __all__:
-        raise AttributeError(f"module 'memnotes' has no attribute {name!r}")
-    from importlib import import_module
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'memnotes' has no attribute {name!r}")
+        from importlib import import_module
 
-    return getattr(import_module(f"memnotes.{_HOMES.get(name, 'model')}"), name)
+        return getattr(import_module(f"memnotes.{_HOMES[name]}"), name)

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
     from memnotes.index.vectors import Embedder
     from memnotes.llm.backend import Backend
-    from memnotes.model import Note
+    from memnotes.recall.notes import Note
     from memnotes.recall.search import Filters, Results
     from memnotes.recall.stats import Stats
     from memnotes.remember.add import Added
@@ -366,11 +366,9 @@ class Memory:
         return Cleaner(self.settings.redact)
 
     def _backend(self, llm: str | None) -> Backend | None:
-        if (llm or self.settings.llm) == "none":
-            return None
-        from memnotes.llm.backend import open_backend
+        from memnotes.llm.backend import chosen_backend
 
-        return open_backend(self.settings._replace(llm=llm or self.settings.llm))
+        return chosen_backend(self.settings, llm)
 
 
 def _day(value: Day) -> dt.date | None:

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import datetime as dt
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple
 
 NOTE_TYPES = ("core", "fact", "procedure", "episode", "session", "transcript", "document", "note")
 STATEMENT_TYPES = ("fact", "procedure", "episode")
@@ -64,48 +63,7 @@ class NoteInfo(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Note:
-    """A note as it reads now. `path` is relative to the vault, and `text` is the whole body."""
-
-    path: str
-    id: str
-    type: str
-    title: str
-    text: str
-    date: dt.date | None = None
-    tags: tuple[str, ...] = ()
-    current: bool = True
-    pinned: bool = False
-    forgotten: bool = False
-    valid_from: dt.date | None = None
-    valid_to: dt.date | None = None
-    confidence: float = USUAL_CONFIDENCE
-    confirmations: int = 0
-    successes: int = 0
-    failures: int = 0
-    project: str | None = None
-    user: str | None = None
-    agent: str | None = None
-    frontmatter: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
-
-
-class Hit(NamedTuple):
-    """A passage that a search found. `matches` are the spans of `text` that matched."""
-
-    path: str
-    line: int
-    title: str
-    type: str
-    date: dt.date | None
-    score: float
-    text: str
-    speaker: str | None = None
-    project: str | None = None
-    outdated: bool = False
-    matches: tuple[tuple[int, int], ...] = ()
-
-
-class Recalled(NamedTuple):
+class Recalled:
     """A passage in a context. `key` can be passed in `exclude`, so that it is not given twice."""
 
     path: str
@@ -121,7 +79,8 @@ class Recalled(NamedTuple):
     key: str
 
 
-class Context(NamedTuple):
+@dataclass(frozen=True)
+class Context:
     """`text` is the block for a prompt, or empty. `elsewhere` counts matches that belong to other projects."""
 
     text: str = ""

@@ -14,8 +14,9 @@ from memnotes.agents.tools import Toolbox
 from memnotes.errors import InputError, LLMError, MemnotesError, NoteNotFoundError
 from memnotes.llm.backend import Reply, open_backend
 from memnotes.memory import Memory
-from memnotes.model import ADDABLE_TYPES, Note, Turn
+from memnotes.model import ADDABLE_TYPES, Turn
 from memnotes.recall import shapes
+from memnotes.recall.notes import Note
 from memnotes.remember.redact import Redactor
 from memnotes.remember.rules.extract import extract
 from memnotes.remember.thread_turns import cleaning, rewritten

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar
 from memnotes.agents.tool_spec import ToolSpec
 from memnotes.dates import local_day
 from memnotes.errors import InputError, NoteNotFoundError
-from memnotes.model import Hit, Note, Turn
+from memnotes.model import Turn
+from memnotes.recall.notes import Note
+from memnotes.recall.search import Hit
 from memnotes.safetext import one_line, printable
 from memnotes.vault.names import SHORT_ID_LENGTH
 

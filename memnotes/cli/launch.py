@@ -43,10 +43,10 @@ def _vault_and_command(arguments: list[str]) -> tuple[str | None, str | None]:
 
 
 def _run_here(arguments: list[str]) -> int:
-    import gc
+    from memnotes.cli import startup
 
-    # Imports make many objects and no garbage, so a short command is better off without any collection.
-    gc.set_threshold(100_000)
+    startup.spare_the_collector()
+    startup.import_whoosh_lightly()
     from memnotes.cli.main import run
 
     return run(arguments)

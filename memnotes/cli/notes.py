@@ -14,7 +14,8 @@ from memnotes.cli.options import complete_note, complete_tag, filter_options, js
 from memnotes.cli.output import can_ask, day_text, plural, say, show, show_json, styled, write
 from memnotes.errors import InputError
 from memnotes.memory import Memory
-from memnotes.model import ADDABLE_TYPES, Note
+from memnotes.model import ADDABLE_TYPES
+from memnotes.recall.notes import Note
 from memnotes.safetext import one_line
 
 note_argument = click.argument("note", shell_complete=complete_note)

@@ -13,18 +13,17 @@ from memnotes import places
 from memnotes.cli.output import say
 from memnotes.errors import InputError, MemnotesError
 from memnotes.model import NOTE_TYPES
+from memnotes.settings import LLM_BACKENDS
 
 if TYPE_CHECKING:
-    from memnotes.model import Note
+    from memnotes.recall.notes import Note
 
 Command = Callable[..., Any]
 MAX_INPUT_BYTES = 50_000_000
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 yes_option = click.option("-y", "--yes", is_flag=True, help="Go on without asking.")
-llm_option = click.option(
-    "--llm", type=click.Choice(["none", "anthropic", "command"]), help="The LLM back end. Default: the llm setting."
-)
+llm_option = click.option("--llm", type=click.Choice(LLM_BACKENDS), help="The LLM back end. Default: the llm setting.")
 
 
 def chosen_vault() -> str | None:

@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from memnotes.cli.options import filter_options, json_option, text_or_stdin, with_memory
 from memnotes.cli.output import day_text, plural, say, show, show_json, styled, write
 from memnotes.memory import Memory
-from memnotes.model import Hit
+
+if TYPE_CHECKING:
+    from memnotes.recall.search import Hit
 
 _EXCERPT_CHARS = 240
 # So that a query may start with a dash, as `-word` does.
@@ -52,7 +54,7 @@ def context(
     found = memory.context(prompt, **limits)
     if as_json:
         text = found.with_prompt(prompt) if with_prompt else found.text
-        show_json({"text": text, "tokens": found.tokens, "parts": [part._asdict() for part in found.parts]})
+        show_json({"text": text, "tokens": found.tokens, "parts": list(map(vars, found.parts))})
     elif with_prompt and prompt:
         show(found.with_prompt(prompt.rstrip("\n")))
     else:
@@ -82,7 +84,7 @@ def search(memory: Memory, query: tuple[str, ...], as_json: bool, **options: Any
     """
     hits = memory.search(_joined(query), **options)
     if as_json:
-        show_json([hit._asdict() for hit in hits])
+        show_json(list(map(vars, hits)))
     else:
         write("\n".join(map(_format_hit, hits)))
     if hits.suggestion:

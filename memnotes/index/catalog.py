@@ -5,6 +5,7 @@ It names the Whoosh segments in use, so one commit moves both forward, and a cra
 
 from __future__ import annotations
 
+import os
 import sqlite3
 import sys
 import zlib
@@ -13,7 +14,6 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from memnotes import __version__
-from memnotes.index.passages import Passage
 from memnotes.index.postings import DamagedIndexError, Segment
 from memnotes.model import NoteInfo
 from memnotes.vault.layout import Layout
@@ -25,11 +25,27 @@ VERSION = 2
 # NAMED is the turn of a person who has a name.
 DEAD, PROSE, USER, NAMED, ASSISTANT, STATEMENT, SUMMARY = range(7)
 
+
+class Passage(NamedTuple):
+    """`labels` holds the title, headings, tags and keywords that also find it. `joint` is the space before it."""
+
+    line: int
+    text: str
+    labels: str = ""
+    heading: str | None = None
+    role: str | None = None
+    speaker: str | None = None
+    time: str | None = None
+    turn: str | None = None
+    joint: str = "\n"
+
+
 NOTE_COLUMNS = ", ".join(NoteInfo._fields)
 PASSAGE_COLUMNS = ", ".join(Passage._fields)
 # Each of these has a `file` column, and is emptied of a file's rows when that file changes.
 DERIVED_TABLES = ("notes", "names", "links", "origins", "events", "problems", "speakers")
 
+_SIZE = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
 _TABLES = f"""
 BEGIN;
 CREATE TABLE folders (folder TEXT PRIMARY KEY, listing BLOB);
@@ -38,7 +54,6 @@ CREATE TABLE notes (file INTEGER PRIMARY KEY, {NOTE_COLUMNS});
 CREATE INDEX notes_by_id ON notes (id);
 CREATE INDEX notes_by_conversation ON notes (conversation) WHERE conversation IS NOT NULL;
 CREATE INDEX notes_kept_in_view ON notes (file) WHERE pinned OR standing;
-CREATE INDEX notes_edited ON notes (file) WHERE edited;
 CREATE TABLE names (file INTEGER, name TEXT, PRIMARY KEY (file, name)) WITHOUT ROWID;
 CREATE INDEX names_by_name ON names (name);
 CREATE TABLE links (file INTEGER, kind TEXT, target TEXT, short_id TEXT, line INTEGER);
@@ -91,6 +106,9 @@ def connect(path: str, layout: Layout) -> sqlite3.Connection:
             database.executescript(f"{_TABLES} PRAGMA user_version = {stamp}; COMMIT;")
         elif found != stamp:
             raise DamagedIndexError("it was made by another version")
+        elif os.path.getsize(path) != database.execute(_SIZE).fetchone()[0]:
+            # SQLite reads the missing end of its last page as zeros, without complaint.
+            raise DamagedIndexError("it was cut short")
     except BaseException:
         database.close()
         raise

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
 
+from memnotes.index.catalog import Passage
 from memnotes.model import SPOKEN_ROLES
 from memnotes.vault import conflicts, names, transcript
 from memnotes.vault.note import NoteFile
@@ -17,20 +17,6 @@ _FENCE = re.compile(r"\s*(`{3,}|~{3,})")
 _RULE = re.compile(r"\s*([-*_=])\1{2,}\s*")
 # Where to cut, best first.
 _BREAKS = [re.compile(pattern) for pattern in (r"\n\s*\n", r"\n|(?<=[.!?])\s+|(?<=[。！？])", r"(?<=[,;:])\s+", r"\s+")]
-
-
-class Passage(NamedTuple):
-    """`labels` holds the title, headings, tags and keywords that also find it. `joint` is the space before it."""
-
-    line: int
-    text: str
-    labels: str = ""
-    heading: str | None = None
-    role: str | None = None
-    speaker: str | None = None
-    time: str | None = None
-    turn: str | None = None
-    joint: str = "\n"
 
 
 def passages_of(note: NoteFile) -> list[Passage]:

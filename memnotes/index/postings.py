@@ -12,6 +12,7 @@ import warnings
 from array import array
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from itertools import accumulate, islice
 from typing import Any, NamedTuple
 
 with warnings.catch_warnings():
@@ -90,9 +91,10 @@ class Postings:
                     matcher = reader.matcher(field, key, _FORMAT)
                     while matcher.is_active():
                         # Whole blocks, which Whoosh keeps private, come ten times faster than single postings.
-                        matcher.id(), matcher.weight()
-                        numbers += map(segment.base.__add__, matcher._ids) if segment.base else matcher._ids
-                        frequencies += matcher._weights
+                        matcher._read_data()
+                        gaps, weights, _ = matcher._data
+                        numbers += islice(accumulate(gaps, initial=segment.base), 1, None)
+                        frequencies += weights if isinstance(weights, tuple) else [weights or 1.0] * len(gaps)
                         matcher._next_block()
         return numbers, frequencies
 

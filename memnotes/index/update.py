@@ -10,7 +10,8 @@ from collections.abc import Callable, Iterable, Sequence
 
 from memnotes.errors import VaultError
 from memnotes.index import catalog, words
-from memnotes.index.passages import Passage, passages_of
+from memnotes.index.catalog import Passage
+from memnotes.index.passages import passages_of
 from memnotes.index.postings import Batch, Postings
 from memnotes.model import STATEMENT_TYPES, Problem
 from memnotes.safetext import storable

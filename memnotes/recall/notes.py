@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import datetime as dt
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from datetime import date
+from dataclasses import dataclass, field
+from typing import Any
 
 from memnotes.dates import from_iso, instant
 from memnotes.errors import InputError, VaultError
 from memnotes.index import words
-from memnotes.model import STATEMENT_TYPES, Note, NoteInfo
+from memnotes.model import STATEMENT_TYPES, USUAL_CONFIDENCE, NoteInfo
 from memnotes.recall.keywords import Keywords
 from memnotes.recall.search import Filters
 from memnotes.recall.traces import Traces
@@ -19,6 +21,32 @@ from memnotes.vault import log, transcript
 from memnotes.vault.note import NoteFile
 
 WITHHELD_TEXT = "[forgotten]"
+
+
+@dataclass(frozen=True)
+class Note:
+    """A note as it reads now. `path` is relative to the vault, and `text` is the whole body."""
+
+    path: str
+    id: str
+    type: str
+    title: str
+    text: str
+    date: dt.date | None = None
+    tags: tuple[str, ...] = ()
+    current: bool = True
+    pinned: bool = False
+    forgotten: bool = False
+    valid_from: dt.date | None = None
+    valid_to: dt.date | None = None
+    confidence: float = USUAL_CONFIDENCE
+    confirmations: int = 0
+    successes: int = 0
+    failures: int = 0
+    project: str | None = None
+    user: str | None = None
+    agent: str | None = None
+    frontmatter: Mapping[str, Any] = field(default_factory=dict, compare=False, repr=False)
 
 
 def load_notes(view: View, infos: Iterable[NoteInfo]) -> list[Note]:
@@ -31,7 +59,7 @@ def load_notes(view: View, infos: Iterable[NoteInfo]) -> list[Note]:
     return notes
 
 
-def unreviewed(view: View, since: date) -> list[NoteInfo]:
+def unreviewed(view: View, since: dt.date) -> list[NoteInfo]:
     """What was written lately and nobody has confirmed. File times count, as an import writes old facts today."""
 
     def is_recent(note: NoteInfo) -> bool:
@@ -122,5 +150,5 @@ def _without_traces(view: View, traces: Traces, file: NoteFile) -> str:
     return "\n".join(line for number, line in enumerate(file.body.split("\n"), file.body_line) if number not in lines)
 
 
-def _date(written: str | None) -> date | None:
+def _date(written: str | None) -> dt.date | None:
     return from_iso(written) if written else None

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _USUAL_DEPTH, _GREATEST_DEPTH, _CHARS_PER_SEED = 48, 1000, 50
 _MOST_PARTS_ANSWERED = 4
+_MOST_MEMORIES = 12
 _FILLER_CHARS = 20
 _MOST_FOLLOWED, _LINKED_SHARE, _REPLY_SHARE = 3, 0.06, 0.06
 # Beside a question, a part that asks nothing is most likely pasted.
@@ -60,7 +61,22 @@ def relevant_to(
         if fill
         else min(ranked[0].score / 2, max(_LEAST_SHARE, _LEAST_SHARE_OF_BEST * ranked[0].score))
     )
-    return [candidate for candidate in ranked if candidate.score >= least], explanation
+    kept = [candidate for candidate in ranked if candidate.score >= least]
+    return (kept if fill else _first_memories(kept)), explanation
+
+
+def _first_memories(ranked: list[Candidate]) -> list[Candidate]:
+    """Where scores do not fall off, as for a broad question, a count stops it. A run of passages is one memory."""
+    taken: set[tuple[int, int]] = set()
+    kept, memories = [], 0
+    for candidate in ranked:
+        file, position = candidate.passage.file, candidate.passage.position
+        starts_one = taken.isdisjoint([(file, position - 1), (file, position + 1)])
+        if not starts_one or memories < _MOST_MEMORIES:
+            memories += starts_one
+            taken.add((file, position))
+            kept.append(candidate)
+    return kept
 
 
 def _says_something(candidate: Candidate, matches: Matches) -> bool:

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import datetime as dt
 import re
 from collections.abc import Collection, Iterator
-from datetime import date
+from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from memnotes.dates import from_iso, local_day
 from memnotes.index import words
-from memnotes.model import Hit, NoteInfo
+from memnotes.model import NoteInfo
 from memnotes.recall.candidates import Candidate, Shelf, rank_order
 from memnotes.recall.keywords import Keywords
 from memnotes.recall.matching import Matches
@@ -35,8 +36,8 @@ class Filters(NamedTuple):
 
     types: Collection[str] = ()
     tags: Collection[str] = ()
-    since: date | None = None
-    until: date | None = None
+    since: dt.date | None = None
+    until: dt.date | None = None
 
     def admits_kind(self, note: NoteInfo) -> bool:
         held = [f"{tag}/" for tag in note.tags.split()]
@@ -48,6 +49,23 @@ class Filters(NamedTuple):
             return not (self.since or self.until)
         day = local_day(from_iso(written))
         return local_day(self.since or day) <= day <= local_day(self.until or day)
+
+
+@dataclass(frozen=True)
+class Hit:
+    """A passage that a search found. `matches` are the spans of `text` that matched."""
+
+    path: str
+    line: int
+    title: str
+    type: str
+    date: dt.date | None
+    score: float
+    text: str
+    speaker: str | None = None
+    project: str | None = None
+    outdated: bool = False
+    matches: tuple[tuple[int, int], ...] = ()
 
 
 class Results(list[Hit]):
@@ -136,7 +154,7 @@ def _respelled(text: str, shelf: Shelf, keywords: Keywords) -> str | None:
                 for found in islice(shelf.best(keywords.passages_with(close), 8), 8):
                     for spelling in _WORD.findall(f"{found.passage.text} {shelf.traces.title(found.note)}"):
                         if close in words.terms(spelling):
-                            return spelling
+                            return str(spelling)
         return word[0]
 
     suggestion = _WORD.sub(respell, text, count=8)

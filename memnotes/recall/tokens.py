@@ -2,7 +2,7 @@
 
 import re
 
-_PIECES = re.compile(r"[A-Z]?[a-z]{1,5}|[A-Z]{1,2}|[0-9]{1,2}|[ \t]{2,8}|[^ \x80-\U0010ffff]| (?=[0-9])")
+_PIECES = re.compile(r"[A-Z]?[a-z]{1,5}|[A-Z]{1,2}|[0-9]{1,2}|[ \t]{2,8}|[\x00-\x1f!-\x7f]| (?=[0-9])")
 
 
 def estimate_tokens(text: str) -> int:

@@ -5,6 +5,7 @@ Such text is withheld once the fact is forgotten, marked once it is replaced, an
 
 from __future__ import annotations
 
+import re
 from functools import cache
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from memnotes.recall.vocabulary import weight_of
 from memnotes.vault import log, names
 
 NEUTRAL_TITLE = "Conversation"
+_SENTENCE = r"(?m)\S[^\n]*?(?:[.!?](?=\s)|[。！？]|$)"
 
 
 class Gist:
@@ -34,6 +36,10 @@ class Gist:
         if nearby or not shared:
             return bool(shared)
         return len(shared) * 2 > len(self.telling) or bool(self._names and self._names <= found)
+
+    def blanked(self, text: str, mark: str, *, nearby: bool) -> str:
+        """The text with a mark in place of each sentence that is an echo."""
+        return re.sub(_SENTENCE, lambda said: mark if self.is_echoed(said[0], nearby=nearby) else said[0], text)
 
     def is_akin(self, text: str) -> bool:
         shared = self.telling.intersection(words.terms(text))
@@ -59,11 +65,11 @@ class Traces:
 
     def __init__(self, view: View) -> None:
         self._view = view
-        self._withheld = cache(self._look_up_withheld)
+        self.withheld_in = cache(self._look_up_withheld)
         self._outdated = cache(self._look_up_outdated)
 
     def withholds(self, note: NoteInfo, passage: StoredPassage) -> bool:
-        forgotten, purged_turns = self._withheld(_conversation_of(note))
+        forgotten, purged_turns = self.withheld_in(_conversation_of(note))
         return passage.turn in purged_turns or any(trace.covers(passage) for trace in forgotten)
 
     def outdated_by(self, note: NoteInfo, passage: StoredPassage) -> list[NoteInfo]:
@@ -71,13 +77,13 @@ class Traces:
         return [trace.fact for trace in self._outdated(_conversation_of(note)) if self._states(trace, passage)]
 
     def title(self, note: NoteInfo) -> str:
-        forgotten, _ = self._withheld(_conversation_of(note))
+        forgotten, _ = self.withheld_in(_conversation_of(note))
         return (
             NEUTRAL_TITLE if any(trace.gist.is_echoed(note.title, nearby=True) for trace in forgotten) else note.title
         )
 
     def has_withheld_text(self, note: NoteInfo) -> bool:
-        return any(self._withheld(_conversation_of(note)))
+        return any(self.withheld_in(_conversation_of(note)))
 
     def _states(self, trace: Trace, passage: StoredPassage) -> bool:
         """Stricter than withholding: a wrong mark misleads, and the turn that brings the news often names the old."""
@@ -108,6 +114,7 @@ class Traces:
         return any(words.fold(text_of(new.path)).casefold().strip(".").split() == wording for new in versions)
 
     def _look_up_withheld(self, conversation: str | None) -> tuple[list[Trace], set[str]]:
+        """The traces of forgotten facts, and the turns that were purged."""
         if not conversation:
             return [], set()
         index = self._view.index

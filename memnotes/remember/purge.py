@@ -10,13 +10,13 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from memnotes.index.store import Index
-from memnotes.model import NoteInfo
+from memnotes.model import ADDABLE_TYPES, NoteInfo
 from memnotes.recall.traces import NEUTRAL_TITLE, Gist, Trace, trace_of
 from memnotes.recall.view import View
 from memnotes.vault import frontmatter, log, names, transcript
 from memnotes.vault.note import LINK_KEYS, body_hash, link_targets
 
-_SENTENCE = re.compile(r"\S[^\n]*?(?:[.!?](?=\s)|[。！？]|$)", re.MULTILINE)
+_SHORTEST_QUOTATION = 12
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _JSON_STRING = re.compile(rf'(?P<structure>"(?:role|type|id|\w+_id|mn_\w+)":\s*{_STRING}|{_STRING}\s*:)|{_STRING}')
 
@@ -34,12 +34,15 @@ class PurgePlan:
 def plan_purge(view: View, notes: Sequence[NoteInfo]) -> PurgePlan:
     """Traces are removed from every scope: the caller may not see them, but they are the same words."""
     plan = PurgePlan()
+    with_tools = [note.path for note in view.index.notes("transcript") if b"```json" in view.vault.read(note.path)]
     for note in notes:
         copies = [copy for copy in view.index.notes_with_id(note.id) if copy != note and _is_copy(view, copy, note)]
         plan.deletions += [copy.path for copy in copies] + [note.path]
         for conversation in dict.fromkeys(origin.conversation for origin in view.index.origins_of(note.id)):
             _plan_conversation(view, trace_of(view, note, conversation), conversation, plan)
         _plan_links(view, note, notes, plan)
+        quoted = [view.index.text_of(note.path), names.stem(note.path)] if note.type in ADDABLE_TYPES else []
+        plan.edits += [(path, partial(_scrub_tool_turns, quoted)) for path in with_tools if quoted]
         from_path = note.id == names.derived_id("path", names.link_key(view.vault.layout.unforgotten(note.path)))
         if from_path or not view.is_purged(note.id):
             plan.tombstones.append(log.new_event(log.PURGE_PATH if from_path else log.PURGE, note.id))
@@ -110,30 +113,41 @@ def _plan_links(view: View, note: NoteInfo, purged: Sequence[NoteInfo], plan: Pu
 
 def _scrub_transcript(trace: Trace, text: str) -> str:
     parts = frontmatter.split(text)
-    texts = {}
+    texts: dict[str, str] = {}
     for span in transcript.spans(parts.body):
         turn = span.turn
         # A model may have put the fact in other words in a thread's summary, which can be made again.
         if turn.id in trace.turns or turn.role == "summary":
             texts[turn.id] = transcript.PURGED_TEXT
+        elif turn.is_json:
+            texts[turn.id] = _scrub_json(turn.text, trace.gist)
         else:
-            nearby = turn.id in trace.replies
-            texts[turn.id] = (_scrub_json if turn.is_json else _scrub_sentences)(turn.text, trace.gist, nearby)
+            texts[turn.id] = trace.gist.blanked(turn.text, transcript.PURGED_TEXT, nearby=turn.id in trace.replies)
     return _scrub_title(trace.gist, text.removesuffix(parts.body)) + transcript.with_texts(parts.body, texts)
 
 
-def _scrub_sentences(text: str, gist: Gist, nearby: bool) -> str:
-    return _SENTENCE.sub(
-        lambda said: transcript.PURGED_TEXT if gist.is_echoed(said[0], nearby=nearby) else said[0], text
-    )
+def _scrub_tool_turns(quoted: Sequence[str], text: str) -> str:
+    """A tool may have fetched the note into any thread, and from there it may have reached the thread's summary."""
+    body = frontmatter.split(text).body
+    turns = [span.turn for span in transcript.spans(body)]
+    lines = [line.strip() for said in quoted for line in said.split("\n") if len(line.strip()) >= _SHORTEST_QUOTATION]
+    spellings = {json.dumps(line, ensure_ascii=escaped)[1:-1] for line in lines for escaped in (True, False)}
+    texts: dict[str, str] = {}
+    for turn in turns:
+        for spelling in sorted(spellings) if turn.is_json else ():
+            if spelling in turn.text:
+                texts[turn.id] = texts.get(turn.id, turn.text).replace(spelling, transcript.PURGED_TEXT)
+    if texts:
+        texts |= {turn.id: transcript.PURGED_TEXT for turn in turns if turn.role == "summary"}
+    return text.removesuffix(body) + transcript.with_texts(body, texts)
 
 
-def _scrub_json(text: str, gist: Gist, nearby: bool) -> str:
+def _scrub_json(text: str, gist: Gist) -> str:
     """String by string, so that it stays JSON."""
 
     def scrub(string: re.Match[str]) -> str:
         with suppress(ValueError):
-            if not string["structure"] and gist.is_echoed(json.loads(string[0]), nearby=nearby):
+            if not string["structure"] and gist.is_echoed(json.loads(string[0]), nearby=False):
                 return json.dumps(transcript.PURGED_TEXT)
         return string[0]
 

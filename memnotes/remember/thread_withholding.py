@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
 from memnotes.model import SPOKEN_ROLES, STATEMENT_TYPES, Turn
 from memnotes.recall import shapes
 from memnotes.recall.notes import WITHHELD_TEXT
-from memnotes.recall.traces import Gist, trace_of
+from memnotes.recall.traces import Gist, Traces
 from memnotes.recall.view import View
 from memnotes.recall.window import Said
 from memnotes.remember.thread_turns import messages_of, rewritten
-from memnotes.vault import log
-
-_SENTENCE = re.compile(r"\S[^\n]*?(?:[.!?](?=\s)|[。！？]|$)", re.MULTILINE)
 
 
 class Withholding:
@@ -22,9 +18,7 @@ class Withholding:
 
     def __init__(self, view: View, conversation: str) -> None:
         index = view.index
-        facts = {fact for origin in index.origins_in(conversation) for fact in index.notes_with_id(origin.fact)}
-        self._traces = [trace_of(view, fact, conversation) for fact in facts if fact.forgotten]
-        purged = {turn for event in index.events_in(conversation) if event.kind == log.PURGE for turn in event.turns}
+        self._traces, purged = Traces(view).withheld_in(conversation)
         self._sources = purged.union(*(trace.turns for trace in self._traces))
         # A tool may have fetched a note from any conversation.
         notes = (note for kind in (*STATEMENT_TYPES, "core") for note in index.notes(kind))
@@ -43,12 +37,10 @@ class Withholding:
             return turn._replace(text=WITHHELD_TEXT)
         if spared or turn.is_json or turn.role not in SPOKEN_ROLES or not self._traces:
             return turn
-
-        def sentence(found: re.Match[str]) -> str:
-            echoed = any(trace.gist.is_echoed(found[0], nearby=turn.id in trace.replies) for trace in self._traces)
-            return WITHHELD_TEXT if echoed else found[0]
-
-        return turn._replace(text=_SENTENCE.sub(sentence, turn.text))
+        text = turn.text
+        for trace in self._traces:
+            text = trace.gist.blanked(text, WITHHELD_TEXT, nearby=turn.id in trace.replies)
+        return turn._replace(text=text)
 
     def _tools(self, said: Said) -> Said:
         """Line by line, as the words of a fact may be scattered over any long result."""

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from memnotes import places
 from memnotes.dates import now, parse_date
-from memnotes.errors import InputError
+from memnotes.errors import InputError, WriteError
 from memnotes.safetext import storable
 from memnotes.vault import names
 from memnotes.vault.encoding import decode
@@ -64,9 +64,12 @@ def parse_events(data: bytes) -> Iterator[Event]:
 def _clone_id(vault: Vault) -> str:
     """From a random id kept outside the vault, and the vault's path, so two clones on one machine differ too."""
     path = places.state_file("machine-id")
-    if not os.path.exists(path):
+    try:
         os.makedirs(os.path.dirname(path), exist_ok=True)
-        with suppress(FileExistsError), open(path, "x", encoding="ascii") as file:
-            file.write(names.random_id())
-    with open(path, encoding="ascii", errors="replace") as file:
-        return names.derived_id(file.read().strip(), vault.root)
+        if not (os.path.exists(path) and os.path.getsize(path)):
+            with open(path, "a", encoding="ascii") as file:
+                file.write(names.random_id())
+        with open(path, encoding="ascii", errors="replace") as file:
+            return names.derived_id(file.read(names.ID_LENGTH), vault.root)
+    except OSError as error:
+        raise WriteError(f"cannot keep this machine's id in {path}: {error.strerror}; make it writable") from error

@@ -79,20 +79,26 @@ def _list_entries(entries: Iterable[os.DirEntry[str]], suffixes: tuple[str, ...]
     listing: Listing = {}
     children = []
     now = time.time_ns()
+    long_ago = now - _COARSE_TICK_NS
     for entry in entries:
+        if entry.is_symlink():
+            continue
         name = entry.name
-        if entry.is_file(follow_symlinks=False):
-            if name.endswith(suffixes) or name.lower().endswith(suffixes):
-                try:
-                    status = entry.stat()
-                except FileNotFoundError:
-                    continue
-                changed = status.st_ctime_ns
-                age = abs(now - changed)
-                if age < _COARSE_TICK_NS and (age < _TICK_NS or changed > now or not changed % 10_000_000):
-                    listing[name] = UNSETTLED
-                else:
-                    listing[name] = hash((changed, status.st_mtime_ns, status.st_size, status.st_ino))
-        elif entry.is_dir(follow_symlinks=False):
+        if (name.endswith(suffixes) or name.lower().endswith(suffixes)) and entry.is_file():
+            try:
+                status = entry.stat()
+            except FileNotFoundError:
+                continue
+            changed = status.st_ctime_ns
+            if changed < long_ago or _has_settled(changed, now):
+                listing[name] = hash((changed, status.st_mtime_ns, status.st_size, status.st_ino))
+            else:
+                listing[name] = UNSETTLED
+        elif entry.is_dir():
             children.append(name)
     return listing, children
+
+
+def _has_settled(changed: int, now: int) -> bool:
+    """A round time betrays a coarse clock. One far in the future is another machine's, and will not be met."""
+    return (changed < now - _TICK_NS and changed % 10_000_000 != 0) or changed > now + _COARSE_TICK_NS

@@ -30,7 +30,7 @@ def test_a_repeat_confirms_and_a_change_supersedes(memory):
 
 
 @pytest.mark.parametrize(
-    "order", permutations([(BERLIN, "2025-01-01"), (LISBON, "2025-03-01"), (BERLIN, "2025-06-01")])
+    "order", list(permutations([(BERLIN, "2025-01-01"), (LISBON, "2025-03-01"), (BERLIN, "2025-06-01")]))
 )
 @pytest.mark.parametrize("way", ["add", "ingest", "batch"])
 def test_berlin_lisbon_berlin_is_three_facts_in_any_order(memory, order, way):
