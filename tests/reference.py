@@ -38,6 +38,7 @@ VARIABLES = """
 def commands(command=cli, parent=None, name="memnotes"):
     """The context of every command and subcommand."""
     context = click.Context(command, parent, name, terminal_width=100, **command.context_settings)
+    command.get_params(context)  # Click keeps the help flags of the first context that asks.
     yield context
     for child in command.list_commands(context) if isinstance(command, click.Group) else ():
         yield from commands(command.get_command(context, child), context, child)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from memnotes.index.store import Index
-from memnotes.model import ADDABLE_TYPES, NoteInfo
+from memnotes.model import ADDABLE_TYPES, NoteInfo, Turn
 from memnotes.recall.traces import NEUTRAL_TITLE, Gist, Trace, trace_of
 from memnotes.recall.view import View
 from memnotes.vault import frontmatter, log, names, transcript
@@ -112,34 +112,32 @@ def _plan_links(view: View, note: NoteInfo, purged: Sequence[NoteInfo], plan: Pu
 
 
 def _scrub_transcript(trace: Trace, text: str) -> str:
-    parts = frontmatter.split(text)
-    texts: dict[str, str] = {}
-    for span in transcript.spans(parts.body):
-        turn = span.turn
+    def scrubbed(turn: Turn) -> str:
         # A model may have put the fact in other words in a thread's summary, which can be made again.
         if turn.id in trace.turns or turn.role == "summary":
-            texts[turn.id] = transcript.PURGED_TEXT
-        elif turn.is_json:
-            texts[turn.id] = _scrub_json(turn.text, trace.gist)
-        else:
-            texts[turn.id] = trace.gist.blanked(turn.text, transcript.PURGED_TEXT, nearby=turn.id in trace.replies)
-    return _scrub_title(trace.gist, text.removesuffix(parts.body)) + transcript.with_texts(parts.body, texts)
+            return transcript.PURGED_TEXT
+        if turn.is_json:
+            return _scrub_json(turn.text, trace.gist)
+        return trace.gist.blanked(turn.text, transcript.PURGED_TEXT, nearby=turn.id in trace.replies)
+
+    body = frontmatter.split(text).body
+    return _scrub_title(trace.gist, text.removesuffix(body)) + transcript.rewritten(body, scrubbed)
 
 
 def _scrub_tool_turns(quoted: Sequence[str], text: str) -> str:
     """A tool may have fetched the note into any thread, and from there it may have reached the thread's summary."""
-    body = frontmatter.split(text).body
-    turns = [span.turn for span in transcript.spans(body)]
     lines = [line.strip() for said in quoted for line in said.split("\n") if len(line.strip()) >= _SHORTEST_QUOTATION]
-    spellings = {json.dumps(line, ensure_ascii=escaped)[1:-1] for line in lines for escaped in (True, False)}
-    texts: dict[str, str] = {}
-    for turn in turns:
-        for spelling in sorted(spellings) if turn.is_json else ():
-            if spelling in turn.text:
-                texts[turn.id] = texts.get(turn.id, turn.text).replace(spelling, transcript.PURGED_TEXT)
-    if texts:
-        texts |= {turn.id: transcript.PURGED_TEXT for turn in turns if turn.role == "summary"}
-    return text.removesuffix(body) + transcript.with_texts(body, texts)
+    spellings = sorted({json.dumps(line, ensure_ascii=escaped)[1:-1] for line in lines for escaped in (True, False)})
+
+    def scrubbed(turn: Turn) -> str:
+        said = turn.text
+        for spelling in spellings if turn.is_json else ():
+            said = said.replace(spelling, transcript.PURGED_TEXT)
+        return said
+
+    if (changed := transcript.rewritten(text, scrubbed)) == text:
+        return text
+    return transcript.rewritten(changed, lambda turn: transcript.PURGED_TEXT if turn.role == "summary" else turn.text)
 
 
 def _scrub_json(text: str, gist: Gist) -> str:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
@@ -85,12 +85,18 @@ def conflict_line(body: str, found: list[Span]) -> int | None:
     return None
 
 
-def with_texts(body: str, texts: dict[str, str]) -> str:
-    """The body with some turns' text replaced, and every other character kept."""
+def with_texts(body: str, texts: Mapping[str, str]) -> str:
+    """The body with the text of the turns with these ids replaced."""
+    return rewritten(body, lambda turn: texts.get(turn.id, turn.text))
+
+
+def rewritten(body: str, text_for: Callable[[Turn], str]) -> str:
+    """The body with a new text for each turn, bar the marks, and every other character kept."""
     for span in reversed(spans(body)):
-        if span.turn.role != RETRACTED and texts.get(span.turn.id, span.turn.text) != span.turn.text:
-            rewritten = _format_turn(span.turn._replace(text=texts[span.turn.id])).lstrip("\n")
-            body = body[: span.start] + rewritten + body[span.end :]
+        if span.turn.role != RETRACTED and (text := text_for(span.turn)) != span.turn.text:
+            turn = _format_turn(span.turn._replace(text=text)).lstrip("\n")
+            has_crlf = body.endswith("\r\n", span.start, span.end)
+            body = body[: span.start] + (turn.replace("\n", "\r\n") if has_crlf else turn) + body[span.end :]
     return body
 
 

@@ -3,12 +3,11 @@ import os
 import subprocess
 import sys
 
-import click
 import pytest
+from reference import commands
 from support import MEMNOTES, chat, cli, files
 
 from memnotes import __version__
-from memnotes.cli.main import cli as root
 
 unix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs a Unix terminal")
 
@@ -90,9 +89,7 @@ def test_wrong_usage_exits_2(memory, arguments):
 
 
 def test_every_command_has_help_with_an_example():
-    context = click.Context(root)
-    for name in root.list_commands(context):
-        assert "Example:" in root.get_command(context, name).help, name
+    assert [context.command_path for context in commands() if "Example:" not in context.command.help] == []
     assert __version__ in cli("--version").stdout
 
 

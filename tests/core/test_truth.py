@@ -190,6 +190,14 @@ def test_a_purge_leaves_no_trace_and_no_import_undoes_it(memory, monkeypatch):
     assert traces() == []
 
 
+def test_a_purge_spares_the_other_turns_even_retracted_ones(memory):
+    memory.ingest(chat("Hi", "Hello", "I drive a Saab.", id="a"), chat("Hi", "Hello", "I take warfarin daily.", id="a"))
+    file = memory.path / memory.notes(type="transcript")[0].path
+    before = file.read_text(encoding="utf-8")
+    memory.purge("take-warfarin")
+    assert file.read_text(encoding="utf-8") == before.replace("I take warfarin daily.", "[purged]")
+
+
 def test_a_new_note_may_take_a_purged_ones_path(memory):
     write(memory, "a.md", "walrus")
     memory.purge("a.md")
