@@ -28,6 +28,15 @@ def refusal(*arguments, before=lambda: None):
     return ended.stderr
 
 
+def with_much_to_write(home):
+    a, b = clones(home)
+    a.ingest(dinner())
+    b.add(LONG)
+    b.sync()
+    (home / "chat.json").write_text(json.dumps(dinner(LONG, "Good.")))
+    return a, b
+
+
 def limit_file_size():
     import resource
 
@@ -35,11 +44,7 @@ def limit_file_size():
 
 
 def test_a_write_that_is_cut_off_loses_nothing(home):
-    a, b = clones(home)
-    a.ingest(dinner())
-    b.add(LONG)
-    b.sync()
-    (home / "chat.json").write_text(json.dumps(dinner(LONG, "Good.")))
+    a, b = with_much_to_write(home)
     before = files(a.path)
     for arguments in (("add", LONG), ("ingest", "chat.json")):
         assert "File too large" in refusal(*arguments, before=limit_file_size)
@@ -62,11 +67,7 @@ def small_disk(home):
 
 
 def test_a_full_disk_gives_a_clear_error_and_loses_nothing(home, small_disk):
-    a, b = clones(home)
-    a.ingest(dinner())
-    b.add(LONG)
-    b.sync()
-    (home / "chat.json").write_text(json.dumps(dinner(LONG, "Good.")))
+    a, b = with_much_to_write(home)
     before = files(a.path)
     filler = small_disk / ".git" / "filler"
     filler.write_bytes(bytes(shutil.disk_usage(small_disk).free))
