@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from memnotes.remember.add import Added as Added
     from memnotes.remember.consolidate import Proposal as Proposal
     from memnotes.remember.ingest import IngestReport as IngestReport
+    from memnotes.remember.purge import Purged as Purged
     from memnotes.remember.sync import SyncReport as SyncReport
     from memnotes.remember.thread import Learned as Learned
     from memnotes.remember.thread import Thread as Thread
@@ -40,6 +41,7 @@ _EXPORTS = {
     "remember.add": ("Added",),
     "remember.consolidate": ("Proposal",),
     "remember.ingest": ("IngestReport",),
+    "remember.purge": ("Purged",),
     "remember.sync": ("SyncReport",),
     "remember.thread": ("Learned", "Thread", "ThreadInfo"),
     "settings": ("Settings",),

@@ -22,8 +22,9 @@ def parse_date(value: str | float | date) -> date:
     text = str(value).strip()
     try:
         parsed = _parse(text)
-        if parsed.year in _YEARS:
-            return parsed
+        if parsed.year >= _YEARS.start:
+            # 9999 means "never", and is too near the end of the calendar to convert between zones.
+            return parsed if parsed.year in _YEARS else date(_YEARS[-1], 12, 31)
     except (ValueError, ArithmeticError, OSError):
         pass
     raise InputError(f"{text[:_LONGEST_DATE]!r} is not a date; write it like 2026-03-15")

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from memnotes.remember.cleaning import Cleaner
     from memnotes.remember.consolidate import Proposal
     from memnotes.remember.ingest import IngestReport, Source
+    from memnotes.remember.purge import Purged
     from memnotes.remember.sync import SyncReport
     from memnotes.remember.thread import Thread, ThreadInfo
 
@@ -57,6 +58,8 @@ class Memory:
     ) -> None:
         root = places.find_vault(os.fspath(path) if path else None)
         if root is None:
+            if known := places.known_vaults():
+                raise VaultError(f"the vault at {known[0]} is gone; run `memnotes init` on its new place")
             raise VaultError("there is no vault yet; make one with: memnotes init ~/memnotes")
         self.settings = settings or load_settings()
         self.warnings: list[str] = []
@@ -212,7 +215,7 @@ class Memory:
         upgrade: bool = False,
         progress: Progress = None,
     ) -> IngestReport:
-        """Import files, folders, zips, binary streams, or message lists. Bad files are reported, not raised.
+        """Import files, folders, zips, text of several lines, streams or message lists. Bad ones are reported.
 
         With `upgrade`, the model also reads what was read offline; with no sources, all such conversations.
         """
@@ -223,7 +226,8 @@ class Memory:
             raise SettingsError("an upgrade needs a model; choose one with --llm, or: memnotes config llm anthropic")
         options = IngestOptions(format, _day(date), _day(since), dry_run, upgrade)
         batch = Ingestion(self._index, self._scope, self._cleaner(), backend, options)
-        return batch.upgrade_stored(progress) if upgrade and not sources else batch.run(sources, progress)
+        with self._vault.flushing_in_bulk():
+            return batch.upgrade_stored(progress) if upgrade and not sources else batch.run(sources, progress)
 
     def confirm(self, note: str) -> Note:
         """Raise a note's confidence, and keep an episode from fading."""
@@ -258,16 +262,13 @@ class Memory:
         with self._vault.writing():
             return restore_notes(self._vault, *self._with_companions(notes, forgotten=True))
 
-    def purge(self, *notes: str, dry_run: bool = False) -> list[str]:
-        """Destroy notes, and their traces in other files and the cache. Returns their paths. Git still has them."""
-        from memnotes.remember.purge import carry_out, plan_purge
+    def purge(self, *notes: str, dry_run: bool = False) -> Purged:
+        """Destroy notes, and their traces in other files and the cache. Git history still has them."""
+        from memnotes.remember.purge import purge
 
         with self._vault.writing():
             doomed, _ = self._with_companions(notes, forgotten=None, purged=True)
-            plan = self._read(lambda view: plan_purge(view, doomed))
-            if not dry_run:
-                carry_out(self._index, plan)
-        return plan.deletions
+            return purge(self._index, self._scope, doomed, dry_run=dry_run)
 
     def consolidate(self, *, apply: bool = False, llm: str | None = None) -> list[Proposal]:
         """Find near-duplicates, stale episodes and, with a model, general facts. Only `apply` changes anything."""

@@ -10,7 +10,15 @@ from typing import Any
 
 import click
 
-from memnotes.cli.options import complete_note, complete_tag, filter_options, json_option, text_or_stdin, with_memory
+from memnotes.cli.options import (
+    ANY_TEXT,
+    complete_note,
+    complete_tag,
+    filter_options,
+    joined,
+    json_option,
+    with_memory,
+)
 from memnotes.cli.output import can_ask, day_text, plural, say, show, show_json, styled, write
 from memnotes.errors import InputError
 from memnotes.memory import Memory
@@ -31,7 +39,13 @@ def note_line(note: Note) -> str:
     title = "".join(f"[{mark}] " for mark, holds in marks.items() if holds) + note.title
     start = f"{one_line(note.id)[:8]:8}  {day_text(note.date):10}  {note.type:10}  "
     if sys.stdout.isatty():
-        return styled(start, dim=True) + one_line(title, max(20, shutil.get_terminal_size().columns - len(start)))
+        room, path = shutil.get_terminal_size().columns - len(start), one_line(note.path)
+        shown = one_line(title, max(8, room))
+        return (
+            styled(start, dim=True)
+            + shown
+            + styled(f"  {path}" if len(shown) + 2 + len(path) <= room else "", dim=True)
+        )
     return f"{start}{one_line(title)}  ({one_line(note.path)})"
 
 
@@ -45,8 +59,8 @@ def _require_editor(remedy: str) -> None:
         raise InputError(f"there is no terminal and no $EDITOR; {remedy}")
 
 
-@click.command()
-@click.argument("text", required=False)
+@click.command(context_settings=ANY_TEXT)
+@click.argument("text", nargs=-1)
 @click.option("--type", type=click.Choice(ADDABLE_TYPES), default="fact", show_default=True, help="The kind of note.")
 @click.option("--title", help="A title.")
 @click.option(
@@ -58,7 +72,7 @@ def _require_editor(remedy: str) -> None:
 @click.option("--replaces", metavar="NOTE", shell_complete=complete_note, help="The note that this supersedes.")
 @json_option
 @with_memory()
-def add(memory: Memory, text: str | None, as_json: bool, **details: Any) -> None:
+def add(memory: Memory, text: tuple[str, ...], as_json: bool, **details: Any) -> None:
     """Write a note, and print its path.
 
     TEXT may be `-` for standard input; without it, your editor opens. A repeat confirms the existing note,
@@ -68,9 +82,9 @@ def add(memory: Memory, text: str | None, as_json: bool, **details: Any) -> None
     Example:
       memnotes add "I moved to Lisbon in February." --tag home
     """
-    if text is None:
+    if not text:
         _require_editor("give the text as an argument, or `-` to read standard input")
-    written = (click.edit("", extension=".md") or "") if text is None else text_or_stdin(text)
+    written = joined(text) if text else click.edit("", extension=".md") or ""
     added = memory.add(written, **details)
     if as_json:
         show_json(dataclasses.asdict(added))

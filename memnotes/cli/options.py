@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 Command = Callable[..., Any]
 MAX_INPUT_BYTES = 50_000_000
+# For a command that takes free text, which may start with a dash.
+ANY_TEXT = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 yes_option = click.option("-y", "--yes", is_flag=True, help="Go on without asking.")
@@ -42,7 +44,7 @@ def with_memory(
             from memnotes.memory import Memory
             from memnotes.vault.project import repository_here
 
-            root = places.find_vault(chosen_vault(), upward=upward)
+            root = places.find_vault(given.pop("vault") or chosen_vault(), upward=upward)
             project, everywhere = given.pop("project", None), given.pop("all_projects", False)
             if project and everywhere:
                 raise click.UsageError("give either --project or --all-projects")
@@ -60,7 +62,7 @@ def with_memory(
             click.option("--user", metavar="NAME", help="The user whose notes these are."),
             click.option("--agent", metavar="NAME", help="The agent whose notes these are."),
         ]
-        decorated: Command = run
+        decorated: Command = click.option("--vault", hidden=True)(run)  # People put it after the command too.
         for option in reversed(options) if scoped else ():
             decorated = option(decorated)
         return decorated
@@ -81,6 +83,22 @@ def filter_options(command: Command) -> Command:
     for option in reversed(options):
         command = option(command)
     return command
+
+
+def joined(words: tuple[str, ...]) -> str:
+    """Free text, given as one argument or as several. A word that looks like a flag is likelier a mistake."""
+    context = click.get_current_context()
+    if words == ("-h",):
+        click.echo(context.get_help())
+        context.exit()
+    for word in words:
+        if (
+            word.startswith("--")
+            and word[2:].replace("-", "").isalpha()
+            and (len(words) > 1 or context.command.name == "add")
+        ):
+            raise click.NoSuchOption(word)
+    return text_or_stdin(" ".join(words))
 
 
 def text_or_stdin(text: str) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from memnotes.cli.options import filter_options, json_option, text_or_stdin, with_memory
+from memnotes.cli.options import ANY_TEXT, filter_options, joined, json_option, with_memory
 from memnotes.cli.output import day_text, plural, say, show, show_json, styled, write
 from memnotes.memory import Memory
 
@@ -15,20 +15,10 @@ if TYPE_CHECKING:
     from memnotes.recall.search import Hit
 
 _EXCERPT_CHARS = 240
-# So that a query may start with a dash, as `-word` does.
-_ANY_TEXT = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 _as_of_option = click.option("--as-of", metavar="DATE", help="Answer from what held then, without anything said later.")
 
 
-def _joined(words: tuple[str, ...]) -> str:
-    """A word that looks like a long option is likelier a mistake than a query."""
-    for word in words:
-        if len(words) > 1 and word.startswith("--") and word[2:].replace("-", "").isalpha():
-            raise click.NoSuchOption(word)
-    return text_or_stdin(" ".join(words))
-
-
-@click.command(context_settings=_ANY_TEXT)
+@click.command(context_settings=ANY_TEXT)
 @click.argument("query", nargs=-1)
 @click.option("--budget", type=click.IntRange(0), metavar="TOKENS", help="Fill up to this many tokens.")
 @click.option("--max-chars", type=click.IntRange(0), metavar="N", help="Fill up to this many characters.")
@@ -50,7 +40,7 @@ def context(
       memnotes context "which hotel did you recommend?" | llm "Which hotel was it?"
       memnotes context --with-prompt "which hotel did you recommend?" | claude -p
     """
-    prompt = _joined(query)
+    prompt = joined(query)
     found = memory.context(prompt, **limits)
     if as_json:
         text = found.with_prompt(prompt) if with_prompt else found.text
@@ -66,7 +56,7 @@ def context(
     _mention_other_projects(found.elsewhere)
 
 
-@click.command(context_settings=_ANY_TEXT)
+@click.command(context_settings=ANY_TEXT)
 @click.argument("query", nargs=-1, required=True)
 @click.option("-n", "--limit", type=click.IntRange(1), default=10, show_default=True, metavar="N", help="How many.")
 @filter_options
@@ -82,7 +72,7 @@ def search(memory: Memory, query: tuple[str, ...], as_json: bool, **options: Any
     Example:
       memnotes search '"night train" tokyo -hostel' --since 2026-01-01
     """
-    hits = memory.search(_joined(query), **options)
+    hits = memory.search(joined(query), **options)
     if as_json:
         show_json(list(map(vars, hits)))
     else:

@@ -135,10 +135,12 @@ def forget(memory: Memory, notes: tuple[str, ...], query: str | None, everything
             click.echo(note_line(note), err=True)
         chosen = [note.path for note in matches]
     if purge:
-        doomed = memory.purge(*chosen, dry_run=True)
-        listed = f" ({', '.join(doomed[:5])}{', …' * (len(doomed) > 5)})"
-        confirm(f"Destroy {plural(len(doomed), 'note')}{listed} and every trace, for good?", yes)
-        show("\n".join(memory.purge(*chosen)))
+        plan = memory.purge(*chosen, dry_run=True)
+        for verb, paths in (("destroy", plan.deleted), ("remove traces from", plan.edited)):
+            for path in paths:
+                say(f"{verb} {path}")
+        confirm(f"Destroy {plural(len(plan.deleted), 'note')} for good?", yes)
+        show("\n".join(memory.purge(*chosen).deleted))
         say("Purged from the vault and the cache. Git history, backups and the original sources still have the text.")
         return
     confirm(f"Forget {plural(len(chosen), 'note')}?", yes or bool(notes))

@@ -12,7 +12,7 @@ from memnotes.index import catalog
 from memnotes.index.postings import Postings
 from memnotes.model import NoteInfo, Problem
 from memnotes.vault import names
-from memnotes.vault.log import Event
+from memnotes.vault.log import PURGE, Event
 
 _FILE_OF_PATH = "(SELECT file FROM files WHERE path = ?)"
 _PASSAGES = (
@@ -102,6 +102,11 @@ class Snapshot:
     def notes_of_conversation(self, conversation: str) -> list[NoteInfo]:
         return self._select("conversation = ?", conversation)
 
+    def conversation_ids(self) -> set[str]:
+        """Every conversation that a note or the log speaks of, among other ids."""
+        query = "SELECT conversation FROM notes UNION SELECT conversation FROM events UNION SELECT id FROM events"
+        return {name for (name,) in self._run(query)}
+
     def pinned_and_standing(self) -> list[NoteInfo]:
         return self._select("file IN (SELECT file FROM notes WHERE pinned OR standing)")
 
@@ -146,11 +151,9 @@ class Snapshot:
     def events_in(self, conversation: str) -> list[Event]:
         return self._events("conversation", conversation)
 
-    def turns_logged_outside(self, conversation: str) -> set[str]:
-        """The turns that purges took from other conversations."""
-        rows = self._run(
-            "SELECT turns FROM events WHERE conversation IS NOT NULL AND conversation != ?", (conversation,)
-        )
+    def purged_turns(self, outside: str = "") -> set[str]:
+        """The turns that purges took whole, from every conversation but one."""
+        rows = self._run("SELECT turns FROM events WHERE conversation != ? AND kind = ?", (outside, PURGE))
         return {turn for (turns,) in rows for turn in turns.split()}
 
     def problems(self) -> list[Problem]:

@@ -38,6 +38,15 @@ class Candidate(NamedTuple):
         return self.passage.speaker or self.passage.role or self.note.speaker
 
 
+def is_topic_list(candidate: Candidate) -> bool:
+    """A generated summary's topics are words to find it by, and state nothing."""
+    return (
+        candidate.passage.kind == catalog.SUMMARY
+        and candidate.passage.heading == "Topics"
+        and not candidate.note.edited
+    )
+
+
 def rank_order(candidate: Candidate) -> tuple[float, str, int]:
     """A sort key, best first, that does not depend on how the index was built."""
     return -round(candidate.score, 9), candidate.note.path, candidate.passage.position

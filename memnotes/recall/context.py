@@ -4,22 +4,25 @@ from __future__ import annotations
 
 import zlib
 from collections.abc import Collection, Iterable
+from itertools import islice
 from math import inf
 from typing import TYPE_CHECKING
 
 from memnotes.index import catalog
 from memnotes.model import Context, NoteInfo, Recalled
-from memnotes.recall.candidates import Candidate, Shelf
+from memnotes.recall.candidates import Candidate, Shelf, is_topic_list
 from memnotes.recall.pack import Packer, Size
+from memnotes.recall.query import asks_about_me
 from memnotes.recall.relevance import relevant_to
 from memnotes.recall.render import CURRENT, OUTDATED, PINNED, Entry, entry_for, in_reading_order
 from memnotes.recall.tokens import estimate_tokens
+from memnotes.recall.traces import sentences_of
 from memnotes.recall.view import View, age_order
 
 if TYPE_CHECKING:
     from memnotes.index.vectors import Embedder
 
-_RECENT_SESSIONS = 3
+_RECENT_SESSIONS, _MAIN_FACTS = 3, 30
 # Once this many in a row have not fitted, the room is used.
 _MOST_MISFITS = 12
 
@@ -42,7 +45,10 @@ def build_context(
     kept_in_view = sorted(filter(view.is_current, view.remembered(view.index.pinned_and_standing())), key=_priority)
     assembly.pin([note for note in kept_in_view if note.pinned], "pinned")
     standing = [note for note in kept_in_view if not note.pinned]
-    if prompt and prompt.strip():
+    if prompt and asks_about_me(prompt):
+        assembly.pin(standing, "a standing instruction")
+        assembly.add(_main_facts(assembly.shelf))
+    elif prompt and prompt.strip():
         room = min(limit.tokens * 4, limit.chars)
         ranked, explanation = relevant_to(prompt, assembly.shelf, room, sized if fill is None else fill, embedder)
         assembly.explanation += explanation
@@ -106,8 +112,22 @@ class _Assembly:
         news = [found for new in versions for found in self.shelf.whole(new, candidate.score, "replaces a match")[:3]]
         entries = [entry_for(found, CURRENT, view) for found in news if self._is_new(found)]
         if is_current and self._is_new(candidate):
-            entries.append(entry_for(candidate, OUTDATED if ended else CURRENT, view))
+            entries += self._by_validity(candidate) if ended else [entry_for(candidate, CURRENT, view)]
         return entries
+
+    def _by_validity(self, candidate: Candidate) -> list[Entry]:
+        """The rest of a turn stays true when one of its sentences does not."""
+        passage = candidate.passage
+        said: dict[int, list[str]] = {CURRENT: [], OUTDATED: []}
+        for sentence in sentences_of(passage.text):
+            ended = self.shelf.traces.outdated_by(candidate.note, passage._replace(text=sentence))
+            said[OUTDATED if ended else CURRENT].append(sentence)
+        if not all(said.values()):
+            return [entry_for(candidate, OUTDATED, self.view)]
+        parts = {
+            section: candidate._replace(passage=passage._replace(text=" ".join(kept))) for section, kept in said.items()
+        }
+        return [entry_for(part, section, self.view) for section, part in parts.items()]
 
     def _is_new(self, candidate: Candidate) -> bool:
         if not self._exclude:
@@ -157,12 +177,23 @@ def _always_applies(view: View, note: NoteInfo) -> bool:
     return not {"when", "whenever", "if"}.intersection(words)
 
 
+def _main_facts(shelf: Shelf) -> list[Candidate]:
+    view = shelf.view
+    facts = (
+        note for note in sorted(view.index.notes("fact"), key=_priority) if view.sees(note) and view.is_current(note)
+    )
+    return [found for note in islice(facts, _MAIN_FACTS) for found in shelf.whole(note, 0.0, "a fact about the user")]
+
+
 def _recent_summaries(shelf: Shelf) -> list[Candidate]:
     """The newest sessions' summaries; the first lines of each come before the rest of any."""
     sessions = sorted(shelf.view.index.notes("session"), key=age_order, reverse=True)
     recent: list[list[Candidate]] = []
     for session in sessions:
-        if shelf.view.remembered([session]) and (lines := shelf.whole(session, 0.0, "a recent conversation")):
+        lines = shelf.whole(session, 0.0, "a recent conversation")
+        if lines := [
+            line for line in lines if not (is_topic_list(line) or shelf.traces.outdated_by(session, line.passage))
+        ]:
             recent.append(lines)
         if len(recent) == _RECENT_SESSIONS:
             break

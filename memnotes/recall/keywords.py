@@ -37,7 +37,9 @@ class Keywords:
         if len(term) < 4 or not (term.isalpha() and term.isascii()):
             return []
         postings = self._index.postings
-        longer = sorted(other for other in set(postings.terms_from(term)) if other.isalpha() and other != term)
+        # Many words start with any four letters by chance: "port", "Porto".
+        starting = set(postings.terms_from(term)) if len(term) > 4 or not self.passages_with(term) else set()
+        longer = sorted(other for other in starting if other.isalpha() and other != term)
         found = [
             other for other in [*longer, *(term[:end] for end in range(4, len(term)))] if self.passages_with(other)
         ]

@@ -72,7 +72,7 @@ def unreviewed(view: View, since: dt.date) -> list[NoteInfo]:
 
 
 def matching(view: View, query: str | None, *, forgotten_too: bool) -> list[NoteInfo]:
-    """The notes with all of a query's words in one passage, or with no query all that carry the caller's scope.
+    """Of the notes that carry the caller's scope, those with all of a query's words in one passage, or else all.
 
     A conversation is listed only where no fact that matches came from it, since forgetting that withholds its text.
     """
@@ -80,12 +80,7 @@ def matching(view: View, query: str | None, *, forgotten_too: bool) -> list[Note
     if query is None:
         if not (scope.project or scope.user or scope.agent):
             raise InputError("say what to forget: notes, a --query, or a --project, --user or --agent")
-        wanted = (bool(scope.project), bool(scope.user), bool(scope.agent))
-        found = [
-            note
-            for note in view.index.notes()
-            if all(has or not needs for has, needs in zip((note.project, note.user, note.agent), wanted, strict=True))
-        ]
+        found = view.index.notes()
     else:
         keywords = Keywords(view.index)
         holders = [
@@ -97,7 +92,8 @@ def matching(view: View, query: str | None, *, forgotten_too: bool) -> list[Note
         found = [
             note for note in found if note.type not in ("session", "transcript") or note.conversation not in covered
         ]
-    return [note for note in found if scope.sees(note, aliases) and (forgotten_too or not note.forgotten)]
+    found = [note for note in found if scope.sees(note, aliases) and scope.is_carried_by(note)]
+    return [note for note in found if forgotten_too or not note.forgotten]
 
 
 def _load_note(view: View, info: NoteInfo, traces: Traces) -> Note:

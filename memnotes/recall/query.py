@@ -19,7 +19,9 @@ _MOST_TERMS = 48
 _EXTRA_TERM_WEIGHT = 0.5
 
 _QUESTION = re.compile(
-    r"[?？](?:\s|$)|^\W*(?:who|what|when|where|which|why|how|did|do|does|have|has|is|are|can|could|remind|tell)\b", re.I
+    r"[?？](?:\s|$)|^\W*(?:who|what|when|where|which|why|how|did|do|does|have|has|is|are|can|could|remind|tell"
+    r"|explain|describe|define|compare|name|list|give)\b",
+    re.I,
 )
 _ABOUT_ASSISTANT = re.compile(
     r"\byou(?:'ve| have| had)?(?: \w+ly)? (?:said|told|gave|wrote|made|came up|\w{3,}[^e]ed)\b"
@@ -90,6 +92,21 @@ def read_question(text: str, view: View) -> Question:
         is_question=bool(_QUESTION.search(text)),
         about_assistant=bool(_ABOUT_ASSISTANT.search(text)),
         about_the_past=bool(_ABOUT_THE_PAST.search(text)),
+    )
+
+
+def narrower(question: Question, view: View) -> list[Question]:
+    """The questions within a paragraph, without what leads up to them."""
+    sentences = re.split(r"(?<=[.!?])\s+", question.text)
+    asked = [sentence for sentence in sentences if _QUESTION.search(sentence)][-2:]
+    if past := _ABOUT_THE_PAST.search(sentences[-1]):
+        asked.append(sentences[-1][past.start() :])
+    return [read_question(text, view) for text in dict.fromkeys(asked) if text != question.text]
+
+
+def asks_about_me(prompt: str) -> bool:
+    return len(prompt) < 100 and bool(
+        re.search(r"(?i)\b(?:(?:know|remember|tell me) about (?:me|myself)|who am i)\W*$", prompt)
     )
 
 

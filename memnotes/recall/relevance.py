@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from memnotes.index import catalog
 from memnotes.recall import silence
-from memnotes.recall.candidates import Candidate, Shelf
+from memnotes.recall.candidates import Candidate, Shelf, is_topic_list
 from memnotes.recall.keywords import Keywords
 from memnotes.recall.matching import Matches
-from memnotes.recall.query import questions_in
+from memnotes.recall.query import narrower, questions_in
 from memnotes.recall.rank import best_of, rank
 from memnotes.safetext import one_line
 
@@ -40,8 +40,13 @@ def relevant_to(
     for question in questions_in(prompt, shelf.view):
         matches = Matches(question, shelf, keywords, depth, embedder)
         verdict = silence.judge(matches)
+        for part in () if verdict.fits else narrower(question, shelf.view):
+            within = Matches(part, shelf, keywords, depth, embedder)
+            if (second := silence.judge(within)).fits:
+                matches, verdict = within, second
+                break
         explanation.append(
-            f'"{one_line(question.text, 60)}": {"answered" if verdict.fits else "nothing"}, as {verdict.reason}'
+            f'"{one_line(matches.question.text, 60)}": {"answered" if verdict.fits else "nothing"}, as {verdict.reason}'
         )
         if verdict.fits:
             answered.append((matches, verdict))
@@ -83,7 +88,7 @@ def _says_something(candidate: Candidate, matches: Matches) -> bool:
     """A summary's list of topics is only for finding it, and "Noted." is only next to a match."""
     passage = candidate.passage
     if passage.kind == catalog.SUMMARY:
-        return passage.heading != "Topics" or bool(candidate.note.edited)
+        return not is_topic_list(candidate)
     previous = matches.passages.get((passage.file, passage.position - 1))
     is_answer = bool(previous and "?" in previous.text)
     return len(passage.text) > _FILLER_CHARS or passage.number in matches.scores or is_answer

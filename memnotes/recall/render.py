@@ -33,7 +33,9 @@ class Entry(NamedTuple):
 
     @property
     def line(self) -> str:
-        speaker = self.candidate.speaker
+        passage = self.candidate.passage
+        is_item = self.candidate.note.type == "session" and passage.heading != "Summary"
+        speaker = passage.heading if is_item else self.candidate.speaker
         return f"{_inert(one_line(speaker, 40))}: {self.text}" if speaker else self.text
 
 
@@ -78,7 +80,11 @@ def render(entries: Iterable[Entry]) -> str:
         previous = None
         for entry in group:
             passage = entry.candidate.passage
-            if previous and (previous.file, previous.turn) == (passage.file, passage.turn):
+            if previous and (previous.file, previous.turn, previous.heading) == (
+                passage.file,
+                passage.turn,
+                passage.heading,
+            ):
                 lines[-1] += (passage.joint if passage.position == previous.position + 1 else "\n… ") + entry.text
             else:
                 lines.append(entry.line)

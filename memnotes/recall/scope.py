@@ -4,7 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
+from memnotes.errors import InputError
 from memnotes.model import NoteInfo
+from memnotes.safetext import storable
 from memnotes.vault.project import Project
 
 
@@ -13,8 +15,10 @@ class Scope:
 
     def __init__(self, project: Project | None = None, user: str | None = None, agent: str | None = None) -> None:
         self.project = project
-        self.user = (user or "").strip() or None
-        self.agent = (agent or "").strip() or None
+        # Programs pass numeric ids, and neither 0 nor an empty name may slip into meaning "everyone".
+        self.user, self.agent = (None if name is None else storable(str(name)).strip() for name in (user, agent))
+        if "" in (self.user, self.agent):
+            raise InputError("the name of a user or an agent cannot be empty; leave it out for the global scope")
         self._matches: dict[tuple[str, str | None], bool] = {}
 
     def sees(self, note: NoteInfo, aliases: Mapping[str, tuple[str, ...]]) -> bool:
@@ -28,6 +32,11 @@ class Scope:
         """Whether a note written in this scope would stand beside that one, and so may repeat or replace it."""
         same_project = self._is_ours(note, aliases) if note.project else self.project is None
         return same_project and (note.user, note.agent) == (self.user, self.agent)
+
+    def is_carried_by(self, note: NoteInfo) -> bool:
+        """Whether a note that is seen is so because of this scope, and not because it is everyone's."""
+        pairs = ((note.project, self.project), (note.user, self.user), (note.agent, self.agent))
+        return all(theirs or not ours for theirs, ours in pairs)
 
     def without_project(self) -> Scope:
         return Scope(None, self.user, self.agent)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from memnotes.dates import from_iso, local_day
 from memnotes.index import words
 from memnotes.model import NoteInfo
-from memnotes.recall.candidates import Candidate, Shelf, rank_order
+from memnotes.recall.candidates import Candidate, Shelf, is_topic_list, rank_order
 from memnotes.recall.keywords import Keywords
 from memnotes.recall.matching import Matches
 from memnotes.recall.query import read_question
@@ -101,6 +101,11 @@ def search(view: View, query: str, limit: int, filters: Filters, history: bool, 
         ranked = rank(Matches(question, shelf, keywords, max(_LEAST_DEPTH, 2 * limit), embedder, loosely=False))
     else:
         ranked = sorted(_literal_matches(shelf, text), key=rank_order)
+    # A summary line that only repeats a turn's words is no second hit.
+    talked = {found.note.conversation for found in ranked if found.passage.turn}
+    ranked = [
+        found for found in ranked if found.score and not (is_topic_list(found) and found.note.conversation in talked)
+    ]
     sought = {*question.terms, *question.extras, *question.speakers}
     results = Results(_hit(found, shelf, sought) for found in ranked[:limit])
     results.elsewhere = len(shelf.in_other_projects)

@@ -44,6 +44,12 @@ class Evidence:
         top = max((matches.scores.get(seed.number, 0.0) for seed in matches.seeds), default=0.0) or 1.0
         self._match = {place: matches.scores.get(found.number, 0.0) / top for place, found in matches.passages.items()}
         self._terms = {place: matches.terms_in(found) for place, found in matches.passages.items()}
+        for place, found in matches.passages.items():
+            # A fact is said once, in few words: "I moved to Oslo" has to do for "where do I live?".
+            if found.kind == catalog.STATEMENT:
+                self._terms[place] |= {
+                    term for term, others in matches.instances.items() if matches.has_any(found, others)
+                }
         present = {term: weight for term, weight in matches.weights.items() if matches.keywords.passages_with(term)}
         self._shares = {term: weight / sum(present.values()) for term, weight in present.items()}
         self._nearest = max(map(matches.similarity, matches.nearest), default=0.0) or 1.0

@@ -107,7 +107,9 @@ class _Coverage:
             return _PAST_BAR
         is_personal = bool(_FIRST_PERSON.search(question.text))
         is_named = self._matches.has_any(seed, self._names)
-        if (seed.kind == catalog.STATEMENT and (is_personal or is_named)) or (is_personal and is_named and not extra):
+        if (seed.kind == catalog.STATEMENT and (is_personal or is_named or not question.is_question)) or (
+            is_personal and is_named and not extra
+        ):
             return _NOTED_BAR
         if seed.kind in (catalog.STATEMENT, catalog.PROSE) and not (is_personal or is_named):
             return _WRITTEN_BAR

@@ -20,6 +20,10 @@ NEUTRAL_TITLE = "Conversation"
 _SENTENCE = r"(?m)\S[^\n]*?(?:[.!?](?=\s)|[。！？]|$)"
 
 
+def sentences_of(text: str) -> list[str]:
+    return re.findall(_SENTENCE, text)
+
+
 class Gist:
     """What gives a fact away."""
 

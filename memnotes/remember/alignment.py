@@ -20,8 +20,8 @@ def turns_of(messages: Sequence[Message], cleaner: Cleaner) -> list[Turn]:
     """Ids are made from the cleaned text, as a hash of a secret would let it be guessed."""
     seen: Counter[tuple[str, ...]] = Counter()
     turns = []
-    for message in messages:
-        if text := cleaner.text(message.text):
+    for message, text in zip(messages, cleaner.in_turn(message.text for message in messages), strict=True):
+        if text:
             identity = (message.key or "", message.role, text)
             seen[identity] += 1
             turn_id = names.derived_id(*identity, str(seen[identity]))[: transcript.TURN_ID_LENGTH]

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from memnotes.remember.redact import Redactor, strip_recalled
+from memnotes.remember.redact import MARK, Redactor, strip_recalled
 from memnotes.safetext import one_line, storable
 from memnotes.vault.encoding import unix_lines
 
+_MOST_ECHOED = 200
 _REMOTE_IMAGE = re.compile(r"!+(?=\[(?!\[))")
 _LOADING_TAG = re.compile(r"<(?=(?:img|picture|source|video|audio|iframe|embed|object|link|image|svg|style)\b)", re.I)
 _CODE = re.compile(r"(^```.*?^```[ \t]*$|`[^`\n]+`)", re.MULTILINE | re.DOTALL)
@@ -26,6 +27,19 @@ class Cleaner:
 
     def text(self, text: str) -> str:
         return self._redactor.clean(strip_recalled(unix_lines(storable(text)))).strip()
+
+    def in_turn(self, texts: Iterable[str]) -> Iterator[str]:
+        """A conversation's texts in order. A secret is removed from later ones too, where it is often echoed bare."""
+        known: set[str] = set()
+        for text in texts:
+            before = self.redacted
+            cleaned = self.text(text)
+            if self.redacted > before and len(known) < _MOST_ECHOED:
+                known |= self._redactor.values_in(text)
+            for value in sorted(known, key=lambda value: (-len(value), value)):
+                self._redactor.count += cleaned.count(value)
+                cleaned = cleaned.replace(value, MARK)
+            yield cleaned
 
     def label(self, text: str | None) -> str | None:
         """A title, a name or a tag."""

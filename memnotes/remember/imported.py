@@ -34,8 +34,8 @@ class Importer:
         self._cleaner = cleaner
         self._dry_run = dry_run
         self._written: dict[str, str] = {}
-        # Which file gave which note is this machine's knowledge, so it stays out of the vault.
-        self._sources_file = os.path.join(places.cache_folder(index.vault.root), "documents.json")
+        # Which file gave which note is this machine's knowledge, so it stays out of the vault. It holds only hashes.
+        self._sources_file = places.state_file(f"documents-{names.derived_id(index.vault.root)}.json")
         self._sources: dict[str, str] | None = None
 
     def memory(self, memory: ForeignMemory, scope: Scope) -> Outcome:
@@ -48,36 +48,32 @@ class Importer:
         name, body = self._cleaner.label(document.name) or "document", self._body(document)
         family = names.derived_id(name, *(value or "" for value in scope.keys().values()))
         source_key = source and names.derived_id(family, source)
-        note_id = self._earlier_version(family, body, source_key) or names.derived_id(family, body_hash(body))
+        sources = self._known_sources()
+        note_id = (
+            self._with_text(family, body) or sources.get(source_key or "") or names.derived_id(family, body_hash(body))
+        )
         outcome = self._put(note_id, "document", document, body, {"file": name, **scope.keys(), "mn_document": family})
-        if source_key and outcome.path:
-            self._known_sources()[source_key] = note_id
+        # Only the file that a note came from may change it: files that share a name, or once shared a text, differ.
+        if source_key and outcome.path and (outcome.state == "new" or note_id not in sources.values()):
+            sources[source_key] = note_id
         return outcome
 
     def close(self) -> None:
         if self._sources and not self._dry_run:
-            with suppress(OSError), open(self._sources_file, "w", encoding="utf-8") as file:
-                json.dump(self._sources, file)
+            with suppress(OSError):
+                os.makedirs(os.path.dirname(self._sources_file), exist_ok=True)
+                with open(f"{self._sources_file}.{os.getpid()}", "w", encoding="utf-8") as file:
+                    json.dump(self._sources, file)
+                os.replace(file.name, self._sources_file)
 
     def _body(self, record: Document | ForeignMemory) -> str:
         return without_remote_images(self._cleaner.text(record.text))
 
-    def _earlier_version(self, family: str, body: str, source_key: str | None) -> str | None:
-        """Of the documents with this name: one with this text, from this path, or else mostly the same lines.
-
-        Two files that only share a name, as READMEs do, must not overwrite each other.
-        """
+    def _with_text(self, family: str, body: str) -> str | None:
+        """The id of the document with this name and this text."""
         notes = self._index.read(lambda snapshot: snapshot.notes_named(family), refresh=False)
-        files = [NoteFile(note.path, self._vault.read(note.path), self._vault.layout) for note in notes]
-        if same := [file for file in files if file.text("mn_hash") == body_hash(body)]:
-            return same[0].info.id
-        if (from_here := self._known_sources().get(source_key or "")) in [file.info.id for file in files]:
-            return from_here
-        for file in files:
-            old, new = ({line for line in text.split("\n") if line.strip()} for text in (file.body, body))
-            if file.info.id not in self._written and len(old & new) * 5 >= len(old) * 4:
-                return file.info.id
-        return None
+        files = (NoteFile(note.path, self._vault.read(note.path), self._vault.layout) for note in notes)
+        return next((file.info.id for file in files if file.text("mn_hash") == body_hash(body)), None)
 
     def _known_sources(self) -> dict[str, str]:
         if self._sources is None:

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import datetime as dt
+import io
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from memnotes import places
-from memnotes.dates import local_day
+from memnotes.dates import from_iso, local_day
 from memnotes.errors import InputError, LLMAccessError, VaultError, WriteError
 from memnotes.index.store import Index
 from memnotes.model import Turn
@@ -20,6 +21,7 @@ from memnotes.remember.cleaning import Cleaner
 from memnotes.remember.imported import Importer, Outcome
 from memnotes.remember.learn import Learner
 from memnotes.remember.transcripts import Conversations, StoredConversation
+from memnotes.safetext import storable
 from memnotes.sources import read
 from memnotes.sources.records import Conversation, Document, ForeignMemory, Record, Skipped
 from memnotes.vault import names
@@ -29,7 +31,7 @@ from memnotes.vault.transcript import PURGED_TEXT, RETRACTED
 if TYPE_CHECKING:
     from memnotes.llm.backend import Backend
 
-# A file or folder, an open binary stream, or a plain transcript or message list in memory.
+# A file or folder, text of several lines, an open binary stream, or a plain transcript or message list in memory.
 Source = str | Path | BinaryIO | Mapping[str, Any] | Sequence[Mapping[str, Any]]
 
 
@@ -114,7 +116,9 @@ class Ingestion:
         return self._finish()
 
     def _inputs(self, source: Source) -> Iterator[tuple[str, Iterable[Record]]]:
-        if isinstance(source, str | Path):
+        if isinstance(source, str) and "\n" in source:
+            yield "stdin", read.read_stream(io.BytesIO(storable(source).encode()), "text", self._options.format)
+        elif isinstance(source, str | Path):
             given = Path(source).expanduser()
             for found in read.find_files([given]):
                 if isinstance(found, Skipped):
@@ -180,7 +184,11 @@ class Ingestion:
         length = alignment.opening_length(turns)
         candidates = self._conversations.look_up([named_by(count) for count in range(length, 0, -1)])
         while True:
-            parting = {stored.id: self._parting(stored, turns) for stored in candidates if stored.exists}
+            parting = {
+                stored.id: self._parting(stored, turns, conversation.date or self._options.date)
+                for stored in candidates
+                if stored.exists
+            }
             for stored in candidates:
                 if stored.exists and parting[stored.id] is None:
                     return stored
@@ -189,10 +197,15 @@ class Ingestion:
             length = max(length, parting[candidates[0].id] or 0) + 1
             candidates = self._conversations.look_up([names.derived_id(named_by(length), str(length))])
 
-    def _parting(self, stored: StoredConversation, turns: Sequence[Turn]) -> int | None:
+    def _parting(self, stored: StoredConversation, turns: Sequence[Turn], began: dt.date | None) -> int | None:
+        """Where they part, or None if they are one. The very same words on another day are another conversation."""
         if not stored.transcript:
             return None
-        return alignment.first_difference(transcripts.read_turns(self._vault, stored.transcript)[1], turns)
+        file, old = transcripts.read_turns(self._vault, stored.transcript)
+        is_same_text = [turn.id for turn in old] == [turn.id for turn in turns]
+        if is_same_text and began and file.info.date and local_day(from_iso(file.info.date)) != local_day(began):
+            return len(turns)
+        return alignment.first_difference(old, turns)
 
     def _store_turns(self, conversation: Conversation, stored: StoredConversation, turns: Sequence[Turn]) -> Outcome:
         began = conversation.date or turns[0].time or self._options.date or dt.date.today()
@@ -204,16 +217,18 @@ class Ingestion:
         if conversation.forks_share_keys:
             marks = [turn for turn in new if turn.role == RETRACTED]
             new = marks + self._conversations.without_forked(stored.id, new[len(marks) :], self._scope)
-        new = [
-            turn._replace(text=PURGED_TEXT) if turn.text and turn.id in stored.purged_turns else turn for turn in new
-        ]
+        purged = stored.purged_turns
+        if not (conversation.id or self._scope.user or self._scope.agent):
+            # With no id to go by, this may be a purged conversation with a word changed somewhere.
+            purged = purged | self._conversations.purged_anywhere.intersection(turn.id for turn in new)
+        new = [turn._replace(text=PURGED_TEXT) if turn.text and turn.id in purged else turn for turn in new]
         self.report.tokens_to_read += sum(estimate_tokens(turn.text) for turn in new) if self._options.dry_run else 0
         if not self._options.dry_run and new:
             if file:
                 transcripts.append_turns(self._vault, path, new)
             else:
                 scope = Scope(self._project(conversation.cwd, conversation.remote), self._scope.user, self._scope.agent)
-                title = None if stored.purged_turns else self._cleaner.label(conversation.title)
+                title = None if purged else self._cleaner.label(conversation.title)
                 values = {"id": stored.id, "type": "transcript", "title": title, "created": began, **scope.keys()}
                 transcripts.create_transcript(self._vault, path, {**values, "mn_format": conversation.format}, new)
         stored.is_new = not file and not stored.session

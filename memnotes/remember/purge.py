@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 import json
+import posixpath
 import re
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
+from urllib.parse import quote, unquote
 
+from memnotes.errors import InputError
+from memnotes.index.snapshot import Snapshot
 from memnotes.index.store import Index
 from memnotes.model import ADDABLE_TYPES, NoteInfo, Turn
+from memnotes.recall.scope import Scope
 from memnotes.recall.traces import NEUTRAL_TITLE, Gist, Trace, trace_of
 from memnotes.recall.view import View
 from memnotes.vault import frontmatter, log, names, transcript
+from memnotes.vault.encoding import decode
 from memnotes.vault.note import LINK_KEYS, body_hash, link_targets
 
 _SHORTEST_QUOTATION = 12
@@ -31,6 +37,31 @@ class PurgePlan:
     deletions: list[str] = field(default_factory=list)
 
 
+@dataclass(frozen=True)
+class Purged:
+    """The notes that were destroyed, and the other files that lost a trace of them or a link to them."""
+
+    deleted: tuple[str, ...]
+    edited: tuple[str, ...]
+
+
+def purge(index: Index, scope: Scope, notes: Sequence[NoteInfo], *, dry_run: bool) -> Purged:
+    vault = index.vault
+
+    def planned(snapshot: Snapshot) -> PurgePlan:
+        view = View(vault, snapshot, scope)
+        for note in notes:
+            _refuse_shared_id(view, note, notes)
+        return plan_purge(view, notes)
+
+    plan = index.read(planned)
+    edits = ((path, change, decode(vault.read(path)).text) for path, change in plan.edits if path not in plan.deletions)
+    edited = tuple(sorted({path for path, change, text in edits if change(text) != text}))
+    if not dry_run:
+        carry_out(index, plan)
+    return Purged(tuple(dict.fromkeys(plan.deletions)), edited)
+
+
 def plan_purge(view: View, notes: Sequence[NoteInfo]) -> PurgePlan:
     """Traces are removed from every scope: the caller may not see them, but they are the same words."""
     plan = PurgePlan()
@@ -43,7 +74,7 @@ def plan_purge(view: View, notes: Sequence[NoteInfo]) -> PurgePlan:
         _plan_links(view, note, notes, plan)
         quoted = [view.index.text_of(note.path), names.stem(note.path)] if note.type in ADDABLE_TYPES else []
         plan.edits += [(path, partial(_scrub_tool_turns, quoted)) for path in with_tools if quoted]
-        from_path = note.id == names.derived_id("path", names.link_key(view.vault.layout.unforgotten(note.path)))
+        from_path = _is_named_by_path(view, note)
         if from_path or not view.is_purged(note.id):
             plan.tombstones.append(log.new_event(log.PURGE_PATH if from_path else log.PURGE, note.id))
     return plan
@@ -63,6 +94,20 @@ def carry_out(index: Index, plan: PurgePlan) -> None:
             log.append_events(vault, *plan.tombstones)
         for path in plan.deletions:
             vault.delete(path)
+
+
+def _refuse_shared_id(view: View, note: NoteInfo, purged: Sequence[NoteInfo]) -> None:
+    """The tombstone would take the other note too."""
+    for other in view.index.notes_with_id(note.id):
+        if other not in purged and not _is_copy(view, other, note) and not _is_named_by_path(view, note):
+            name = other.path if view.sees(other) else "a note outside this scope"
+            raise InputError(
+                f"{note.path} has the same id as {name}; remove the id line from {note.path}, and try again"
+            )
+
+
+def _is_named_by_path(view: View, note: NoteInfo) -> bool:
+    return note.id == names.path_id(view.vault.layout.unforgotten(note.path))
 
 
 def _is_copy(view: View, other: NoteInfo, note: NoteInfo) -> bool:
@@ -106,6 +151,14 @@ def _plan_links(view: View, note: NoteInfo, purged: Sequence[NoteInfo], plan: Pu
         if view.index.linked_notes(link.target)[0].id == note.id:
             instead = [names.link_to(member.path) for member in bridges.get(link.kind, []) if member != other]
             plan.edits.append((other.path, partial(_unlink, link.target, link.kind, instead)))
+    name = note.path.rpartition("/")[2]
+    spellings = {name, quote(name), name.replace(" ", "%20")}
+    files = {passage.file for spelling in spellings for passage in view.index.passages_containing(f"{spelling})")}
+    for other in sorted(map(view.index.note, files), key=lambda other: other.path):
+        if other.type != "transcript":
+            plan.edits.append(
+                (other.path, partial(_unlink_markdown, other.path, view.vault.layout.unforgotten(note.path)))
+            )
     earlier, later = (view.links(note, key) for key in bridges)
     if earlier and later:
         plan.edits.append((later[0].path, partial(_unlink, "", "supersedes", [names.link_to(earlier[0].path)])))
@@ -172,10 +225,27 @@ def _retarget(target: str, stem: str, text: str) -> str:
     return names.WIKILINK.sub(lambda link: f"[[{stem}]]" if names.link_key(link[1]) == target else link[0], text)
 
 
+def _label(label: str | None, target: str) -> str:
+    """A link's label is part of someone's sentence, so it stays unless it gives the note away."""
+    return (
+        label
+        if label and not Gist(names.stem(f"{target}.md")).is_echoed(label, nearby=True)
+        else transcript.PURGED_TEXT
+    )
+
+
+def _unlink_markdown(path: str, target: str, text: str) -> str:
+    def unlinked(link: re.Match[str]) -> str:
+        meant = (posixpath.normpath(posixpath.join(base, unquote(link[2]))) for base in (posixpath.dirname(path), ""))
+        return _label(link[1], target) if target in meant else link[0]
+
+    return re.sub(r"\[([^\[\]\n]*)\]\(([^()\n]+)\)", unlinked, text)
+
+
 def _unlink(target: str, kind: str, instead: list[str], text: str) -> str:
     if kind not in LINK_KEYS:
         return names.WIKILINK.sub(
-            lambda link: transcript.PURGED_TEXT if names.link_key(link[1]) == target else link[0], text
+            lambda link: _label(link[2], target) if names.link_key(link[1]) == target else link[0], text
         )
     value = frontmatter.parse(frontmatter.split(text).header).values.get(kind)
     kept = [f"[[{name}]]" for name in link_targets(value) if names.link_key(name) != target]

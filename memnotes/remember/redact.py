@@ -51,8 +51,11 @@ _COMMAND_PASSWORD = (
     r"""|(?:\bmysql\w{0,8} [^\n]{0,200}?(?<= )-p|\bsshpass -p ?)["']?([^\s"']++)"""
 )
 
+_PIN = r"\b(?:PIN|CVV|CVC|[Mm]y pin|[Pp]in (?:code|number))(?: code| number)?(?: is| was| ?[:=]) ?(\d{3,8})\b"
+_TABLE_CELL = r"(?i)\| *(?:password|passphrase|secret|token|api[ _-]?key) *\| *((?=[^\s|]{0,80}\d)[^\s|]{6,}+) *\|"
+
 _NAME = (
-    r"(?P<name>pass(?:word|wd|phrase|code)|(?<=[_.-])pass|pwd|secret|token|credentials?"
+    r"(?P<name>pass(?:word|wort|wd|phrase|code)|(?<=[_.-])pass|pwd|secret|token|credentials?"
     r"|(?:api|access|private|account|auth|encryption|signing|master|license|app)[ _-]?key)"
     r"(?:[_-]?(?:key|base|prod|dev|test|value|\d{1,2})){0,2}"
 )
@@ -68,7 +71,7 @@ _ASSIGNMENT = (
 _FLAG = rf"(?i)--(?:[a-z]{{1,20}}-){{0,2}}{_NAME}(?P<sign> )(?!-){_VALUE}"
 _SENTENCE = (
     rf"(?i)\b{_NAME}(?: (?:for|to|on|of)(?: (?!is\b)[^\s,]{{1,40}}){{1,4}})?"
-    rf"(?P<sign> (?:is|was)(?: now| still| set to)?:? ){_VALUE}"
+    rf"(?P<sign> (?:is|was|ist)(?: now| still| set to)?:? ){_VALUE}"
 )
 _PLACEHOLDER = (
     r"(?i)\[redacted\]|<[^>]*>?$|\$[{(]|(?-i:\$[A-Z_][A-Z_0-9]*$|\$[a-z_]+$)|\$\d$|\{|%\(|%\w*%?$|[\W_x]*$|.*(?:\.\.\.|…)$"
@@ -126,6 +129,15 @@ class Redactor:
             kept_to = [*(start for start, _, _ in secrets), len(text)]
             text = MARK.join(text[start:end] for start, end in zip(kept_from, kept_to, strict=True))
         return MARK if self._secrets(text) else text
+
+    def values_in(self, text: str) -> set[str]:
+        """The secrets that can be known again without their setting: those that no ordinary word could be."""
+        values = (text[start:end] for start, end, _ in self._secrets(text))
+        return {
+            value
+            for value in values
+            if 6 <= len(value) <= 200 and " " not in value and not (value.isalpha() or value.isdigit())
+        }
 
     def find(self, text: str) -> list[tuple[int, str]]:
         """The line number (from 1) and kind of each secret that `clean` would remove. Counts nothing."""
@@ -310,6 +322,8 @@ _RULES: list[tuple[str, str, _Finder]] = [
     ("token in a URL", "://", partial(_captures, _URL_TOKEN)),
     ("authorization header", "authorization bearer", partial(_captures, _HEADER)),
     ("password in a command", "curl mysql sshpass", partial(_captures, _COMMAND_PASSWORD)),
+    ("PIN", "pin cvv cvc", partial(_captures, _PIN)),
+    ("password or token", "|", partial(_captures, _TABLE_CELL)),
     *(("password or token", _NAME_CUES, partial(_values, pattern)) for pattern in (_ASSIGNMENT, _FLAG, _SENTENCE)),
 ]
 _CUES = [(cue, (kind, finder)) for kind, cues, finder in _RULES for cue in cues.split()]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
+from functools import cached_property
 from typing import Any
 
 from memnotes.dates import local_day
@@ -16,6 +17,8 @@ from memnotes.recall.scope import Scope
 from memnotes.vault import frontmatter, log, names, transcript
 from memnotes.vault.files import Vault
 from memnotes.vault.note import NoteFile
+
+_LOOKED_UP_SINGLY = 20
 
 
 @dataclass
@@ -41,13 +44,25 @@ class Conversations:
     def __init__(self, index: Index) -> None:
         self.index = index
         self._met: dict[str, StoredConversation] = {}
+        self._stored_ids: set[str] | None = None
         self._shared_turns: dict[str, str] = {}
 
     def look_up(self, ids: Sequence[str], *, afresh: bool = False) -> list[StoredConversation]:
+        if not afresh and len(self._met) > _LOOKED_UP_SINGLY:
+            if self._stored_ids is None:
+                self._stored_ids = self.index.read(Snapshot.conversation_ids, refresh=False)
+            self._met |= {
+                name: StoredConversation(name) for name in set(ids) - self._stored_ids if name not in self._met
+            }
         if missing := [name for name in ids if afresh or name not in self._met]:
             found = self.index.read(lambda snapshot: [_describe(snapshot, name) for name in missing], refresh=afresh)
             self._met |= {stored.id: stored for stored in found}
         return [self._met[name] for name in ids]
+
+    @cached_property
+    def purged_anywhere(self) -> set[str]:
+        """The turns that stated a purged fact."""
+        return self.index.read(Snapshot.purged_turns, refresh=False)
 
     def without_forked(self, conversation: str, turns: Sequence[Turn], scope: Scope) -> list[Turn]:
         """Less the turns that a fork copied from a conversation that is already stored."""
@@ -58,7 +73,7 @@ class Conversations:
                 for turn in turns
                 for note in snapshot.conversations_with_turn(turn.id)
                 if note.id != conversation and scope.sees_owner(note)
-            } | snapshot.turns_logged_outside(conversation)
+            } | snapshot.purged_turns(outside=conversation)
 
         elsewhere = self.index.read(held_elsewhere, refresh=False) if turns else set()
         return [

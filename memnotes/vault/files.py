@@ -6,6 +6,7 @@ import errno
 import os
 import stat
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
@@ -20,6 +21,7 @@ MAX_TRANSCRIPT_BYTES = 200_000_000
 # Writers take turns, so one name serves, and the next writer clears what a killed one left.
 STAGING_NAME = ".memnotes.tmp"
 
+_FLUSHED_SINGLY = 40
 _READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
 _REMEDIES = {errno.ENOSPC: "free some space", errno.ENAMETOOLONG: "use a shorter name"}
 
@@ -30,14 +32,19 @@ class Vault:
     def __init__(self, root: str | os.PathLike[str]) -> None:
         self.root = os.path.realpath(os.path.expanduser(root))
         self.layout = read_layout(self.root)
+        self._bulk = threading.local()
 
     def reload(self) -> None:
         self.layout = read_layout(self.root)
 
     def locate(self, path: str) -> str:
         """The full path. Raises VaultError if it, or a symlink on the way, leads outside."""
-        full = os.path.normpath(os.path.join(self.root, path))
-        if not places.is_within(os.path.realpath(full), self.root):
+        full = inner = os.path.normpath(os.path.join(self.root, path))
+        # The root is real already, so unless there is a symlink below it, so is the path.
+        while len(inner) > len(self.root) and not os.path.islink(inner):
+            inner = os.path.dirname(inner)
+        # Windows has junctions too, which are not symlinks.
+        if (inner != self.root or sys.platform == "win32") and not places.is_within(os.path.realpath(full), self.root):
             raise VaultError(f"{path} leads outside the vault; remove the symlink or choose another path")
         return full
 
@@ -70,10 +77,25 @@ class Vault:
                     os.unlink(os.path.join(self.root, STAGING_NAME))
             yield
 
+    @contextmanager
+    def flushing_in_bulk(self) -> Iterator[None]:
+        """Past the first few, flush this thread's new files together at the end: a flush each is most of a big import.
+
+        They are still whole or absent after a kill. Files that replace others are always flushed first.
+        """
+        self._bulk.created = created = list[str]()
+        try:
+            yield
+        finally:
+            del self._bulk.created
+            _flush_files(created[_FLUSHED_SINGLY:])
+
     def create(self, path: str, content: str | bytes) -> None:
         """Raises ConflictError if the path is taken."""
-        with self._staged(path, content) as (staged, full):
+        created: list[str] = getattr(self._bulk, "created", [])
+        with self._staged(path, content, flush=len(created) < _FLUSHED_SINGLY) as (staged, full):
             _rename_without_overwriting(staged, full, path)
+        created.append(full)
 
     def replace(self, path: str, old: bytes, new: bytes) -> None:
         """Raises ConflictError if the file no longer holds `old`. Its permissions stay."""
@@ -112,29 +134,31 @@ class Vault:
             os.unlink(full)
 
     @contextmanager
-    def _changing(self, path: str) -> Iterator[str]:
+    def _changing(self, path: str, *, flush: bool = True) -> Iterator[str]:
         full = self.locate(path)
         try:
             with self.writing():
                 _make_folder(os.path.dirname(full))
                 yield full
-                flush_folder(os.path.dirname(full))
+                if flush:
+                    flush_folder(os.path.dirname(full))
         except OSError as error:
             remedy = _REMEDIES.get(error.errno or 0, "check that the vault is writable")
             raise WriteError(f"cannot write {path}: {error.strerror}; {remedy}, and try again") from error
 
     @contextmanager
-    def _staged(self, path: str, content: str | bytes) -> Iterator[tuple[str, str]]:
+    def _staged(self, path: str, content: str | bytes, *, flush: bool = True) -> Iterator[tuple[str, str]]:
         data = content.encode() if isinstance(content, str) else content
         if len(data) > MAX_NOTE_BYTES and len(data) > self.size_limit(path):
             raise VaultError(f"{path} would be over the limit of {self.size_limit(path) // 10**6} MB; split it")
         staged = os.path.join(self.root, STAGING_NAME)
-        with self._changing(path) as full:
+        with self._changing(path, flush=flush) as full:
             try:
                 with open(staged, "xb") as file:
                     file.write(data)
                     file.flush()
-                    os.fsync(file.fileno())
+                    if flush:
+                        os.fsync(file.fileno())
                 yield staged, full
             finally:
                 with suppress(OSError):
@@ -155,6 +179,17 @@ def _make_folder(folder: str) -> None:
         _make_folder(os.path.dirname(folder))
         os.makedirs(folder, exist_ok=True)
         flush_folder(os.path.dirname(folder))
+
+
+def _flush_files(paths: list[str]) -> None:
+    if paths and sys.platform == "linux":
+        os.sync()  # Only Linux waits for this to finish.
+        return
+    for path in paths:
+        with suppress(FileNotFoundError), open(path, "r+b") as file:
+            os.fsync(file.fileno())
+    for folder in set(map(os.path.dirname, paths)):
+        flush_folder(folder)
 
 
 def flush_folder(folder: str) -> None:

@@ -20,6 +20,11 @@ def derived_id(*parts: str) -> str:
     return hashlib.sha256("\x1f".join(parts).encode("utf-8", "replace")).hexdigest()[:ID_LENGTH]
 
 
+def path_id(path: str) -> str:
+    """The id of a note that has none of its own."""
+    return derived_id("path", link_key(path))
+
+
 def random_id() -> str:
     return os.urandom(ID_LENGTH // 2).hex()
 

@@ -118,7 +118,7 @@ class NoteFile:
         self.problems.append(Problem(self.path, line, "it holds git conflict markers", remedy, "error"))
 
     def _info(self, kind: str, role: str | None) -> NoteInfo:
-        note_id = self.text("id") or names.derived_id("path", names.link_key(self.text("mn_from") or self._home))
+        note_id = self.text("id") or names.path_id(self.text("mn_from") or self._home)
         written_hash = self.text("mn_hash")
         pinned = self._switch("pinned")
         return NoteInfo(

@@ -19,7 +19,8 @@ class Project:
 
     def __init__(self, spelling: str, remote: str | None = None) -> None:
         self._known_remote = remote and normalise(remote)
-        self._spelling = normalise(spelling)
+        is_repository = "\0" not in spelling and os.path.exists(os.path.join(spelling, ".git"))
+        self._spelling = normalise(os.path.abspath(spelling) if is_repository else spelling)
         self.folder: str | None = None
         if os.path.isabs(self._spelling) and os.path.isdir(self._spelling):
             self.folder = repository_of(self._spelling)

@@ -63,6 +63,7 @@ def test_add_takes_an_argument_standard_input_or_the_editor(memory, editor):
         (["add", "x", "--date", "01/02/2026"], "ambiguous"),
         (["add", "  "], "empty"),
         (["add"], "no terminal"),
+        (["add", "x", "--user", ""], "cannot be empty"),
         (["show", "nothing"], "no note matches"),
         (["show", "play"], "matches 2 notes"),
         (["show", "../../etc/passwd"], "no note matches"),
@@ -75,6 +76,13 @@ def test_a_failure_is_one_line_with_its_cause(memory, arguments, cause):
     memory.add("I play chess.")
     done = cli(*arguments, status=1)
     assert (done.stdout, done.stderr.count("\n"), cause in done.stderr) == ("", 1, True)
+
+
+def test_free_text_may_be_unquoted_or_start_with_a_dash(memory):
+    cli("add", "-5 degrees is my freezer setting")
+    cli("add", "I", "like", "tea", "--vault", memory.path)
+    assert {note.text for note in memory.notes()} == {"-5 degrees is my freezer setting", "I like tea"}
+    assert cli("search", "-h").stdout.startswith("Usage")
 
 
 def test_with_no_vault_it_says_how_to_make_one():

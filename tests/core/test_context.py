@@ -41,6 +41,9 @@ def small(memory):
         ("what is my job?", "nurse"),
         ("how is the shop deployed", "Terraform"),
         ("terraform", "Fridays"),
+        ("Sorry, brain fog today. Where do I work?", "nurse"),
+        ("hey claude, remind me where I work", "nurse"),
+        ("upgrade the terraform provider", "Fridays"),
         ("what is my telescpoe?", "Dobsonian"),
         (f"{TRACEBACK}\nanyway, where do I live?", "Lisbon"),
         ("Lorem ipsum dolor sit amet, consectetur.\n\n" * 2500 + "What is my dog called?", "Biscuit"),
@@ -61,6 +64,10 @@ def test_one_fitting_memory_and_no_other(small, prompt, word):
 )
 def test_silence_when_nothing_fits(small, prompt):
     assert small.context(prompt, max_chars=8000).text == ""
+
+
+def test_asking_what_is_known_gives_the_facts(small):
+    assert {part.text for part in small.context("What do you know about me?").parts} == set(FACTS)
 
 
 def test_explain_tells_why_on_standard_error(small):

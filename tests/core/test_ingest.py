@@ -153,6 +153,20 @@ def test_secrets_and_recalled_blocks_are_never_written(memory):
     assert stored.count("is called biscuit") == 1
 
 
+@pytest.mark.parametrize(
+    ("said", "secret"),
+    [
+        ("My wifi password is hunter2horse.", "hunter2horse"),
+        ("| password | Tuna4242x |", "Tuna4242x"),
+        ("Mein Passwort ist Geheim123!", "Geheim123!"),
+    ],
+)
+def test_a_secret_is_removed_where_it_is_echoed(memory, said, secret):
+    memory.ingest(chat(said, f"Well, {secret} is weak.", "My PIN is 4821."))
+    assert turns(memory)[1:] == ["Well, [redacted] is weak.", "My PIN is [redacted]."]
+    assert secret.encode() not in b"".join(files(memory.path).values())
+
+
 def test_good_files_go_in_beside_bad_ones(memory, home):
     (home / "in").mkdir()
     for name, text in {"a.json": '{"messages": [', "b.json": json.dumps(chat(*SAID)), "c.json": '{"x": 1}'}.items():
@@ -204,12 +218,40 @@ def test_a_changed_document_updates_its_note_unless_that_was_edited(memory, home
     assert memory.get(path).text.endswith("55 degrees.\nMine.")
 
 
-def test_documents_that_share_a_name_are_both_kept(memory, home):
-    for name in ("walrus", "marmot"):
-        (home / name).mkdir()
-        (home / name / "README.md").write_text(f"All about the {name}.")
-        memory.ingest(home / name)
-    assert len(memory.notes(type="document")) == 2
+def test_documents_that_share_a_name_and_most_lines_are_both_kept(memory, home):
+    clauses = "".join(f"Clause {number}.\n" for number in range(20))
+    for ending in ("", "Signed."):
+        for name in ("walrus", "marmot"):
+            (home / name).mkdir(exist_ok=True)
+            (home / name / "contract.md").write_text(f"For {name}.\n{clauses}{ending}")
+            memory.ingest(home / name)
+    assert sorted((note.text[:10], note.text[-7:]) for note in memory.notes()) == [
+        ("For marmot", "Signed."),
+        ("For walrus", "Signed."),
+    ]
+
+
+def test_a_purged_text_stays_out_when_its_source_changes(memory, home):
+    (home / "a.md").write_text("Diagnosis: gout.")
+    memory.purge(*memory.ingest(home / "a.md").written)
+    memory.ingest("User: I take warfarin daily.\nAssistant: Noted.")
+    memory.purge("take-warfarin")
+    (home / "a.md").write_text("Diagnosis: gout. Follow-up in May.")
+    memory.ingest(home / "a.md", "User: I take warfarin daily.\nAssistant: Understood.")
+    assert memory.search("gout warfarin") == []
+
+
+def test_text_before_the_first_speaker_is_kept(memory):
+    memory.ingest("# Offsite\nThe budget is 40k.\n\nUser: Figs?\nAssistant: Yes.")
+    assert turns(memory) == ["The budget is 40k.", "Figs?", "Yes."]
+
+
+def test_the_same_words_on_another_day_are_another_conversation(memory):
+    for _ in range(2):
+        for year, city in enumerate(["Berlin", "Lisbon", "Berlin"], 2023):
+            memory.ingest(chat(f"I live in {city}.", "Noted."), date=f"{year}-01-01")
+    assert len(memory.notes(type="transcript")) == 3
+    assert [note.text for note in memory.notes(type="fact")] == ["I live in Berlin."]
 
 
 def test_a_pdf_is_recalled_with_its_file_and_page(memory, home):

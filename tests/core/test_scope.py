@@ -35,6 +35,18 @@ def test_an_owners_notes_are_hidden_on_every_path(memory, owner):
     assert "I live in Berlin." in [note.text for note in ada.notes()]
 
 
+def test_a_users_fact_is_recalled_beside_a_global_one(memory):
+    memory.add("I live in Rome.")
+    bob = Memory(memory.path, user="bob")
+    bob.add("I moved to Oslo.")
+    assert len(bob.context("where do I live").parts) == 2
+
+
+def test_user_zero_is_a_user(memory):
+    Memory(memory.path, user=0).add("I play the oboe.")
+    assert (memory.notes(), len(Memory(memory.path, user="0").notes())) == ([], 1)
+
+
 def test_peoples_own_keys_hide_nothing(memory):
     write(memory, "a.md", "---\nproject: x\nuser: y\n---\nwalrus")
     assert Memory(memory.path, project="other", user="z").search("walrus")
@@ -43,7 +55,7 @@ def test_peoples_own_keys_hide_nothing(memory):
 def test_the_project_comes_from_the_repository(memory, home):
     shop, blog = repository(home / "a/app"), repository(home / "b/app")
     cli("add", "The database is Postgres.", "--project", shop)
-    cli("add", "The database is MariaDB.", "--project", blog)
+    cli("add", "The database is MariaDB.", "--project", "b/app")
     cli("add", "The database backups are nightly.", cwd=shop)
     inside = cli("search", "database", cwd=shop).stdout
     assert ("Postgres" in inside, "MariaDB" in inside, "nightly" in inside) == (True, False, True)
@@ -54,7 +66,7 @@ def test_the_project_comes_from_the_repository(memory, home):
 
 
 def test_a_project_matches_by_commit_remote_or_alias(memory, home):
-    shop = repository(home / "shop", "https://ada:hunter2@example.com/Acme/shop.git")
+    shop = repository(home / "code/shop", "https://ada:hunter2@example.com/Acme/shop.git")
     path = Memory(memory.path, project=shop).add("The walrus is here.").path
     assert memory.get(path).project == "example.com/acme/shop"
     subprocess.run(["git", "clone", "-q", shop, home / "clone"], check=True)

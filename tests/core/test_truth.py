@@ -59,6 +59,13 @@ def test_outdated_text_comes_after_the_current_fact_and_is_marked(memory):
         assert text.index("Lisbon") < text.index("[outdated") < text.index("Berlin")
 
 
+def test_only_the_sentence_that_ended_is_marked(memory):
+    memory.ingest(chat(f"{BERLIN} Book the Hotel Kumo for three nights.", date="2025-01-01"))
+    memory.add(LISBON)
+    marked = {part.text: part.outdated for part in memory.context("Hotel Kumo").parts}
+    assert marked == {"Book the Hotel Kumo for three nights.": False, LISBON: False, BERLIN: True}
+
+
 def test_a_fact_corrected_by_hand_outranks_its_source(memory):
     memory.ingest(chat(BERLIN, "OK."))
     file = memory.path / memory.notes(type="fact")[0].path
@@ -179,7 +186,7 @@ def test_a_purge_leaves_no_trace_and_no_import_undoes_it(memory, monkeypatch):
         return [path for path, data in found.items() if b"warfarin" in (path.encode() + data).lower()]
 
     assert traces() == []
-    assert memory.get("mine").text == "See [purged] today."
+    assert memory.get("mine").text == "See my pills today."
     assert "Carrots are fine" in memory.context("carrots").text
     assert [note.text for note in memory.backlinks(memory.notes(type="session")[-1].path)] == ["I play the oboe."]
     memory.ingest(SECRETIVE)
@@ -198,6 +205,21 @@ def test_a_purge_spares_the_other_turns_even_retracted_ones(memory):
     assert file.read_text(encoding="utf-8") == before.replace("I take warfarin daily.", "[purged]")
 
 
+def test_a_purge_removes_links_of_both_kinds_and_names_what_it_edits(memory):
+    write(memory, "people/Quen By.md", "A friend.")
+    write(memory, "daily/a.md", "Met [[Quen By]], see [her page](../people/Quen%20By.md) and [b](Quen By.md).")
+    purged = memory.purge("Quen By")
+    assert (purged.deleted, purged.edited) == (("people/Quen By.md",), ("daily/a.md",))
+    assert memory.get("daily/a.md").text == "Met [purged], see her page and [b](Quen By.md)."
+
+
+def test_a_purge_refuses_an_id_that_another_note_has_too(memory):
+    for name in ("canoe", "passport"):
+        write(memory, f"{name}.md", f"---\nid: 1\n---\nMy {name}")
+    assert "same id as passport.md" in cli("forget", "canoe.md", "--purge", "--yes", status=1).stderr
+    assert len(memory.notes()) == 2
+
+
 def test_a_new_note_may_take_a_purged_ones_path(memory):
     write(memory, "a.md", "walrus")
     memory.purge("a.md")
@@ -210,6 +232,7 @@ def test_forgetting_by_query_or_scope_shows_and_asks(memory):
     Memory(memory.path, user="ada").add("I play the oboe.")
     assert BERLIN in cli("forget", "--query", "berlin", status=1).stderr
     assert "say what to forget" in cli("forget", "--all", "--yes", status=1).stderr
+    assert "Nothing matches" in cli("forget", "--query", "berlin", "--user", "ada", "--yes").stderr
     assert "oboe" in cli("forget", "--all", "--user", "ada", "--yes").stdout
     assert current(Memory(memory.path, user="ada")) == [BERLIN]
     cli("forget", "--query", "berlin", "--yes")

@@ -68,7 +68,8 @@ def _conversation(text: str) -> Conversation:
     fields = {(field[1] or "title").lower(): field[2] for field in stated} | dict(header)
     written = string(fields, "date", "created")
     date = parse_date(written) if written else None
-    messages = []
+    preamble = [line for line in lines[: labels[0].line] if not _FIELD.match(line.strip()) and line.strip(" -=*_")]
+    messages = [say("user", tidy("\n".join(preamble)), None)]
     for label, end in zip(labels, [*(label.line for label in labels[1:]), len(lines)], strict=True):
         said = tidy("\n".join([lines[label.line][label.match.end() :], *lines[label.line + 1 : end]]))
         aside = tidy(label.match["aside"] or "")
