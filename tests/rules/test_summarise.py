@@ -68,3 +68,27 @@ def test_every_item_is_one_short_line(texts):
         assert len(line.splitlines()) == 1
         assert len(line) <= 300
     assert len(summary.decisions) <= 6
+
+
+def hotel_chat(advice):
+    return chat("I'm going to Tokyo in April. Where should I stay?", advice, "Let's go with that one.", "Noted.")
+
+
+def test_an_accepted_recommendation_is_named():
+    summary = summarise(hotel_chat("I recommend the Hotel Kumo, which is quiet. Trains stop nearby."), [])
+    assert summary.decisions == ("Let's go with that one (the Hotel Kumo).",)
+    assert summary.overview == (
+        "User: I'm going to Tokyo in April.",
+        "Assistant: I recommend the Hotel Kumo, which is quiet.",
+    )
+    assert {"Tokyo", "Hotel Kumo"} <= set(summary.topics)
+    assert not {"noted", "recommend", "april"} & set(" ".join(summary.topics).lower().split())
+
+
+def test_a_choice_among_several_recommendations_is_not_guessed():
+    summary = summarise(hotel_chat("I recommend the Hotel Kumo. I also recommend the Sora. I suggest the Ume."), [])
+    assert not any("(" in decision for decision in summary.decisions)
+
+
+def test_picking_something_up_is_no_decision():
+    assert summarise(chat("I picked up a few new recipes."), []).decisions == ()

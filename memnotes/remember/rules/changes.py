@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from itertools import pairwise
 
-from memnotes.remember.rules import values
+from memnotes.remember.rules import nouns, values
 from memnotes.remember.rules.chatter import FEELINGS, PRAISE
+from memnotes.remember.rules.coexistence import can_both_hold
 from memnotes.remember.rules.meaning import concept, concepts, has_weight
 from memnotes.remember.rules.products import PRODUCTS
 from memnotes.remember.rules.profile import CHANGING, Ending, Profile
@@ -19,15 +20,19 @@ _MANY_VALUED = concepts("""
 """)
 _LIGHT = concepts("""
     place use take do go run work be get account membership subscription job position role support all longer anymore
-    food class lesson thing stuff old project only
+    need food class lesson thing stuff old project only
 """)
 _WHEN = concepts("last week month year yesterday today ago recently reorg finished done complete after since")
 _PASTIMES = concepts("like hate know afraid allergy")
 _SPECIFIC_VERBS = concepts("smoke rent coach volunteer commute freelance drive vape swim cycle climb teach")
-_ALWAYS_RIVALS = concepts("workplace hours status diet major bank employer name age timezone email address pronoun")
+_ALWAYS_RIVALS = concepts(
+    "workplace hours status diet major bank employer name age timezone email address pronoun shift"
+)
+_MOVING = concepts("move relocate emigrate settle")
 _RANKS = concepts("job title role")
 _COUNTED = concepts("people person daily")
 _DESCRIPTIONS = concepts(" ".join(PRAISE | FEELINGS) + " old slow fast small dead busy away sick ill late mess pain")
+_ORIGINS = concepts(" ".join(nouns.NATIONALITIES | nouns.TRAITS))
 _LINKS = concepts("use only run keep give make write show host build store")
 # A statement with more than this says things that the change does not touch.
 _MOST_CONCEPTS = 8
@@ -37,6 +42,10 @@ _OPPOSITES = (frozenset(concepts("like hate")), frozenset(concepts("enable disab
 def replaces(old: Profile, new: Profile) -> bool:
     if new.unreal or new.bygone or old.bygone or (old.year and new.year and new.year < old.year and new.shape.past):
         return False
+    return _overtakes(old, new) and not can_both_hold(old, new)
+
+
+def _overtakes(old: Profile, new: Profile) -> bool:
     if any(_rival_slots(was, now, old, new) for was in old.slots for now in new.slots):
         return not old.compound or _covers_the_rest(old, new)
     # Somebody who is named need not be introduced again: "My boyfriend is Luca", "Luca and I split up".
@@ -45,7 +54,14 @@ def replaces(old: Profile, new: Profile) -> bool:
         return False
     if any(_is_ended(old, ending) for ending in new.endings) or _is_reversed(old, new):
         return True
-    if new.adding or _is_another_of_the_kind(old, new) or old.shape.negated != (new.shape.negated and not new.endings):
+    if all(any("home" in slot.key for slot in statement.slots) for statement in (old, new)):
+        return False  # Two homes have been compared as slots already.
+    if (
+        parted
+        or new.adding
+        or _is_another_of_the_kind(old, new)
+        or old.shape.negated != (new.shape.negated and not new.endings)
+    ):
         return False
     return not old.shape.negated and (_has_another_value(old, new) or (new.changed and _moves_on(old, new)))
 
@@ -82,7 +98,11 @@ def _rival_slots(was: Slot, now: Slot, old: Profile, new: Profile) -> bool:
     if "home" in was.key:
         # A town may lie in the country that was named before.
         was_town, is_town = (slot.value.isdisjoint(values.REGIONS) for slot in (was, now))
-        return was_town == is_town or (new.changed and was_town)
+        return was_town == is_town or (was_town and not _MOVING.isdisjoint(new.said.concepts))
+    if was.key in ({concept("commute")}, {"plan"}):
+        return new.changed
+    if "household" in was.key:
+        return concept("alone") in was.value | now.value
     if "job" in was.key:
         return new.changed or not was.value.isdisjoint(now.value)
     if "age" in was.key and was.key != {"age"}:
@@ -92,6 +112,8 @@ def _rival_slots(was: Slot, now: Slot, old: Profile, new: Profile) -> bool:
     before, after = _kinds(was, old), _kinds(now, new)
     if was.single:
         # "My phone is a Pixel" is not overtaken by "My phone is old now".
+        if now.value <= _ORIGINS and not was.value <= _ORIGINS:
+            return False
         return bool(before & after) or (not before and not after and (new.changed or "a" in new.said.words))
     if "number" in before & after and not _same_measure(was.value, now.value):
         return False

@@ -20,26 +20,34 @@ from memnotes.remember.rules.words import (
 )
 
 DANGLING = wordset("it its that they their he she his her those these there you your")
-_FRONTED = PREPOSITIONS | wordset("""
+_FRONTED = (
+    PREPOSITIONS
+    | nouns.DAYS
+    | wordset("""
     last next every yesterday recently lately currently nowadays these most two three few a back here normally usually
     now each years
 """)
+)
 _SUBORDINATE = wordset("if when whenever unless once while until whether maybe perhaps hopefully")
 _NOT_SUBJECT = QUESTION_WORDS - {"who"} | wordset("i we you it that they if")
 _KNOWN_SUBJECTS = nouns.PEOPLE | wordset("nobody everyone team company")
+_OWNED = (nouns.ATTRIBUTES, nouns.PEOPLE, nouns.PROJECT_PARTS)
 _GENERAL = wordset("all every our no")
 _INDEFINITE = wordset("a an some most")
 _ANYBODY = wordset("everyone everybody everything nobody no one")
 _KEPT_IN = verbs.SETUP_PARTICIPLES | wordset("in on off through via")
 _AFTER_SHORT_IS = verbs.SETUP_PARTICIPLES | PREPOSITIONS | nouns.TRAITS | wordset("a an all always")
-_HOUSEHOLD = wordset("kids children twins baby dog cat wife husband")
+_HOUSEHOLD = wordset("kids children twins baby dog cat wife husband car house flat apartment")
 _OUR_WAY = re.compile(
     r"\b(?:at (?:work|home)|(?:in|on|at|for|across) (?:our|this) (?:house|team|company|repo|project))\b"
 )
 _DONE_TO_ME = re.compile(
-    r"(?:my |the )?\w+ (?:has )?(?:put me on|diagnosed me|prescribed me|says i (?:have|need|can))\b"
+    r"(?:my |the )?\w+(?:'ve)? (?:has |have )?"
+    r"(?:put me on|(?:has|have|got) me on (?!the|hold|edge|my|an? )\w+"
+    r"|diagnosed me|prescribed me|says i (?:have|need|can))\b"
     r"|(?:my )?(?:everyone|everybody|friends|people) calls? me \w"
 )
+_CLEFT = re.compile(r"(?!this|here)(?:\w+ ){1,3}(?:is|are) what (?:i|we) (?:use|speak|drive|run|play|teach|study)\b")
 _OWN = wordset("my our")
 _HOW_TO = re.compile(
     r"""
@@ -54,14 +62,21 @@ _HOW_TO = re.compile(
 _REACTION = re.compile(
     r"\b(?:gives? me (?:\w+ )?(?:hives|migraines|a rash|headaches|heartburn|nightmares|anxiety|cramps)"
     r"|makes? me (?:\w+ )?(?:sick|ill|nauseous|dizzy|sneeze|itch|wheeze|break out|throw up)"
-    r"|(?:triggers?|upsets?|sets? off) my|(?:disagrees?|n't agree|not agree|dont agree) with me)\b"
+    r"|(?:triggers?|upsets?|sets? off) my|(?:disagrees?|n't agree|not agree|dont agree) with me(?! about| on| that))\b"
 )
 
 
 def judge(clause: Clause) -> Kind | None:
     """What a clause that asks for nothing is worth keeping as, if anything."""
+    kind = _by_subject(clause)
+    return None if kind and signals.is_vague(clause.words) else kind
+
+
+def _by_subject(clause: Clause) -> Kind | None:
     words = clause.words
     first = words[0]
+    if ("me" in words or "says" in words) and _DONE_TO_ME.match(clause.mask):
+        return "fact"
     if len(words) < 2 or first in _SUBORDINATE or (first in DANGLING and words[1] != "days"):
         return None
     if signals.is_momentary(clause.mask, words) and not _outlasts_the_moment(clause):
@@ -70,7 +85,7 @@ def judge(clause: Clause) -> Kind | None:
         return "procedure"
     if first in ("i", "we"):
         return first_person.judge(clause, words[1:])
-    if fragments.names_a_role(clause) or (("me" in words or "says" in words) and _DONE_TO_ME.match(clause.mask)):
+    if fragments.names_a_role(clause) or ("what" in words and _CLEFT.match(clause.mask)):
         return "fact"
     if speaker := _later_speaker(words):
         return first_person.judge(clause, words[speaker:])
@@ -125,16 +140,24 @@ def _past_fronted_phrase(clause: Clause) -> list[str]:
 
 
 def _with_noun_subject(clause: Clause, words: list[str]) -> Kind | None:
+    if ("me" in words or "my" in words) and words[0] not in ("the", "this") and _REACTION.search(clause.mask):
+        return "fact" if signals.is_concrete(words[:2]) and nouns.AT_HAND.isdisjoint(words[:2]) else None
     subject, verb, rest = _parts(words)
-    if not rest or not signals.TROUBLE.isdisjoint((*subject, verb, *rest[:6])):
+    if not rest or (verb == "should" and not nouns.AT_HAND.isdisjoint(subject[-1:]) and "all" not in subject):
+        return None
+    if not signals.TROUBLE.isdisjoint((*subject, verb, *rest[:6])):
         return None
     plain = {word.removesuffix("'s") for word in subject}
     owned = not _OWN.isdisjoint(subject) or (subject[0] == "the" and subject[-1] in _HOUSEHOLD)
+    if subject[0] == "my" and len(subject) < 4 and nouns.is_condition(subject[-1]):
+        return "fact"
     if owned and _is_person(subject):
         return _about_a_person(clause, verb, rest) or ("fact" if "who" in subject else None)
     rest = [word for word in rest if word not in LIGHT_ADVERBS and word != "not"] or rest
     if owned and verb == "was" and rest[0] in ("built", "founded") and signals.is_dated(clause.mask, rest):
         return "fact"
+    if subject in (["mum"], ["mom"], ["dad"]):
+        return _about_a_person(clause, verb, rest)
     if verbs.is_past(verb) or (verb in ("has", "have") and verbs.is_past(rest[0])):
         changed = not verbs.CHANGES.isdisjoint((verb, *rest[:2])) and (
             owned or not nouns.PROJECT_PARTS.isdisjoint(plain)
@@ -160,7 +183,7 @@ def _parts(words: list[str]) -> tuple[list[str], str, list[str]]:
         previous, following = words[position - 1], words[position + 1 :]
         if word in _NOT_SUBJECT:
             break
-        if previous in ("my", "our", "the", "a", "all", "this", "every", "in"):
+        if previous in ("my", "our", "the", "a", "this", "every", "in") or (previous == "all" and position == 1):
             continue
         # "Work" is a noun in "my main work laptop is" and "deploys" in "prod deploys happen".
         is_noun = (
@@ -176,6 +199,8 @@ def _parts(words: list[str]) -> tuple[list[str], str, list[str]]:
             return words[: position + 1], words[position + 1], words[position + 2 :]
         if word.endswith("'s"):
             return [*words[:position], word[:-2]], "is", words[position + 1 :]
+    if words[0] == "our" and len(words) > 3 and words[1].endswith("s") and nouns.is_role(words[1][:-1]):
+        return words[:2], words[2], words[3:]
     return [], "", []
 
 
@@ -228,7 +253,9 @@ def _describes_setup(clause: Clause, subject: set[str], verb: str, rest: list[st
         if verb in verbs.SETUP and not {"always", "never"}.isdisjoint(subject) and _is_about_work(clause):
             return True
         kept_in = (
-            (verb in verbs.SETUP_FORMS or verb in ("go", "are", "is")) and rest[0] in _KEPT_IN and "the" not in subject
+            (verb in verbs.SETUP_FORMS or verb in ("go", "goes", "get", "are", "is"))
+            and rest[0] in _KEPT_IN
+            and "the" not in subject
         )
         return kept_in and not PRODUCTS.isdisjoint(rest[:4]) and subject.isdisjoint(PRODUCTS | nouns.AT_HAND)
     if general and not placed and not _is_about_work(clause):
@@ -279,6 +306,8 @@ def _describes_own(clause: Clause, subject: list[str], verb: str, rest: list[str
         return attribute or "our" in subject or "team" in subject
     if verb in ("do", "does", "can"):
         return rest[0] in ("have", "allow", "support", "use", "permit")
+    if "our" in subject and verb not in AUXILIARIES and not PRODUCTS.isdisjoint(rest):
+        return True
     return verb in verbs.SETUP_FORMS or (
         verb in verbs.STATE_FORMS and (attribute or "our" in subject or "team" in subject)
     )
@@ -295,12 +324,10 @@ def _relates_to_speaker(clause: Clause, subject: list[str], verb: str, rest: lis
     """The speaker comes after the verb, or is left out: "Ana is my boss", "Main laptop is a Mac"."""
     if subject[0] == "this" or not signals.is_concrete(subject):
         return False
-    if _REACTION.search(clause.mask):
-        return subject[0] != "the"
     if rest[0] in _OWN or rest[:2] == ["in", "charge"]:
         head = first_person.noun_phrase(rest)
         if verb in ("is", "are"):
-            return any(not kind.isdisjoint(head) for kind in (nouns.ATTRIBUTES, nouns.PEOPLE, nouns.PROJECT_PARTS))
+            return any(not kind.isdisjoint(head) for kind in _OWNED) or subject[0] in nouns.DAYS
         return verb in verbs.SETUP_FORMS
     if subject[0] in FUNCTION_WORDS or "of" in subject or len(subject) > 3:
         return False

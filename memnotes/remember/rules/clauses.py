@@ -19,9 +19,10 @@ _ASKING = r"""(?:
 _NEW_CLAUSE = rf"""(?:
     (?:{_SPEAKER}|(?:it|its|he|she|hes|shes|they|you|u|that|thats|this|those|these|there|here|his|her|if)\b)
     | (?:what|whats|how|why|any|anything|please|pls|plz|just|no|not\ sure|don'?t|need|thanks|hence|maybe)\b
-    | (?:can|could|would|should|is\ (?:it|there|that|this|an?)|are\ (?:there|you|these)|does|do|will\ (?:it|that))\b
+    | (?:can|could|would|should|is\ (?:it|there|that|this|an?|the)|are\ (?:there|you|these)|does|do|will\ (?:it|that))\b
     | (?:where|when|which|who)\ (?:do\b|one\b|(?:\w+\ ){{0,3}}(?:do|should|can|would|could)\ (?:i|we|you|u)\b)
     | (?:which|where|when|who)\b(?=[^,.]{{0,80}}\?) | (?:looking\ for|wondering|want|trying\ to)\b
+    | \w+\ (?:is|are)\ my\b | (?:[\w-]+\ ){{1,3}}here\W*$
     | {any_of(COMMANDS)}\b
 )"""
 _BOUNDARY = re.compile(
@@ -52,13 +53,14 @@ _LEAD_IN = re.compile(
           | by\ the\ way|heads[ -]up|just\ so\ you\ know|so\ you\ know|for\ (?:context|reference|the\ record|background)
           | for\ what\ it'?s\ worth|in\ case\ it\ (?:matters|helps)|if\ it\ (?:matters|helps)|to\ be\ (?:honest|clear)
           | (?:big|good|bad)\ news|as\ (?:i\ said|i\ mentioned|you\ know)|(?:the\ )?thing\ is|fun\ fact|turns\ out
-          | on\ (?:another|a\ different)\ note|quick\ (?:one|question)
+          | speaking(?=\ as\ an?\ ) | on\ (?:another|a\ different)\ note|quick\ (?:one|question)
           | (?:since|because|given\ that|given|considering|now\ that|although)(?=\ {_SPEAKER})
         )(?![\w'-])
         | [\s,.!*…:-]
     )*""",
     re.VERBOSE,
 )
+_APPOSITION = re.compile(r"(?:my|our) (?:\w+ )?\w+, (?:is|has|was|\w+s) ")
 _INTRODUCERS = PREPOSITIONS | wordset("last next every yesterday today two three few when whenever recently lately")
 _SUBJECTS = wordset("i we")
 _AFTER_AUXILIARY = wordset("i we you it he she they there this that these those my our the a an anyone someone")
@@ -88,6 +90,8 @@ def split_clauses(sentence: str, mask: str) -> list[Clause]:
         following = boundary.lastgroup or boundary[0].strip() or ("," if boundary[0] != " " else "request")
         if following == "," and clause.words and _introduces(clause.words, mask[boundary.end() :][:4]):
             continue
+        if following == "," and len(clause.words) == 1 and _APPOSITION.match(mask, boundary.end()):
+            continue
         if following == "addition" and len(clause.words) < 4 and _is_half_a_subject(clause):
             continue
         if clause.words:
@@ -112,6 +116,7 @@ def is_question(words: list[str]) -> bool:
         second = words[2] if words[2] in ("you", "i", "we") else ""
     # "Have a dog" and "am a nurse" are not inverted: they have dropped their subject.
     subjectless = first in ("have", "am", "was", "been", "had", "being") and second in ("a", "an")
+    subjectless = subjectless or (first == "had" and second in ("my", "our"))
     return first in AUXILIARIES and second in _AFTER_AUXILIARY and not subjectless
 
 
@@ -131,6 +136,8 @@ def _is_compound_subject(words: list[str]) -> bool:
 
 
 def _introduces(words: list[str], following: str) -> bool:
+    if words[0] in ("for", "in", "on") and words[1:] in (["this", "project"], ["this", "repo"]):
+        return True
     speaker_follows = following.startswith(("i ", "i'", "im ", "we ", "we'", "my ", "our "))
     return speaker_follows and words[0] in _INTRODUCERS and _SUBJECTS.isdisjoint(words)
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from memnotes.dates import local_day
 from memnotes.model import Turn
 from memnotes.remember.findings import Statement
-from memnotes.remember.rules import claims, framing, nouns, signals, standing, verbs
+from memnotes.remember.rules import claims, fragments, framing, nouns, signals, standing, verbs
 from memnotes.remember.rules.clauses import Clause, clause_at, is_command, is_question, is_request, split_clauses
 from memnotes.remember.rules.products import PRODUCTS
 from memnotes.remember.rules.sentences import masked, prose_lines, split_line
@@ -40,6 +40,7 @@ _REMEMBER_THAT = re.compile(
 _IDLE_OPENING = re.compile(
     r"(?:that|it|they|he|she|what|how|why|who|is|are|did|any|thanks?|wow|sounds|glad|good|great|nice|congrats)\b"
 )
+_TO_A_FRIEND = re.compile(r"(?:your?|keep|let|hope|see|take|talk|enjoy|have you|do you|can'?t wait|bye|such|there)\b")
 _LETTERS = re.compile("[a-z]+")
 _ALERTS = (
     _SPEAKER
@@ -83,22 +84,27 @@ class _Reader:
         self._previous_kept = False
         self._quoting = False
         self._text_follows = False
+        self._opening = not among_people
+        self._line = ""
 
     def read(self, text: str) -> list[_Found]:
         for line in prose_lines(text):
+            self._line = line
             self._quoting = self._quoting or self._text_follows or framing.opens_pasted_text(line)
             for sentence, mask in split_line(line):
+                self._opening = self._opening and (len(sentence) < len(line) or "," in mask)
                 if self._is_idle(mask):
                     self._previous, self._previous_kept = "" if mask.endswith("?") else sentence, False
                 elif len(sentence) <= _LONGEST_SENTENCE:
                     self._read_sentence(sentence, mask)
+                self._opening = False
         return self._found
 
     def _is_idle(self, mask: str) -> bool:
         """A quick test that spares most small talk from being parsed."""
-        return (
-            not self._previous_kept and bool(_IDLE_OPENING.match(mask)) and _ALERTS.isdisjoint(_LETTERS.findall(mask))
-        )
+        if self._previous_kept or not (_IDLE_OPENING.match(mask) or (self._among_people and _TO_A_FRIEND.match(mask))):
+            return False
+        return _ALERTS.isdisjoint(_LETTERS.findall(mask))
 
     def _read_sentence(self, sentence: str, mask: str) -> None:
         clauses = split_clauses(sentence, mask)
@@ -180,7 +186,10 @@ class _Reader:
         asking = is_request(clause.words) or (clause.mask.endswith("?") and clause.joint != "reason")
         # In "write a story where I fly and I have a cat", the second half is still part of the request.
         embedded = before is not None and clause.joint == "addition" and is_request(before.words)
+        asking = asking and not fragments.only_looks_like_an_order(clause)
         kind = None if asking or embedded else claims.judge(clause)
+        if self._opening and not (kind or before or asking) and fragments.introduces_speaker(clause, self._line):
+            kind = "fact"
         joined = sentence[before.end : clause.end] if before else ""
         leans_back = clause.joint == "," or (before is not None and not {"it", "them"}.isdisjoint(clause.words))
         if self._previous_kept and not asking and (claims.elaborates(clause) or (kind and leans_back)):

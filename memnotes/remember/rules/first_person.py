@@ -52,6 +52,7 @@ _TURNING_POINT = re.compile(
     (?:got|gotten|was|were|been)\ (?:\w+ly\ |just\ )?
         (?:married|engaged|divorced|promoted|hired|fired|laid\ off|accepted|diagnosed|born|raised|made\ redundant
         |prescribed|elected|admitted|into\ \w+\ school|brought\ up)
+    | picked\ up\ (?:the\ )?(?:\w{3,}ing$|piano|guitar|violin|cello|drums|flute|ukulele|bass)
     | (?:taken|took)\ up\ (?!too|all|so)\w | paid\ off | (?:started|begun|began|stopped|gave\ up|given\ up|cut\ out)
         \ (?!(?:to|over|getting|seeing|having|thinking|feeling|wondering|trying|noticing|the|by|with|from)\b)\w
     | (?:went|gone|turned|become)\ (?:vegan|\w+tarian|keto|sober|freelance|remote|gluten|part\ time|full\ time|\d\d\b)
@@ -63,6 +64,7 @@ _TURNING_POINT = re.compile(
     """,
     re.VERBOSE,
 )
+_CONSUMED = wordset("eaten drunk touched smoked driven owned flown")
 _INABILITY = wordset("eat drink have stand drive swim digest tolerate hear walk lift speak take read cook handle")
 _COMPLETE_VERBS = wordset("retired graduated smoke drive freelance drink rent vape homeschool")
 _MUSING = wordset("""
@@ -106,6 +108,8 @@ def is_lasting_state(clause: Clause, words: list[str]) -> bool:
         return _is_affiliation(clause, words)
     if first in ("stuck", "locked", "pinned", "limited", "tied") and not PRODUCTS.isdisjoint(words[2:4]):
         return words[1] in ("to", "on") or "we" in clause.words
+    if first == "paid":
+        return signals.is_habitual(clause.mask, clause.words)
     if first in FEELINGS or first in PRAISE or verbs.is_past(first):
         return False
     if head[1:2] == ["free"] or (
@@ -149,6 +153,8 @@ def is_habit(clause: Clause, verb: str, rest: list[str]) -> bool:
 def happening(clause: Clause, words: list[str]) -> Kind | None:
     """Judge a past tense. A change leaves a fact; a milestone, or anything with a date, is an episode."""
     verb, rest = words[0], words[1:]
+    if verb in ("learned", "learnt") and "never" in clause.words and rest[:1] == ["to"]:
+        return "fact"
     if verb in verbs.TINKERING or not _POINTING.isdisjoint(rest[:1]) or not signals.TROUBLE.isdisjoint(rest):
         return None
     if not nouns.AT_HAND.isdisjoint(rest[:4]) and "promoted" not in words:
@@ -221,6 +227,8 @@ def _after_have(clause: Clause, words: list[str]) -> Kind | None:
         return None
     verb, rest = words[0], words[1:]
     lifelong = "always" in clause.words or "never" in clause.words
+    if "not" in clause.words and verb in _CONSUMED and signals.is_long_running(clause.mask):
+        return "fact"
     if verb == "to":
         lasting = signals.is_habitual(clause.mask, clause.words) or rest[:1] in (["support"], ["avoid"], ["comply"])
     elif verb in ("got", "had"):
@@ -295,16 +303,20 @@ def _is_taste(clause: Clause, rest: list[str]) -> bool:
 
 def _is_lasting_despite_verb(clause: Clause, verb: str, rest: list[str]) -> bool:
     if verb == "get" and (
-        any(map(nouns.is_condition, rest[:3])) or rest[0] in ("paid", "seasick", "carsick", "motion")
+        any(map(nouns.is_condition, rest[:3]))
+        or rest[0] in ("paid", "seasick", "carsick", "motion")
+        or "pension" in rest
     ):
         return True
     if verb == "get" and rest[0] in ("around", "everywhere", "up"):
         return True
     if (verb, rest[0]) in {("look", "after"), ("think", "in"), ("pick", "up")} and len(rest) > 1:
         return verb != "pick" or signals.is_habitual(clause.mask, clause.words)
+    if verb in ("plan", "intend") and rest[:2] in (["to", "retire"], ["to", "emigrate"], ["to", "move"]):
+        return signals.is_dated(clause.mask, clause.words)
     if verb == "know":
         return not PRODUCTS.isdisjoint(rest[:2]) or not nouns.LANGUAGES.isdisjoint(rest[:2])
-    if verb in ("start", "finish", "get", "pick", "put", "call", "check", "see", "set", "need", "want", "open"):
+    if verb in ("start", "finish", "get", "pick", "put", "call", "check", "see", "set", "need", "want", "open", "give"):
         regular = signals.is_habitual(clause.mask, clause.words) and rest[0] not in ("to", "a", "an", "some", "help")
         return regular or (verb == "start" and signals.is_dated(clause.mask, clause.words))
     return False

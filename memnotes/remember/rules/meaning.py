@@ -24,18 +24,45 @@ _SYNONYMS = """
     minute min mins; hour hr hrs; second sec secs; year yr yrs; kg kilo kilos kilogram kilograms; dose dosage;
     maximum max; name named called call; auth authentication; developer dev; neovim nvim;
     vegetarian veggie; coeliac celiac; diabetes diabetic; asthma asthmatic; dyslexia dyslexic; licence license;
-    birthday bday; yearly annual;
+    learn study; birthday bday; yearly annual;
     store keep kept; fluent fluently; hate dislike detest loathe; teach teacher; emoji emojis;
     play player; smoke smoker; run runner; swim swimmer; use user; work worker; drink drinker; own owner; cycle cyclist
 """
 _REWORDINGS = [
     (re.compile(pattern), plain)
     for pattern, plain in {
+        r"^(?:as|like) i (?:said|mentioned|told you)(?: before| earlier)?\b": "",
         r"\b(?:by trade|by profession|for a living|as you know|so you know|by the way|for the record|as i said)\b": "",
+        r"^(?:just )?(?:a )?reminder(?: that)?\b": "",
         r"^(?:please )?(?:remember|note|do not forget)(?: that)? ": "",
         r"\b(?:from now on|going forward|in (?:the )?future|at all times|make sure (?:to|you))\b": "always",
         r"\b(?:these days|nowadays|at the moment|at present)\b": "now",
         r"\b(?:work|works) as (?=an? )": "is ",
+        r"\ban? professional (?=\w+$)": "a ",
+        r"\b(?:have|has) been (?=\w+ing\b)": "am ",
+        r"^(.+) is (?:something|what|where) ((?:i|we) \w+)$": r"\2 \1",
+        r"^(\w+) (?:scares?|terrif(?:y|ies)|frightens?) me$": r"i am afraid of \1",
+        r"^(my \w+) and i live together$": r"i live with \1",
+        r"^(\w+) is my (?:wife|husband|spouse)$": r"my spouse is \1",
+        r"^my (?:wife|husband|spouse)(?: is called| is named|'s name is) (?=\w+$)": "my spouse is ",
+        r"^i was born in (?=\d{4}$)": "my birth year is ",
+        r"^i was born on (?=\w+ (?:of )?\w+$)": "my birthday is ",
+        r"(?<=^i )am an? (\w+) (?:lover|fan|enthusiast)$": r"like \1",
+        r"(?<=^i )am not (?:keen on|fond of|into)\b": "hate",
+        r"(?<=^i )am (?:really |big )?(?:keen on|fond of|into)\b": "like",
+        r"(?<=^i )(?:follow|eat|am on) an? (vegan|vegetarian|pescatarian|keto) diet$": r"am \1",
+        r"(?<=^i )(?:suffer from|hold(?= an? ))": "have",
+        r"(?<=^i )am an? (?!phd|grad|mature|new|good|bad|\w+time)(\w+) student$": r"study \1",
+        r"\bmy own\b": "my",
+        r"\bdo not know how to\b": "can not",
+        r"^my height is |^i am (?=\d.* tall$)": "i am tall ",
+        r"\bemail address\b": "email",
+        r"(?<=not )own(?= an? )": "have",
+        r"^i avoid (?=(?:meat|beef|pork|fish|dairy|gluten|sugar|eggs|nuts)$)": "i do not eat ",
+        r"\b(?:take|taking|get|catch) the (\w+) to work\b": r"commute by \1",
+        r"\bdriv(?:e|ing) to work\b": "commute by car",
+        r"\b(?:cycle|cycling|bike) to work\b": "commute by bike",
+        r"\bwalk(?:ing)? to work\b": "commute by foot",
         r"^my (?:job|profession|occupation) is ": "i am ",
         r"\b(?:am|is|are) (?:based|located|living)(?= in\b)|\bresides?(?= in\b)": "live",
         r"^(?:my )?home is (?:in )?": "i live in ",
@@ -53,6 +80,7 @@ _REWORDINGS = [
         r"\bpull requests?\b": "pr",
         r"\bvs code\b|\bvisual studio code\b": "vscode",
         r"(?<=^i )(?:come|am originally) from\b": "am from",
+        r"(?<=^i am from )(.+) originally$": r"\1",
         r"\bstarts? at(?= \d)": "is at",
         r"\bam an? (native |fluent )?(\w+) speaker\b": r"speak \1\2",
         r"(?<=is |to )main$": "mainline",
@@ -95,7 +123,7 @@ _SYMBOLS = {"$": " dollar ", "€": " euro ", "£": " pound ", "%": " percent ",
 _SYMBOL_TABLE = str.maketrans(_SYMBOLS | {"<": " under ", ">": " over ", "=": " is "})
 _PAUSE = re.compile(r"[,;:!.](?<!\b[dm]r\.)(?<!\b[sm][ts]\.)(?<!mrs\.)(?:\s+|$)| - ")
 _NAME = re.compile(r"(?:(?<![.!?] )|(?<=[DM]r\. ))(?<!^)\b(?!I\b)\w*[A-Z][\w']*(?:[./]\w+)*|^\w+[A-Z]\w*")
-_LEAD_IN = wordset("actually update correction so well oh ok okay btw fyi also and but yes no news sorry hey")
+_LEAD_IN = wordset("actually update correction so well oh ok okay btw fyi also and but yes no news sorry hey remember")
 _FREQUENCIES = wordset("hourly nightly weekly monthly quarterly yearly")
 _stemmers = threading.local()
 

@@ -14,12 +14,14 @@ def with_plurals(listing: str) -> frozenset[str]:
 
 PETS = with_plurals("""
     dog puppy pup cat kitten rabbit bunny hamster horse pony parrot budgie bird tortoise turtle snake gecko lizard
+    pig alpaca donkey
     ferret pet hen goat beagle labrador retriever terrier spaniel collie poodle greyhound husky dachshund
-""")
+""") | {"chickens", "ducks", "sheep", "bees"}
 PEOPLE = PETS | with_plurals("""
     wife husband spouse partner girlfriend boyfriend gf bf fiance fiancee fiancé fiancée ex son daughter kid child
     children baby toddler teenager teen twin newborn eldest oldest youngest mother mum mom father dad parent brother
     sister sibling grandmother grandma granny gran nan grandfather grandpa grandad grandparent grandson granddaughter
+    godson goddaughter
     grandchild grandchildren grandkid aunt uncle cousin niece nephew stepson stepdaughter stepdad stepmum stepmom law
     family friend roommate flatmate housemate neighbour neighbor boss manager supervisor advisor adviser mentor
     colleague coworker teammate cofounder founder assistant landlord landlady tenant doctor gp dentist therapist vet
@@ -40,6 +42,7 @@ CONDITIONS = with_plurals("""
     eczema migraine allergy intolerance disease disorder syndrome condition disability impairment cancer apnea apnoea
     hypertension cholesterol pressure tinnitus vertigo gout lupus crohn's parkinson's celiac coeliac rsi pacemaker
     implant prosthetic stutter stammer chronic reflux hives rash anaphylaxis blindness loss deficiency palsy fever
+    hayfever sciatica hernia glaucoma
 """) - {"add", "adds", "fever", "fevers", "condition", "conditions", "loss", "losses"}
 BELONGINGS = with_plurals("""
     house flat apartment condo cabin farm garden allotment yard balcony garage car van truck bike bicycle motorbike
@@ -60,7 +63,7 @@ PROJECT_PARTS = with_plurals("""
     release migration backup secret log doc documentation site website library package sdk cli platform firmware team
     company org pr commit branch main master auth authentication billing payment monitoring ticket config dependency
     data timestamp endpoint token suite client game dashboard queue cache schema environment coverage
-    everything everyone nobody
+    everything everyone nobody system
 """)
 WORK_WORDS = (PROJECT_PARTS - wordset("everything everyone nobody main master game games team company ticket")) | (
     with_plurals(
@@ -91,6 +94,7 @@ OCCUPATIONS = wordset("""
     therapist lawyer solicitor barrister paralegal accountant auditor banker recruiter journalist editor copywriter
     translator librarian chef waiter waitress barista bartender cashier plumber carpenter mechanic welder builder
     farmer pilot driver firefighter officer soldier receptionist assistant administrator salesperson cto ceo cfo
+    postman electrician florist baker butcher hairdresser cleaner gardener carer veteran photographer musician
 """)
 TRAITS = wordset("""
     vegan vegetarian pescatarian pescetarian veggie teetotal sober kosher halal keto diabetic asthmatic epileptic

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from memnotes.remember.rules.chatter import EMPTY_WORDS
-from memnotes.remember.rules.words import wordset
+from memnotes.remember.rules.words import MONTHS, WEEKDAYS, wordset
 
 _MOST_PHRASES = 6
 _FEWEST_PHRASES = 3
@@ -16,13 +16,20 @@ _FOREIGN_FUNCTION_WORDS = wordset("""
     avec pas sur qui vous nous mais merci bonjour der die das und ist ich nicht ein eine einen mit für von den dem auf
     sie wie wir kann hallo danke não uma com che per non sono della het een van voor что как это для или мне привет
 """)
-_SKIPPED = EMPTY_WORDS | _FOREIGN_FUNCTION_WORDS
+_SMALL_TALK = wordset("""
+    noted understood gotcha exactly indeed absolutely welcome pleasure gonna wanna gotta dont cant ive thats yourself
+    myself sometime anytime recommend recommended suggest suggested called says happened happen working loved enjoy
+    stay part long catch shall etc okay two three four five six seven eight nine ten minutes years
+""")
+_SKIPPED = EMPTY_WORDS | _SMALL_TALK | _FOREIGN_FUNCTION_WORDS
+_TIMES = frozenset(WEEKDAYS + MONTHS)
 _UNSPACED = r"\u30a1-\u30ff\u3400-\u9fff"
 _KANA = r"\u3041-\u309f"
 # Indic and Thai vowel signs are not word characters to `re`.
 _LETTER = rf"[^\W_{_UNSPACED}{_KANA}]|[\u0900-\u0963\u0970-\u0e4e]"
 _WORD = re.compile(rf"(?:{_LETTER})+(?:['’.-](?:{_LETTER})+)*")
 _ASCII_WORD = re.compile(r"[a-z0-9]+(?:['.-][a-z0-9]+)*")
+_NAME = re.compile(r" (?<=[a-z] )([A-Z]\w+)")
 _UNSPACED_RUN = re.compile(rf"[{_UNSPACED}]{{2,}}")
 _CHINESE_PARTICLES = re.compile("[的了是我你他她们在和吗呢吧想要请很也都就这那个]")
 
@@ -42,10 +49,16 @@ def key_phrases(sentences: Sequence[str], counts: Counter[str]) -> tuple[str, ..
     lowered = text.lower()
     taken: set[str] = set()
     phrases: list[str] = []
-    for term in sorted(counts, key=lambda term: (-counts[term], -min(len(term), 8), term))[:40]:
-        if len(phrases) >= (_MOST_PHRASES if counts[term] > 1 else _FEWEST_PHRASES):
+    names = {name.lower() for name in _NAME.findall(text)}
+    weights = {term: count + 0.5 if term in names else count for term, count in counts.items()}
+    for term in sorted(weights, key=lambda term: (-weights[term], -min(len(term), 8), term))[:40]:
+        if len(phrases) >= (_MOST_PHRASES if weights[term] > 1 else _FEWEST_PHRASES):
             break
-        if term not in taken and taken.isdisjoint(terms(phrase := _grown(term, lowered, counts))):
+        if (
+            term not in taken
+            and term not in _TIMES
+            and taken.isdisjoint(terms(phrase := _grown(term, lowered, counts)))
+        ):
             taken |= {form for part in terms(phrase) for form in (part, part + "s", part.removesuffix("s"))}
             phrases.append(_as_written(phrase, text, lowered))
     return tuple(dict.fromkeys(phrases))

@@ -10,7 +10,7 @@ from memnotes.remember.rules import nouns, values, verbs
 from memnotes.remember.rules.meaning import Wording, concept, concepts, wording
 from memnotes.remember.rules.sameness import Shape, shape
 from memnotes.remember.rules.slots import Slot, slots
-from memnotes.remember.rules.words import PREPOSITIONS, wordset
+from memnotes.remember.rules.words import PREPOSITIONS, any_of, wordset
 
 _CHANGE_VERBS = """
     switched changed moved migrated upgraded downgraded bumped renamed rebranded pushed postponed rescheduled raised
@@ -23,22 +23,29 @@ CHANGING = concepts(_CHANGE_VERBS + " went go back forward all over instead ever
 """Concepts that tell of a change, and not of what changed."""
 
 _CHANGED = re.compile(
-    r"\b(?:(?:went|gone|is|are) (?:up|down) to|(?:took|taken) over|(?:went|gone) \w+(?:an|time)"
+    r"\b(?:(?:went|gone|is|are|am) (?:up|down|back) to|(?:took|taken) over|(?:went|gone) \w+(?:an|time)"
     r"|my new|our new|the new|a new|as of|since the)\b"
 )
 _ADDING = re.compile(
-    r"\b(?:also|too$|as well|another|additional|in addition|alongside|second(?<!\d second)|side|extra)\b"
+    r"\b(?:also|too$|as well|another|additional|in addition|alongside|second(?<!\d second)|side|extra"
+    r"|other(?! day)|spare|backup(?= \w+ is)|on top of|part of the time|a (?:volunteer|amateur|hobby))\b"
 )
 _UNREAL = re.compile(
     r"""\b(?:
         # Plans and wishes
         will|would|might|(?:i|we)\ may|could|going\ to|if|wish|maybe|perhaps|probably|someday|soon
-        | (?:plan|plans|planning|want|wants|hope|hoping|hopes|about|need|intend|tempted|trying|tried|supposed)\ to
+        | (?:plan|plans|planning|want|wants|hope|hoping|hopes|about|need|intend|tempted|trying|tried|supposed
+            |fail(?:ed)?|refuse[ds]?|forgot|struggl(?:e|ing)|unable|ought|meant|promised|offered|asked\ (?:me|us))\ to
         | thinking|considering|almost|nearly|(?:am|is|are)\ (?:moving|switching|leaving|migrating)
         | (?<!to\ )next\ (?:week|month|year)
+        | (?:i|we)\ (?:should|ought)|let\ us
+        # Hearsay and dreams
+        | (?:thinks?|thought|assumes?|believes?|claims?)(?<!^i\ think)\ (?:that\ )?(?:i|we|my|our)
+        | dream(?:t|ed)|pretend\w*|imagine|suppose|joked|joking|kidding|rumou?r\w*|whether|lied
         # Interludes
         | this\ week(?:end)?|temporarily|for\ now|visiting|on\ (?:holiday|vacation)|sometimes|occasionally
         | for\ (?:a|the)\ (?:few\ )?(?:day|week|weekend|month|summer|winter)s?|for\ lent
+        | (?:but|then)\ (?:\w+\ ){0,3}(?:back|again|reverted|relapsed)|(?:i|we)\ (?:tried|trialled|evaluated)
         # The distant past
         | as\ a\ (?:child|kid|teen\w*|student)|when\ i\ was|back\ in|years\ ago|once(?!\ a)
     )\b""",
@@ -51,11 +58,14 @@ _ENDINGS = [
         r"\b(?:not|never) (?P<what>.+?) (?:anymore|any longer|now$)",
         r"\b(?:stopped|stop|quit|gave up|given up|cut out|used to|(?:i am|we are) done with"
         r"|finished(?= \w+ing)) (?P<what>.+)",
-        r"\b(?:stepped down|resigned|retired|graduated|dropped out|moved out|moved away|moved off|came off|recovered)"
+        r"\b(?:stepped down|resigned|retired|graduated|dropped out|moved out|moved away|moved off"
+        r"|c[ao]me off|recovered)"
         r" (?:as |from |of )?(?P<what>.+)",
-        r"(?:^|\b(?:i|we|have|has|just|finally) )(?:left|dropped|ditched|removed|abandoned|cancell?ed|closed"
+        r"(?:^|\b(?:i|we|have|has|just|finally) )(?:left|dropped|ditched|removed|abandoned|cancell?ed"
+        r"|closed(?= my| our| the)"
         r"|uninstalled|outgrew|outgrown|ended|ripped out|shut down|deprecated|decommissioned"
         r"|(?:broke|split) up with) (?P<what>.+)",
+        rf"^my {any_of(nouns.PEOPLE)} left (?P<what>.+)",
         r"\b(?P<disposed>sold|got rid of|gave away|rehomed|scrapped|paid off|traded in) (?P<what>.+)",
         r"\b(?:am|is|are) (?:now )?off (?P<what>.+)",
         r"\b(?:switched|moved|migrated|changed|upgraded|transferred)(?: \w+){0,4}? (?:from|off)"
@@ -68,18 +78,21 @@ _ENDINGS = [
         r"^(?P<what>.+?) (?:(?:has|have) been|was|were|is|are|got) (?:\w+ly )?"
         r"(?:replaced|removed|ripped out|dropped|cancell?ed|retired|deprecated|decommissioned|gone|sold)\b",
         r"^(?P<what>.+?) (?:and i )?(?:have |has )?(?:broke up|split up|broken up)$",
-        r"^(?P<what>.+?) (?:has )?(?:died|passed away)\b",
+        r"^(?P<what>.+?) (?:has )?(?:died|passed away)\b(?!.* but )",
     )
 ]
 _IMPLIED_ENDINGS = [
     (re.compile(rf"^(?:i |we )?(?:have |just |finally |recently )*(?:{event})\b"), concepts(state))
-    for event, state in {
+    for event, states in {
         r"(?:got|found|landed|started|accepted) a (?:new )?job": "unemployed",
         r"gave birth|had (?:the|our|my|a) baby": "pregnant",
         r"graduated": "student",
         r"(?:went|gone|became|am now) (?:vegan|vegetarian)": "eat meat",
-        r"bought (?:a|our|my) (?:first |own )?(?:house|flat|home|apartment|place)": "rent",
+        r"(?:went|gone|am now) (?:teetotal|sober)": "drink alcohol",
+        r"(?:eat|started eating|am eating) meat(?= again| now|$)": "vegetarian, vegan",
+        r"bought (?:a|our|my) (?:first |own )?(?:house|flat|home|apartment|place)": "rent flat, rent house, rent room",
     }.items()
+    for state in states.split(", ")
 ]
 _CORRECTION = re.compile(r"(?:please )?(?:do not use|not) (?P<what>\w+(?: \w+)?)$")
 _ENDING_STOP = re.compile(
@@ -139,7 +152,7 @@ def profile(text: str) -> Profile:
         subject=concepts(" ".join(subject)),
         changed=changed or (form.past and "was" not in said.words and any(slot.single for slot in found)),
         adding=bool(_ADDING.search(line)),
-        unreal=bool(_UNREAL.search(line)),
+        unreal=bool(_UNREAL.search(line)) or (len(said.clauses) == 1 and text.rstrip().endswith("?")),
         bygone=form.past and not changed and (not found or "was" in said.words or "were" in said.words),
         instruction=bool(said.words)
         and (said.words[0] in ("always", "never", "do") or said.words[0] in verbs.COMMANDS),
@@ -181,6 +194,8 @@ def _subject(words: tuple[str, ...], *, whole: bool = False) -> tuple[str, ...]:
 def _who(subject: tuple[str, ...]) -> frozenset[str]:
     """The other people or pets that it is about."""
     people = {concept(word) for word in subject if word.removesuffix("'s") in nouns.PEOPLE | {"he", "she", "they"}}
+    if len(people) == 1 and sum(concept(word) in people for word in subject) > 1:
+        return frozenset(people | {"'s"})  # My boss's boss is not my boss.
     if subject and subject[0] in PREPOSITIONS:
         return frozenset(people) & {concept(subject[-1])}
     return frozenset(people)

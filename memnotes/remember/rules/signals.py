@@ -21,6 +21,8 @@ _MOMENTARY = re.compile(
         | (?:to|for|with|of|about|love|like|how|what|when|that|if|as|than)\ you | (?:above|below)(?!\ \d)
         | (?:right|just|for)\ now | today | tonight | line\ \d+ | for\ a\ (?:sec|second|moment)
         | about\ to\ (?:die|start|leave|go|run) | in\ \w+\ (?:minutes|mins)(?=\W*$)
+        | (?:starts?|begins?|arrives?)\ in\ \w+\ (?:minutes|mins)
+        | fan\ of\ (?:this|that|these|those)
     )\b""",
     re.VERBOSE,
 )
@@ -53,6 +55,12 @@ _DATE = re.compile(
     re.VERBOSE,
 )
 _NUMERIC_DATE = re.compile(r"\b(?:(?:in|until|of|from) (?:19|20)\d\d|\d{4}-\d\d-\d\d|on the \d\d?(?:st|nd|rd|th))\b")
+_VAGUE = (EMPTY_WORDS | DAYS | SEASONS) - wordset("may") | wordset("""
+    project projects side working worked started starting begun began building creating planning planned finished
+    story stories situation task tasks activity activities event events change changes news personal various couple
+    several busy hectic funny exciting huge long whole spending spent enjoy enjoyed enjoying loved liked holding
+    finding happen happened weekend month months year years night morning possible certain particular latest
+""")
 _NAME = re.compile(r"(?<=[ (-])(?!I\b)(?:[a-z]?[A-Z]|[\"“`]\w)")
 
 
@@ -79,6 +87,11 @@ def is_dated(mask: str, words: list[str]) -> bool:
 def has_name(text: str) -> bool:
     """Whether a word after the first is a proper name, by its capital or its quotation marks."""
     return bool(_NAME.search(text))
+
+
+def is_vague(words: list[str]) -> bool:
+    """Whether it would tell a later reader nothing: "I'm working on a new project", "We had a blast last year"."""
+    return _VAGUE.issuperset(words)
 
 
 def is_concrete(words: list[str]) -> bool:

@@ -31,7 +31,7 @@ _PREDICATES = [
         ("home", rf"(?:lives?|living|settled|based) (?:now )?in {_VALUE}"),
         ("home", rf"(?:moved|relocated|emigrated)(?: house| back| out| over| here)?(?: from .+?)? to {_VALUE}"),
         ("home", rf"{_BE}in (?P<value>\w+(?: \w+)?) now$"),
-        ("employer", rf"(?:works?|working) (?:now )?(?:at|for) {_VALUE}"),
+        ("employer", rf"(?:works?|working) (?:now )?(?:at|for) (?!.* on my ){_VALUE}"),
         ("employer", rf"(?:job|role|position|started|hired|work as .+?) (?:at|by|with) {_VALUE}"),
         ("employer", r"joined (?P<value>\w+(?: \w+)?) as an? "),
         ("employer", rf"{_BE}an? (?:\w+ )?{any_of(nouns.OCCUPATIONS - {'student'})} at {_VALUE}"),
@@ -46,24 +46,35 @@ _PREDICATES = [
         ("major", rf"(?:majoring in|major in|(?:studying for|doing) an? (?:degree|ba|bsc) in) {_VALUE}"),
         ("age", rf"(?:{_BE}|turned )(?P<value>\d\d?)(?: now| last \w+| yesterday| today|$)"),
         ("weight", rf"(?:weighs?|{_BE}down to) {_VALUE}"),
-        ("salary", rf"(?:earns?|(?:make|makes)(?= \w* ?\d)) {_VALUE}"),
+        ("salary", rf"(?:earns?|(?:make|makes)(?= \w* ?\d)) (?!.* from ){_VALUE}"),
         ("diet", rf"(?:{_BE}|went |gone |became |turned )(?:an? |fully )?(?P<value>{_DIETS})\b"),
-        ("status", rf"(?:{_BE}|got )(?P<value>{_STATUSES})\b(?! (?:mum|mom|dad|mother|father|parent))"),
+        (
+            "status",
+            rf"(?:{_BE}|got )(?P<value>{_STATUSES})\b"
+            r"(?! (?:mum|mom|dad|mother|father|parent|(?<=engaged )(?:in|with)))",
+        ),
+        ("commute", r"commutes? (?:by|on) (?P<value>\w+)"),
+        ("household", rf"(?:lives?|living) (?P<value>alone|with (?:\w+ )?{any_of(nouns.PEOPLE - nouns.PETS)}\b)"),
+        ("shift", r"(?:works?|working) (?P<value>nights|days)(?: now)?$"),
+        ("plan", r"(?:on|(?:upgraded|downgraded|switched|moved) to) the (?P<value>\w+) (?:plan|tier)(?: now)?$"),
+        ("weight", r"(?<!\w )(?:down|up) to (?P<value>\d+ (?:kg|lbs|stone))"),
         ("timezone", rf"{_BE}(?:on|in) (?:the )?(?P<value>\w+) time(?:zone)?\b"),
         ("team", r"(?:am (?:now )?on|moved to|transferred to|switched to) the (?P<value>\w+(?: \w+)?) team\b"),
     )
 ]
-_COPULA = re.compile(rf"(?P<subject>.+?) (?:is|are) {_NOW}(?P<value>.+)")
+_COPULA = re.compile(rf"(?P<subject>.+?) (?:is|are) {_NOW}(?:(?:handled|provided) by )?(?P<value>.+)")
 _USE = re.compile(rf"(?:i|we) {_NOW}use (?P<value>.+?) (?:as|for) (?P<subject>.+)")
 _SWITCH = re.compile(
     r"(?:switched|changed|traded|swapped|upgraded|replaced|moved|migrated|updated) "
     r"(?P<subject>(?:my |our |the )?\w+(?: \w+)??)(?: from .+?| in| over)? (?:to|for|with) (?P<value>.+)"
 )
-_SUCCESSION = re.compile(r"(?P<value>\w+) (?:has )?(?:taken|took) over as (?P<subject>.+)")
+_SUCCESSION = re.compile(r"(?P<value>\w+) (?:has )?(?:taken|took) over (?:from \w+ )?as (?P<subject>.+)")
 _IN_CHARGE = re.compile(
     r"(?P<value>\w+) (?:now )?(?P<subject>(?:owns|leads|manages|maintains|heads|is in charge of) (?:the|our) .+)"
 )
-_ACQUIRED = re.compile(r"(?:got|bought|have) a new (?P<subject>phone|laptop|car|manager|job)\b(?P<value>.*)")
+_ACQUIRED = re.compile(
+    r"(?:got|bought|have) a new (?P<subject>phone|laptop|car|manager|boss|landlord|dentist|job)\b(?P<value>.*)"
+)
 _VALUE_END = re.compile(rf" (?:{any_of(PREPOSITIONS - {'of'})}|and|but|because|last|this|so|instead|not|\d+ \w+ ago)\b")
 _BEFORE_PREDICATE = wordset("now just have has am are is was been got took started recently finally currently new a")
 _SOMEBODY = wordset("who which that it he she they there you")
@@ -72,6 +83,10 @@ _NOT_NAMES = EMPTY_WORDS | wordset("home night weekends free fear town pain debt
 _CIRCUMSTANCE = re.compile(
     r" (?:for (?!\d|a )|during |(?:at|on|in) (?:the )?(?=week|\w+days|summer|winter|night))(\w+)"
 )
+_STAR_SIGNS = wordset("aries taurus gemini cancer virgo libra scorpio sagittarius capricorn aquarius pisces")
+_DEPARTMENTS = concepts("team department marketing sales engineering finance support operations hr legal accounts")
+_PURPOSE = re.compile(r" for (?:an? |my |the |our |new )*([a-z]+)")
+_REASONS_TO_MOVE = nouns.PEOPLE | wordset("work job love good school uni university college studies phd degree weather")
 _SETTING = concepts("last week month year yesterday ago today january reorg recently")
 
 
@@ -111,17 +126,19 @@ def _owner(subject: str) -> frozenset[str]:
         return frozenset()
     if not _SOMEBODY.isdisjoint(words[-1:]):
         return frozenset({_UNKNOWN_OWNER})
-    return concepts(subject) - _SETTING - UNQUALIFYING
+    return concepts(" ".join(words)) - _SETTING - UNQUALIFYING
 
 
 def _fits(attribute: str, phrase: str, value: frozenset[str], said: Wording) -> bool:
     """Whether the value is of the attribute's sort: "I live in fear" and "I moved to Linux" give no home."""
     if attribute in ("home", "employer", "school", "bank"):
         bare = said.uncapitalised and attribute != "school" and _could_be_a_name(phrase, value)
-        elsewhere = attribute == "home" and (values.kinds(value) - {"number"} or "team" in value)
+        elsewhere = attribute == "home" and (values.kinds(value) - {"number"} or not value.isdisjoint(_DEPARTMENTS))
+        if attribute == "home" and (purpose := _PURPOSE.search(phrase)) and purpose[1] not in _REASONS_TO_MOVE:
+            return False
         return (bare or not value.isdisjoint(said.names)) and not elsewhere
     if attribute == "name":
-        return value <= said.names and phrase not in nouns.NATIONALITIES | nouns.TRAITS
+        return value <= said.names and phrase not in nouns.NATIONALITIES | nouns.TRAITS | _STAR_SIGNS
     if attribute == "job":
         last = _VALUE_END.split(phrase)[0].removesuffix(" now").rpartition(" ")[2]
         return last in nouns.OCCUPATIONS or last.endswith(("ologist", "ician"))

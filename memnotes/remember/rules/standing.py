@@ -31,6 +31,7 @@ _FOR_GOOD = re.compile(
         | (?:anything|everything|(?:all|any|every)\ \w+)\ (?:that\ )?(?:you|u)\ (?:ever\ )?
           (?:write|generate|produce|give|send|make|suggest|draft)
         | every\ (?:single\ )?(?:answer|reply|response) | every\ time(?=\W*$) | always(?=\W*$)
+        | ^(?:for|in|on)\ (?:this|our)\ project(?=,?\ (?:use|stick|don|never|always|prefer))
         | (?:anywhere\ )?in\ (?:this|our)\ (?:repo|codebase)(?=,|:|\ (?:use|do|don|never|always|prefer))
     )\b""",
     re.VERBOSE,
@@ -58,6 +59,7 @@ _BY_ITS_FORM = re.compile(
     | (?:stop|stopped|quit)\ (?:apologi[sz]|us|add|say|call|ask|suggest|putt|start|end|tell)ing\b(?!\ (?:it|that|the)\b)
     | no\ [\w -]{2,40},?\ (?:ever|on\ \w+days)\b
     | i\ (?:never|always|do\ not\ ever|don'?t\ ever)\ want\ (?!to\b)\w
+    | (?:do\ not|don'?t|avoid|no)\ [\w -]{2,40}\ in\ (?:any\ of\ )?your\ (?:answers|replies|responses)\b
     | (?:keep|make)\ (?:all\ )?(?:your\ )?(?:answers|replies|responses)\ \w
     | (?:do\ not|don'?t)\ .*\b(?:unless\ i\ (?:\w+ly\ )?(?:ask|say|tell)|any\ ?more|again\W*$)
     | i(?:\ (?:always\ )?(?:want|prefer|like)|(?:'d|\ would)\ (?:like|prefer))\ (?:all\ )?(?:my\ |your\ )?
@@ -117,6 +119,8 @@ def _holds_for_good(mask: str, words: list[str]) -> bool:
         return False
     if marker.start() > 0 and words[0] not in ("a", "one"):
         verbless = marker[0] == "always" and FINITE.isdisjoint(words) and mask[: marker.start()].endswith(", ")
+        if marker[0].startswith(("from", "going")) and "?" not in mask and words[0] not in FUNCTION_WORDS:
+            verbless = FINITE.isdisjoint(words) and words[1] in ("in", "as", "only", "first")
         return verbless or is_command(words) or bool(_WISH.match(mask))
     rest = mask[marker.end() :]
     rest = rest[_past_politeness(rest) :]

@@ -6,7 +6,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from memnotes.model import SPOKEN_ROLES, Turn
@@ -37,11 +37,21 @@ _OPENING = re.compile(
 _ADDED_DATE = re.compile(r" \((?:week of )?\d{4}[\d-]*\)")
 _DECISION = re.compile(
     r"""\b(?:
-        (?:i|we)(?:'ve|\ have)?\ (?:decided|chose|chosen|agreed|settled\ on|opted|picked|went\ with)
+        (?:i|we)(?:'ve|\ have)?\ (?:decided|chose|chosen|agreed|settled\ on|opted|picked(?!\ up)
+            |went\ with(?!\ (?:my|him|her|them)\b))
         | (?:let'?s|(?:i|we)(?:'ll|\ will))\ (?:go\ with|go\ for|stick\ with|use|switch\ to)
+        | (?:i|we)(?:'ll|\ will)\ take\ (?:it|that\ one)(?=\W*$)
+        | let'?s\ (?:do|book|try)\ (?:it|that)\b
         | (?:i'?m|we're|we\ are)\ going\ with | decision(?::|\ is)
     )""",
     re.VERBOSE,
+)
+_DECISION_HINT = re.compile("let|go|ll |decid|decis|chose|agreed|settled|opted|picked|went")
+_POINTS_BACK = re.compile(r"\b(?:it|(?:that|this)(?: one| option)?|your \w+ion)(?=(?:,? (?:then|please|thanks))?\W*$)")
+_RECOMMENDATION = re.compile(
+    r"\b(?:i(?:'d| would)? (?:\w+ly |also )?(?:recommend|suggest|go with)(?! that| you| against)"
+    r"|(?:my recommendation|(?:the|your) best (?:option|choice|bet)) (?:is|would be))"
+    r" (?P<choice>.{2,80}?)(?=[,;:(]| (?:because|since|as|which|if|but|[-–—]) |\W*$)"
 )
 _ACTION = re.compile(
     r"""\b(?:
@@ -64,6 +74,13 @@ class _Sentence(NamedTuple):
     terms: frozenset[str]
 
 
+class _Decision(NamedTuple):
+    """`advice` is the assistant's sentence that the decision accepts, if it points back at one."""
+
+    text: str
+    advice: _Sentence | None = None
+
+
 def summarise(turns: Sequence[Turn], statements: Sequence[Statement], title: str | None = None) -> Summary:
     """Summarise in the speakers' own words. The same input always gives the same summary.
 
@@ -74,13 +91,14 @@ def summarise(turns: Sequence[Turn], statements: Sequence[Statement], title: str
     said = [sentence for turn in turns for sentence in _read(turn, names)]
     counts = Counter(term for sentence in said for term in sentence.terms)
     asserted = [s for s in said if s.turn.role == "user" and "?" not in s.mask and s.terms]
-    decisions = [s for s in asserted if _DECISION.search(s.mask)]
+    decisions = list(_decisions(said))
+    advice = [decision.advice for decision in decisions if decision.advice][:1]
     actions = [s for s in asserted if len(s.terms) > 1 and _ACTION.search(s.mask) and not _DECISION.search(s.mask)]
     return Summary(
         title=_one_line(title or "") or _title(said, statements),
-        overview=_items(f"{_speaker(s.turn)}: {s.text}" for s in _central(said, counts)),
+        overview=_items(f"{_speaker(s.turn)}: {s.text}" for s in _central(said, counts, [*_purpose(said), *advice])),
         topics=key_phrases([s.text for s in said], counts),
-        decisions=_items(map(_attributed, decisions)),
+        decisions=_items(decision.text for decision in decisions),
         actions=_items(map(_attributed, actions)),
         preferences=_items(_preferences(turns, statements)),
     )
@@ -93,6 +111,38 @@ def _read(turn: Turn, names: set[str]) -> Iterator[_Sentence]:
     for text, mask in islice(found, _SENTENCES_PER_TURN[turn.role]):
         text = text[: 2 * _LONGEST_LINE]
         yield _Sentence(turn, text, mask[: len(text)], terms(text) - names)
+
+
+def _purpose(said: Sequence[_Sentence]) -> list[_Sentence]:
+    """What somebody first says to an assistant is what the conversation is for."""
+    asked = (s for s in said[:4] if s.turn.role == "user" and not s.turn.name)
+    return [s for s in asked if len(s.terms) > 1 and len(s.text) < _LONGEST_LINE - 20][:1]
+
+
+def _decisions(said: Sequence[_Sentence]) -> Iterator[_Decision]:
+    """What users settled on. "That one" is spelled out if the answer before it recommended just one thing."""
+    for position, sentence in enumerate(said):
+        mask = sentence.mask
+        if sentence.turn.role != "user" or "?" in mask or not (_DECISION_HINT.search(mask) and _DECISION.search(mask)):
+            continue
+        pointer = _POINTS_BACK.search(mask)
+        offers = _recommendations(said[:position], sentence.turn) if pointer else []
+        if pointer and len(offers) == 1:
+            advice, choice = offers[0]
+            text = f"{sentence.text[: pointer.end()]} ({choice}){sentence.text[pointer.end() :]}"
+            yield _Decision(_attributed(sentence._replace(text=text)), advice)
+        elif sentence.terms:
+            yield _Decision(_attributed(sentence))
+
+
+def _recommendations(earlier: Sequence[_Sentence], reply: Turn) -> list[tuple[_Sentence, str]]:
+    """Each sentence that recommends something in the answer just before `reply`, with the thing."""
+    before = (sentence for sentence in reversed(earlier) if sentence.turn is not reply)
+    return [
+        (sentence, sentence.text[found.start("choice") : found.end("choice")].replace("**", "").strip())
+        for sentence in takewhile(lambda sentence: sentence.turn.role == "assistant", before)
+        if (found := _RECOMMENDATION.search(sentence.mask))
+    ]
 
 
 def _title(said: Sequence[_Sentence], statements: Sequence[Statement]) -> str:
@@ -119,8 +169,8 @@ def _headline(sentence: str) -> str:
     return line[:1].upper() + line[1:]
 
 
-def _central(said: Sequence[_Sentence], counts: Counter[str]) -> list[_Sentence]:
-    """The sentences that cover most of the recurring terms without repeating each other, in their order."""
+def _central(said: Sequence[_Sentence], counts: Counter[str], required: Sequence[_Sentence]) -> list[_Sentence]:
+    """The required sentences and those that cover most of the recurring terms without repeating, in their order."""
     weights = {term: math.log(count) + 0.4 for term, count in counts.items()}
 
     def score(position: int) -> float:
@@ -133,9 +183,11 @@ def _central(said: Sequence[_Sentence], counts: Counter[str]) -> list[_Sentence]
 
     pool = sorted((n for n, s in enumerate(said) if s.terms), key=score, reverse=True)[:24]
     chosen: list[int] = []
-    for _ in range(min(len(pool), 2 + (len(said) > 6) + (len(said) > 20))):
-        best = max(pool, key=score)
-        pool.remove(best)
+    first = [said.index(sentence) for sentence in required]
+    pool = [n for n in pool if n not in first]
+    for _ in range(min(len(pool) + len(first), 2 + (len(said) > 6) + (len(said) > 20))):
+        best = first.pop(0) if first else max(pool, key=score)
+        pool = [n for n in pool if n != best]
         chosen.append(best)
         for term in said[best].terms:
             weights[term] *= 0.3

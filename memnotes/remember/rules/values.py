@@ -45,6 +45,8 @@ REGIONS = concepts("""
     turkey russia ukraine romania hungary canada mexico brazil argentina chile colombia peru india pakistan china japan
     korea vietnam thailand indonesia philippines australia zealand egypt nigeria kenya ghana morocco israel california
     texas florida ohio oregon colorado michigan illinois virginia georgia arizona minnesota massachusetts ontario
+    estonia latvia lithuania slovakia slovenia croatia serbia bulgaria luxembourg malta cyprus taiwan malaysia nepal
+    bangladesh iran iraq jordan lebanon tunisia ethiopia uganda tanzania ecuador uruguay bolivia venezuela cuba
     quebec alberta bavaria yorkshire cornwall queensland north south east west downtown
 """)
 _CHOICES = wordset("units temperature distance indentation theme tone")

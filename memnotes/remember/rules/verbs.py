@@ -65,25 +65,26 @@ LIVING = wordset("""
 HABITS = LIVING | wordset("""
     use run play eat drink take wear cook bake ride cycle swim lift train walk hike climb knit paint sing code write
     read shoot travel sleep wake go attend follow keep avoid collect grow sell deploy host ship store track support
-    build develop pay fast meditate
+    build develop pay fast meditate observe celebrate
 """)
 STATES = wordset("""
     use run live stay sit go happen require need target support depend rely expire renew end start begin listen follow
     deploy ship store host serve talk handle own lead manage work teach study speak attend play eat drink take drive
     love hate like prefer enjoy turn cost pay come close open meet allow ban forbid enforce build sell make consist
     contain span cover belong report weigh suffer wear sleep get give trigger disagree review approve sign maintain
-    publish cap operate bill charge mandate refuse struggle visit look keep
+    track publish cap operate bill charge mandate refuse struggle visit look keep
 """)
 STATE_FORMS = STATES | third_person(STATES)
 SETUP = wordset("""
     use run live stay target support depend rely require deploy ship follow listen expire happen store host enforce
-    handle own lead manage maintain approve review sit
+    handle own lead manage maintain approve review sit track
 """)
 SETUP_FORMS = SETUP | third_person(SETUP)
 SETUP_PARTICIPLES = wordset("""
     written built hosted deployed managed stored kept based pinned licensed published handled powered tracked served
     generated formatted provisioned owned maintained backed encrypted called named run done made protected squashed
     required forbidden banned frozen scheduled versioned reviewed cut tagged located rotated retained capped limited
+    reported logged
 """)
 CHANGES = wordset("""
     moved relocated emigrated immigrated switched migrated retired quit resigned graduated married divorced separated
