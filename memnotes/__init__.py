@@ -18,13 +18,13 @@ if TYPE_CHECKING:
     from memnotes.recall.tokens import estimate_tokens as estimate_tokens
     from memnotes.recall.window import Window as Window
     from memnotes.remember.add import Added as Added
-    from memnotes.remember.consolidate import Proposal as Proposal
     from memnotes.remember.ingest import IngestReport as IngestReport
-    from memnotes.remember.purge import Purged as Purged
-    from memnotes.remember.sync import SyncReport as SyncReport
-    from memnotes.remember.thread import Learned as Learned
-    from memnotes.remember.thread import Thread as Thread
-    from memnotes.remember.thread import ThreadInfo as ThreadInfo
+    from memnotes.remember.sharing.sync import SyncReport as SyncReport
+    from memnotes.remember.threads.thread import Learned as Learned
+    from memnotes.remember.threads.thread import Thread as Thread
+    from memnotes.remember.threads.thread import ThreadInfo as ThreadInfo
+    from memnotes.remember.upkeep.consolidate import Proposal as Proposal
+    from memnotes.remember.upkeep.purge import Purged as Purged
     from memnotes.settings import Settings as Settings
     from memnotes.sources.records import Skipped as Skipped
 
@@ -39,11 +39,11 @@ _EXPORTS = {
     "recall.tokens": ("estimate_tokens",),
     "recall.window": ("Window",),
     "remember.add": ("Added",),
-    "remember.consolidate": ("Proposal",),
+    "remember.upkeep.consolidate": ("Proposal",),
     "remember.ingest": ("IngestReport",),
-    "remember.purge": ("Purged",),
-    "remember.sync": ("SyncReport",),
-    "remember.thread": ("Learned", "Thread", "ThreadInfo"),
+    "remember.upkeep.purge": ("Purged",),
+    "remember.sharing.sync": ("SyncReport",),
+    "remember.threads.thread": ("Learned", "Thread", "ThreadInfo"),
     "settings": ("Settings",),
     "sources.records": ("Skipped",),
 }

@@ -29,11 +29,11 @@ if TYPE_CHECKING:
     from memnotes.recall.stats import Stats
     from memnotes.remember.add import Added
     from memnotes.remember.cleaning import Cleaner
-    from memnotes.remember.consolidate import Proposal
     from memnotes.remember.ingest import IngestReport, Source
-    from memnotes.remember.purge import Purged
-    from memnotes.remember.sync import SyncReport
-    from memnotes.remember.thread import Thread, ThreadInfo
+    from memnotes.remember.sharing.sync import SyncReport
+    from memnotes.remember.threads.thread import Thread, ThreadInfo
+    from memnotes.remember.upkeep.consolidate import Proposal
+    from memnotes.remember.upkeep.purge import Purged
 
 T = TypeVar("T")
 Day = str | dt.date | None
@@ -74,7 +74,7 @@ class Memory:
         from memnotes.vault.create import create_vault
 
         if git or remote:
-            from memnotes.remember.sync import init_with_git
+            from memnotes.remember.sharing.sync import init_with_git
 
             return cls(init_with_git(path, remote).root)
         return cls(create_vault(path).root)
@@ -239,32 +239,32 @@ class Memory:
 
     def pin(self, note: str, *, by_model: bool = False) -> list[str]:
         """Put a note in every context. Returns the paths of a model's older pins that were paged out for it."""
-        from memnotes.remember.pinning import plan_pin
+        from memnotes.remember.upkeep.pinning import plan_pin
 
         return self._set_keys(note, partial(plan_pin, by_model=by_model))[:-1]
 
     def unpin(self, note: str, *, by_model: bool = False) -> None:
-        from memnotes.remember.pinning import plan_unpin
+        from memnotes.remember.upkeep.pinning import plan_unpin
 
         self._set_keys(note, partial(plan_unpin, by_model=by_model))
 
     def forget(self, *notes: str, by_model: bool = False) -> list[str]:
         """Stop recalling notes and the text they came from. Returns their paths under `forgotten/`."""
-        from memnotes.remember.forget import forget_notes
+        from memnotes.remember.upkeep.forget import forget_notes
 
         with self._vault.writing():
             return forget_notes(self._vault, *self._with_companions(notes, forgotten=None), by_model=by_model)
 
     def restore(self, *notes: str) -> list[str]:
         """Undo `forget`. Returns the notes' paths."""
-        from memnotes.remember.forget import restore_notes
+        from memnotes.remember.upkeep.forget import restore_notes
 
         with self._vault.writing():
             return restore_notes(self._vault, *self._with_companions(notes, forgotten=True))
 
     def purge(self, *notes: str, dry_run: bool = False) -> Purged:
         """Destroy notes, and their traces in other files and the cache. Git history still has them."""
-        from memnotes.remember.purge import purge
+        from memnotes.remember.upkeep.purge import purge
 
         with self._vault.writing():
             doomed, _ = self._with_companions(notes, forgotten=None, purged=True)
@@ -272,18 +272,18 @@ class Memory:
 
     def consolidate(self, *, apply: bool = False, llm: str | None = None) -> list[Proposal]:
         """Find near-duplicates, stale episodes and, with a model, general facts. Only `apply` changes anything."""
-        from memnotes.remember.consolidate import consolidate
+        from memnotes.remember.upkeep.consolidate import consolidate
 
         return consolidate(self._index, self._scope, self._cleaner(), self._backend(llm), apply=apply)
 
     def thread(self, id: str) -> Thread:
         """A conversation in progress, new or resumed."""
-        from memnotes.remember.thread import Thread
+        from memnotes.remember.threads.thread import Thread
 
         return Thread(id, self._index, self._scope, self.settings, self.context)
 
     def threads(self) -> list[ThreadInfo]:
-        from memnotes.remember.thread import list_threads
+        from memnotes.remember.threads.thread import list_threads
 
         return self._read(list_threads)
 
@@ -295,13 +295,13 @@ class Memory:
 
     def sync(self, *, allow_secrets: bool = False) -> SyncReport:
         """Commit, fetch, merge and push with the user's own git."""
-        from memnotes.remember.sync import sync
+        from memnotes.remember.sharing.sync import sync
 
         return sync(self._index, self.settings, allow_secrets=allow_secrets)
 
     def doctor(self) -> list[Problem]:
         """Everything that is wrong with the vault's files, each with its remedy."""
-        from memnotes.remember.doctor import examine
+        from memnotes.remember.health.doctor import examine
 
         return examine(self._index, self._scope, self.settings)
 
@@ -353,7 +353,7 @@ class Memory:
     def _with_companions(
         self, notes: Iterable[str], *, forgotten: bool | None, purged: bool = False
     ) -> tuple[list[NoteInfo], list[NoteInfo]]:
-        from memnotes.remember.forget import with_companions
+        from memnotes.remember.upkeep.forget import with_companions
 
         def look_up(view: View) -> tuple[list[NoteInfo], list[NoteInfo]]:
             named = [view.find(note, forgotten=forgotten, purged=purged) for note in notes]

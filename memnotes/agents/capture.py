@@ -17,8 +17,8 @@ from memnotes.errors import InputError
 from memnotes.memory import Memory
 from memnotes.model import Turn
 from memnotes.recall.scope import Scope
-from memnotes.remember import alignment, session, transcripts
 from memnotes.remember.cleaning import Cleaner
+from memnotes.remember.conversations import alignment, session, transcripts
 from memnotes.sources.formats import gemini
 from memnotes.sources.read import read_file
 from memnotes.sources.records import Conversation, Skipped

@@ -19,7 +19,7 @@ from memnotes.recall import shapes
 from memnotes.recall.notes import Note
 from memnotes.remember.redact import Redactor
 from memnotes.remember.rules.extract import extract
-from memnotes.remember.thread_turns import cleaning, rewritten
+from memnotes.remember.threads.storage import cleaning, rewritten
 from memnotes.safetext import one_line, printable
 from memnotes.vault import names
 

@@ -68,7 +68,7 @@ def _serve(event: Event, chosen: str | None) -> str:
 
 def _begin(event: Event, vault: str, window: Window) -> None:
     from memnotes.recall.scope import Scope
-    from memnotes.remember.transcripts import conversation_id
+    from memnotes.remember.conversations.transcripts import conversation_id
 
     if event.source in ("compact", "clear"):
         window.empty(time.time())

@@ -13,7 +13,7 @@ from memnotes.memory import Memory
 from memnotes.safetext import one_line
 
 if TYPE_CHECKING:
-    from memnotes.remember.consolidate import Proposal
+    from memnotes.remember.upkeep.consolidate import Proposal
 
 _VERBS = {"merge": "merge into", "forget": "forget", "generalise": "add"}
 

@@ -17,7 +17,7 @@ from memnotes.safetext import one_line
 from memnotes.settings import Settings, load_settings
 
 if TYPE_CHECKING:
-    from memnotes.remember.sync import SyncReport
+    from memnotes.remember.sharing.sync import SyncReport
 
 _COLOURS = {"error": "red", "warning": "yellow", "info": "green"}
 _MOST_HOOK_FAILURES = 5
@@ -94,7 +94,7 @@ def doctor(user: str | None, agent: str | None, as_json: bool) -> None:
 
 def _examine(user: str | None, agent: str | None) -> list[Problem]:
     """Broken settings are one more problem, and no reason to skip the rest."""
-    from memnotes.remember.checkup import problem_from
+    from memnotes.remember.health.checkup import problem_from
 
     found = []
     try:

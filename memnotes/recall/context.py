@@ -12,8 +12,8 @@ from memnotes.index import catalog
 from memnotes.model import Context, NoteInfo, Recalled
 from memnotes.recall.candidates import Candidate, Shelf, is_topic_list
 from memnotes.recall.pack import Packer, Size
-from memnotes.recall.query import asks_about_me
-from memnotes.recall.relevance import relevant_to
+from memnotes.recall.ranking.query import asks_about_me
+from memnotes.recall.ranking.relevance import relevant_to
 from memnotes.recall.render import CURRENT, OUTDATED, PINNED, Entry, entry_for, in_reading_order
 from memnotes.recall.tokens import estimate_tokens
 from memnotes.recall.traces import sentences_of

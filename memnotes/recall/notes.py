@@ -13,7 +13,7 @@ from memnotes.dates import from_iso, instant
 from memnotes.errors import InputError, VaultError
 from memnotes.index import words
 from memnotes.model import STATEMENT_TYPES, USUAL_CONFIDENCE, NoteInfo
-from memnotes.recall.keywords import Keywords
+from memnotes.recall.ranking.keywords import Keywords
 from memnotes.recall.search import Filters
 from memnotes.recall.traces import Traces
 from memnotes.recall.view import View, age_order, start_of

@@ -13,10 +13,10 @@ from memnotes.dates import from_iso, local_day
 from memnotes.index import words
 from memnotes.model import NoteInfo
 from memnotes.recall.candidates import Candidate, Shelf, is_topic_list, rank_order
-from memnotes.recall.keywords import Keywords
-from memnotes.recall.matching import Matches
-from memnotes.recall.query import read_question
-from memnotes.recall.rank import rank
+from memnotes.recall.ranking.keywords import Keywords
+from memnotes.recall.ranking.matching import Matches
+from memnotes.recall.ranking.query import read_question
+from memnotes.recall.ranking.rank import rank
 from memnotes.recall.view import View
 from memnotes.safetext import storable
 from memnotes.vault import names

@@ -12,8 +12,8 @@ from typing import NamedTuple
 from memnotes.index import catalog, words
 from memnotes.index.snapshot import StoredPassage
 from memnotes.model import NoteInfo
+from memnotes.recall.ranking.vocabulary import weight_of
 from memnotes.recall.view import View
-from memnotes.recall.vocabulary import weight_of
 from memnotes.vault import log, names
 
 NEUTRAL_TITLE = "Conversation"

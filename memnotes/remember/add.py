@@ -16,8 +16,8 @@ from memnotes.remember import reconcile
 from memnotes.remember.cleaning import Cleaner
 from memnotes.remember.findings import Statement
 from memnotes.remember.known import Known, KnownFacts
-from memnotes.remember.pinning import refuse_user_pins
 from memnotes.remember.rules.extract import is_standing
+from memnotes.remember.upkeep.pinning import refuse_user_pins
 from memnotes.vault import frontmatter, log, names
 from memnotes.vault.files import MAX_NOTE_BYTES
 

@@ -16,11 +16,11 @@ from memnotes.index.store import Index
 from memnotes.model import Turn
 from memnotes.recall.scope import Scope
 from memnotes.recall.tokens import estimate_tokens
-from memnotes.remember import alignment, transcripts
 from memnotes.remember.cleaning import Cleaner
+from memnotes.remember.conversations import alignment, transcripts
+from memnotes.remember.conversations.learn import Learner
+from memnotes.remember.conversations.transcripts import Conversations, StoredConversation
 from memnotes.remember.imported import Importer, Outcome
-from memnotes.remember.learn import Learner
-from memnotes.remember.transcripts import Conversations, StoredConversation
 from memnotes.safetext import storable
 from memnotes.sources import read
 from memnotes.sources.records import Conversation, Document, ForeignMemory, Record, Skipped

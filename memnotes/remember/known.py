@@ -14,7 +14,7 @@ from memnotes.index import postings, words
 from memnotes.index.snapshot import Snapshot
 from memnotes.index.store import Index
 from memnotes.model import NoteInfo
-from memnotes.recall.keywords import Keywords
+from memnotes.recall.ranking.keywords import Keywords
 from memnotes.recall.scope import Scope
 from memnotes.recall.view import View, age_order
 from memnotes.remember.rules.compare import cue_words

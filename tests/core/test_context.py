@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from support import MEMNOTES, chat, cli, write
 
 from memnotes import Memory
-from memnotes.recall.periods import period_in
+from memnotes.recall.ranking.periods import period_in
 from memnotes.recall.tokens import estimate_tokens
 
 FACTS = [

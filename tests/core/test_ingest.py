@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from support import chat, cli, files
 
 from memnotes import Memory
-from memnotes.remember import alignment
 from memnotes.remember.cleaning import Cleaner
+from memnotes.remember.conversations import alignment
 from memnotes.sources.records import Message
 from memnotes.vault import transcript
 

@@ -8,7 +8,7 @@ from model_server import Raw, Says, failure
 from memnotes import Settings
 from memnotes.errors import LLMAccessError, LLMError, SettingsError
 from memnotes.llm.backend import open_backend
-from memnotes.remember.prompts import FOLDING_SCHEMA as SCHEMA
+from memnotes.remember.asking.prompts import FOLDING_SCHEMA as SCHEMA
 
 KEY = "sk-ant-test-" + "Ab1" * 10
 ANSWER = {"lines": ["one"]}

@@ -9,7 +9,7 @@ from memnotes import Settings
 from memnotes.errors import LLMAccessError, LLMError
 from memnotes.llm.backend import open_backend
 from memnotes.llm.replies import answer_in, is_notice
-from memnotes.remember.prompts import FOLDING_SCHEMA as SCHEMA
+from memnotes.remember.asking.prompts import FOLDING_SCHEMA as SCHEMA
 
 
 def program(code, arguments="", **settings):

@@ -8,7 +8,7 @@ from support import chat, cli, files, write
 
 from memnotes import Memory
 from memnotes.recall.tokens import estimate_tokens
-from memnotes.remember.exchange import CHUNK_TOKENS
+from memnotes.remember.asking.exchange import CHUNK_TOKENS
 from memnotes.settings import save_setting
 
 SECRET = "ghp_" + "aB3" * 12

@@ -9,8 +9,8 @@ from memnotes.model import Turn
 from memnotes.vault import frontmatter, transcript
 from memnotes.vault.create import template_folder
 from memnotes.vault.layout import Layout
-from memnotes.vault.merge import merge_files
-from memnotes.vault.merge_text import merge_prose
+from memnotes.vault.merge.text import merge_prose
+from memnotes.vault.merge.trees import merge_files
 from memnotes.vault.note import NoteFile, body_hash
 
 SETTINGS = (template_folder() / "memnotes.toml").read_text()

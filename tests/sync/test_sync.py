@@ -14,7 +14,7 @@ from sync.machines import TOKEN, assert_at_rest, clones, dinner, edit, git, hook
 
 from memnotes import Memory
 from memnotes.errors import InputError, SyncError
-from memnotes.vault.git_worktree import Worktree
+from memnotes.vault.git.worktree import Worktree
 
 unix = pytest.mark.skipif(sys.platform == "win32", reason="needs sh, modes and symlinks")
 

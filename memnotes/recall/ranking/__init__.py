@@ -1,0 +1,1 @@
+"""From a prompt to its passages, best first. Start from `relevance.py`."""

@@ -1,0 +1,1 @@
+"""Changing what is already remembered: pins, forgetting, purging and consolidating."""

@@ -1,0 +1,1 @@
+"""Merging two machines' versions, from whole trees down to words."""
