@@ -128,3 +128,8 @@ def test_spacing_and_a_final_mark_change_nothing(text):
 def test_a_wish_retires_nothing(text, change):
     old, new = change
     assert relation(old, f"Maybe {new} {text}") != "replaces"
+
+
+def test_cue_words_lead_to_what_is_ended_without_being_named():
+    assert "pregnant" in cue_words("I gave birth on Sunday.")
+    assert "41" in cue_words("I turned 42 yesterday.")

@@ -67,4 +67,9 @@ def cue_words(text: str) -> set[str]:
     cues: set[str] = set()
     for topic in found.topics:
         cues |= _CUES.get(topic, frozenset()) | synonyms(topic) | values.rivals(topic)
+    # What a statement ends without naming it, as a new job ends being unemployed.
+    cues.update(thing for ending in found.endings for thing in ending.what - found.said.concepts)
+    # "I'm 41" has no word to be found by but its number.
+    ages = (age for slot in found.slots if "age" in slot.key for age in slot.value if age.isdecimal())
+    cues.update(str(int(age) - 1) for age in ages if len(age) < 4)
     return cues - set(text[:_LONGEST_CLAIM].lower().replace(",", " ").replace(".", " ").split())
