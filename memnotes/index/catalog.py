@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from memnotes import __version__
 from memnotes.index.postings import DamagedIndexError, Segment
+from memnotes.index.words import STEMMER
 from memnotes.model import NoteInfo
 from memnotes.vault.layout import Layout
 
@@ -96,7 +97,7 @@ class Columns(NamedTuple):
 
 def connect(path: str, layout: Layout) -> sqlite3.Connection:
     """Raises DamagedIndexError for a catalog of another version, or one made under other folders or patterns."""
-    made_by = (VERSION, __version__, sys.version_info[:2], sys.byteorder, layout.folders, layout.ignore)
+    made_by = (VERSION, __version__, STEMMER, sys.version_info[:2], sys.byteorder, layout.folders, layout.ignore)
     stamp = zlib.crc32(ascii(made_by).encode()) >> 1 or 1
     database = sqlite3.connect(path)
     try:

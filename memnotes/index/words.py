@@ -6,11 +6,17 @@ import re
 import threading
 import unicodedata
 from functools import lru_cache
+from importlib import import_module
 from itertools import chain
 
-import Stemmer
-
 from memnotes.index.english import IRREGULAR, STOP_WORDS
+
+try:
+    import Stemmer
+
+    STEMMER = f"PyStemmer {Stemmer.version()}"
+except ImportError:  # It has no wheels for the newest Python.
+    STEMMER = "Whoosh"
 
 _LONGEST_TERM = 80
 # Scripts written without spaces, and Korean, whose particles attach to the word.
@@ -101,5 +107,9 @@ def _split_camel_case(part: str) -> list[str]:
 
 def stem(word: str) -> str:
     if not hasattr(_stemmers, "english"):
-        _stemmers.english = Stemmer.Stemmer("english", 0)
-    return str(_stemmers.english.stemWord(IRREGULAR.get(word, word)))
+        # A PyStemmer object must not be shared between threads.
+        is_native = STEMMER != "Whoosh"
+        _stemmers.english = (
+            Stemmer.Stemmer("english", 0).stemWord if is_native else import_module("whoosh.lang.porter2").stem
+        )
+    return str(_stemmers.english(IRREGULAR.get(word, word)))

@@ -42,9 +42,9 @@ def build_context(
     tokens = budget if budget is not None else inf if sized else view.vault.layout.budget
     limit = Size(tokens, inf if max_chars is None else max_chars)
     assembly = _Assembly(Shelf(view), limit, exclude)
-    kept_in_view = sorted(filter(view.is_current, view.remembered(view.index.pinned_and_standing())), key=_priority)
-    assembly.pin([note for note in kept_in_view if note.pinned], "pinned")
-    standing = [note for note in kept_in_view if not note.pinned]
+    kept_in_view = sorted(view.index.pinned_and_standing(), key=_priority)
+    assembly.pin((note for note in kept_in_view if note.pinned), "pinned")
+    standing = (note for note in kept_in_view if not note.pinned)
     if prompt and asks_about_me(prompt):
         assembly.pin(standing, "a standing instruction")
         assembly.add(_main_facts(assembly.shelf))
@@ -54,7 +54,7 @@ def build_context(
         assembly.explanation += explanation
         # An instruction alone is no reason to break the silence.
         if ranked or assembly.packer.entries:
-            assembly.pin([note for note in standing if _always_applies(view, note)], "a standing instruction")
+            assembly.pin((note for note in standing if _always_applies(view, note)), "a standing instruction")
         assembly.add(ranked)
     else:
         assembly.pin(standing, "a standing instruction")
@@ -73,13 +73,19 @@ class _Assembly:
 
     def pin(self, notes: Iterable[NoteInfo], reason: str) -> None:
         limit = Size(*map(min, self._pinned_limit, self.packer.limit))
+        misfits = 0
         for note in notes:
+            if misfits == _MOST_MISFITS:
+                break
+            if not (self.view.sees(note) and self.view.is_current(note)):
+                continue
             for candidate in filter(self._is_new, self.shelf.whole(note, 0.0, reason)):
                 entry = entry_for(candidate, PINNED, self.view)
                 if not self.packer.offer(entry, limit=limit):
                     if note.pinned and not self.packer.entries:
                         self.packer.offer_start(entry, limit)
                     self.explanation.append(f"{note.path}: {reason}, but past the pinned share of the budget")
+                    misfits += 1
                     break
 
     def add(self, ranked: Iterable[Candidate]) -> None:

@@ -150,11 +150,11 @@ class View:
 
     def warnings(self) -> list[str]:
         """At most one line about the files that could not be used in full."""
-        problems = [p for p in self.index.problems() if (note := self.index.note_at(p.path)) is None or self.sees(note)]
-        if not problems:
+        problems = sorted(self.index.problems(), key=lambda problem: problem.severity)
+        seen = (found for found in problems if (note := self.index.note_at(found.path)) is None or self.sees(note))
+        if (first := next(seen, None)) is None:
             return []
-        first = min(problems, key=lambda problem: problem.severity)
-        more = f" (and {len(problems) - 1:,} more problems)" if problems[1:] else ""
+        more = ", among other problems" if next(seen, None) else ""
         return [f"{first.path}: {first.message}{more}; run `memnotes doctor`"]
 
     def _links(self, note: NoteInfo, kinds: tuple[str, ...]) -> list[NoteInfo]:

@@ -1,6 +1,7 @@
 import datetime as dt
 import json
 import subprocess
+import sys
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -11,6 +12,7 @@ from memnotes import Memory
 from memnotes.recall.ranking.periods import period_in
 from memnotes.recall.tokens import estimate_tokens
 
+needs_semantic = pytest.mark.skipif(sys.version_info >= (3, 15), reason="onnxruntime has no wheels for it yet")
 FACTS = [
     "My telescope is a Dobsonian.",
     "I live in Lisbon.",
@@ -85,6 +87,17 @@ def test_the_assistants_words_win_when_asked_for(memory):
     assert "2026-03-15 chat" in context.text
     assert "assistant: Try the Kumo" in context.text
     assert "Kumo" in memory.context("what was that quiet hotel in Tokyo?").text
+
+
+def test_what_only_the_assistant_said_comes_first(memory):
+    said = [
+        "Set up the queue.",
+        "Done. The retry policy is three attempts.",
+        "Also, staging is on port 5433.",
+        "Noted.",
+    ]
+    memory.ingest(chat(*said))
+    assert [part.text for part in memory.context("what's the retry policy?").parts] == [said[1]]
 
 
 def test_a_statement_is_printed_once(memory):
@@ -232,12 +245,14 @@ def test_a_closed_pipe_ends_quietly(small):
         "我下个月要去北京出差，住在王府井。",
     ],
 )
+@needs_semantic
 def test_the_estimate_is_above_a_real_tokenizer(text):
     from memnotes.index.embedding import Model
 
     assert estimate_tokens(text) >= len(Model("Xenova/all-MiniLM-L6-v2")._tokenizer.encode(text).ids) - 2
 
 
+@needs_semantic
 def test_meaning_finds_what_keywords_miss(small, monkeypatch):
     small.add("Airline reservations go through the Skyway portal.")
     assert small.context("book a flight").text == ""

@@ -73,8 +73,7 @@ class Matches:
             # With little else to go on, what someone said of themselves is the best there is on them.
             told = self.index.turns_with_facts_of(self.question.speakers)
             self._add(islice(filter(self.shelf.holds, told), _MOST_UNMATCHED - len(self.seeds)))
-        period = self.question.period
-        if period and not period.any_year:
+        if period := self.question.period and self.question.period.latest(self.shelf.view.today):
             dated = self.index.files_dated(period.first - timedelta(1), period.last + timedelta(7))
             for file in islice(filter(self.shelf.holds_note, dated), _MOST_DATED_NOTES):
                 self._add(filter(self.shelf.holds, self.index.passages_at(file, range(_MOST_UNMATCHED))))

@@ -23,6 +23,14 @@ class Period(NamedTuple):
     phrase: str
     any_year: bool = False
 
+    def latest(self, today: date) -> Period:
+        """With no year named, its last occurrence."""
+        if not self.any_year:
+            return self
+        year = today.year - (self.first.month > today.month)
+        first = date(year, self.first.month, 1) + timedelta(self.first.day - 1)
+        return Period(first, first + (self.last - self.first), self.phrase)
+
     def days_from(self, day: date) -> int:
         """0 within the period, negative before it, positive after it."""
         if self.any_year:

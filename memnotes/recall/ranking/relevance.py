@@ -85,11 +85,13 @@ def _first_memories(ranked: list[Candidate]) -> list[Candidate]:
 
 
 def _says_something(candidate: Candidate, matches: Matches) -> bool:
-    """A summary's list of topics is only for finding it, and "Noted." is only next to a match."""
+    """A summary's list of topics is only for finding it. "Noted.", or another section, is only next to a match."""
     passage = candidate.passage
     if passage.kind == catalog.SUMMARY:
         return not is_topic_list(candidate)
     previous = matches.passages.get((passage.file, passage.position - 1))
+    if not (passage.turn or passage.number in matches.scores or matches.nearest or matches.question.period):
+        return bool(previous and previous.heading == passage.heading)
     is_answer = bool(previous and "?" in previous.text)
     return len(passage.text) > _FILLER_CHARS or passage.number in matches.scores or is_answer
 

@@ -60,6 +60,10 @@ class Evidence:
         for place, score in self._match.items():
             scores[place[0]].append(score)
             terms[place[0]] |= self._terms[place]
+        others = (
+            place for place, found in matches.passages.items() if found.kind not in (catalog.ASSISTANT, catalog.SUMMARY)
+        )
+        self._said_by_others = {term for place in others for term in self._terms[place]}
         self._best_in_note = {file: sorted(found, reverse=True)[:3] for file, found in scores.items()}
         self._note_cover = {file: self._cover(found) for file, found in terms.items()}
 
@@ -109,6 +113,10 @@ class Evidence:
             "is a reaction": text.startswith(_REACTION),
             "is long": log(min(max(len(text), 60), 450) / 200),
             "is the assistant's": by_assistant and not question.about_assistant,
+            "has what only the assistant said": by_assistant
+            * self._cover(self._terms[file, position] - self._said_by_others),
+            "changes the subject": passage.kind == catalog.USER
+            and not (match((file, position)) or is_reply or continues),
             "is the assistant's, as asked": by_assistant and question.about_assistant,
         }
 

@@ -21,9 +21,9 @@ _FIRST_PERSON = re.compile(r"\b(?:i|me|my|we|our|us)\b", re.IGNORECASE)
 _NAME = re.compile(r"(?<=[\w,] )[A-Z][\w+#]+|\b\w+(?:[_/.]\w+|-\d+)+|\b[a-z]+[A-Z]\w+")
 
 # The share that must be covered. The assistant has said something about most things, so its words must cover more.
-_BAR, _ASSISTANT_EXTRA = 0.55, 0.15
-# It is lower for a note that someone chose to write, for a prompt in the first person, for both, and for "did I…?".
-_WRITTEN_BAR, _PERSONAL_BAR, _NOTED_BAR, _PAST_BAR = 0.46, 0.42, 0.3, 0.2
+_BAR, _ASSISTANT_EXTRA = 0.48, 0.2
+# It is lower for a prompt in the first person, lower still if a fact meets it, and for "did I…?".
+_PERSONAL_BAR, _NOTED_BAR, _PAST_BAR = 0.42, 0.3, 0.2
 # A long prompt is about the vault once this many rare words' worth of it meet in one place.
 _ENOUGH_WEIGHT = 2.6
 _ENOUGH_SIMILARITY = 0.46
@@ -111,8 +111,6 @@ class _Coverage:
             is_personal and is_named and not extra
         ):
             return _NOTED_BAR
-        if seed.kind in (catalog.STATEMENT, catalog.PROSE) and not (is_personal or is_named):
-            return _WRITTEN_BAR
         return (_PERSONAL_BAR if is_personal or is_named or not question.is_question else _BAR) + extra
 
     def _is_about_own_thing(self, seed: StoredPassage) -> bool:

@@ -18,7 +18,7 @@ able add ago almost already always another answer around away back bad become be
 brand break bring brown call care case cause change check choose close color continue convert cool cost current date
 day decide difference different early easy end enough error every example face fact far feel find fine finish first
 fix follow form free full gray great green group half hand happen happy hard head hear high hold home hour idea
-important include instead interest issue keep large last late later learn least leave left length less life line list
+include instead interest issue keep large last late later learn least leave left length less life line list
 little live long longer lot love low main matter maybe mean meet mind minute model moment month move name near never
 new next nice night number often old open order output part past people person place plan play point possible prefer
 pretty price problem question quick read ready real reason recent recently red rest result right run second seem send

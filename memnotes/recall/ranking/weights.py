@@ -34,7 +34,9 @@ _FITTED = {
 _CHOSEN = {
     "stands alone": (2.2, 1.6),
     "is a summary": (-2.0, -2.0),
-    "is the assistant's": (-2.4, -2.4),
+    "is the assistant's": (-2.6, -2.6),
+    "has what only the assistant said": (3.0, 3.0),
+    "changes the subject": (-2.0, -1.5),
     "is the assistant's, as asked": (2.2, 2.2),
 }
 
