@@ -106,10 +106,14 @@ def _split_camel_case(part: str) -> list[str]:
 
 
 def stem(word: str) -> str:
+    return snowball(IRREGULAR.get(word, word))
+
+
+def snowball(word: str) -> str:
     if not hasattr(_stemmers, "english"):
         # A PyStemmer object must not be shared between threads.
         is_native = STEMMER != "Whoosh"
         _stemmers.english = (
             Stemmer.Stemmer("english", 0).stemWord if is_native else import_module("whoosh.lang.porter2").stem
         )
-    return str(_stemmers.english(IRREGULAR.get(word, word)))
+    return str(_stemmers.english(word))

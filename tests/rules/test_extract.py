@@ -43,6 +43,10 @@ def notes(text, name=None):
         ("don't forget the cabin wifi is Pinecone", ["The cabin wifi is Pinecone."]),
         ("Note that I use tabs, not spaces.", ["I use tabs, not spaces."]),
         ("The spare key is under the pot. Remember that.", ["The spare key is under the pot."]),
+        ("Thanks! From now on, give me prices in euros.", ["From now on, give me prices in euros."]),
+        ("That is too long. Going forward, keep answers short.", ["Going forward, keep answers short."]),
+        ("I take 2.5 mg. of Ramipril daily.", ["I take 2.5 mg. of Ramipril daily."]),
+        ("I keep bees. I'm allergic to shellfish. Just kidding!", ["I keep bees."]),
         ("Remember this: blue folder first", ["Blue folder first."]),
     ],
 )

@@ -41,6 +41,7 @@ _IDLE_OPENING = re.compile(
     r"(?:that|it|they|he|she|what|how|why|who|is|are|did|any|thanks?|wow|sounds|glad|good|great|nice|congrats)\b"
 )
 _TO_A_FRIEND = re.compile(r"(?:your?|keep|let|hope|see|take|talk|enjoy|have you|do you|can'?t wait|bye|such|there)\b")
+_TAKES_BACK = re.compile(r"\W*(?:(?:haha|lol|no|nah),? )?(?:(?:just|only|i'm) (?:kidding|joking)|jk|not really)\W*$")
 _LETTERS = re.compile("[a-z]+")
 _ALERTS = (
     _SPEAKER
@@ -93,7 +94,10 @@ class _Reader:
             self._quoting = self._quoting or self._text_follows or framing.opens_pasted_text(line)
             for sentence, mask in split_line(line):
                 self._opening = self._opening and (len(sentence) < len(line) or "," in mask)
-                if self._is_idle(mask):
+                if self._previous_kept and _TAKES_BACK.match(mask):
+                    self._found.pop()
+                    self._previous, self._previous_kept = "", False
+                elif self._is_idle(mask):
                     self._previous, self._previous_kept = "" if mask.endswith("?") else sentence, False
                 elif len(sentence) <= _LONGEST_SENTENCE:
                     self._read_sentence(sentence, mask)
@@ -143,12 +147,14 @@ class _Reader:
             return True
         if self._among_people:
             return False
-        if standing.extends_to_later(first.mask) and self._previous:
+        start = standing.instruction_start(mask[first.start : end])
+        # "From now on" points back at the sentence before only when no order follows it.
+        leads_on = start is not None and any(is_command(clause.words) for clause in clauses[1:])
+        if standing.extends_to_later(first.mask) and self._previous and not leads_on:
             words = tokens(masked(self._previous))
             if words and not self._previous_kept and (is_command(words) or words[0] in ("no", "do")):
                 self._keep(_Found(self._previous, "procedure", standing=True))
             return True
-        start = standing.instruction_start(mask[first.start : end])
         if start is None or (mask[:end].endswith("?") and not first.mask.startswith(("can", "could", "would", "will"))):
             return False
         self._keep(_Found(sentence[first.start + start : end], "procedure", standing=True))

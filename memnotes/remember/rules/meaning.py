@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import re
-import threading
 from functools import lru_cache
 from typing import NamedTuple
 
-import Stemmer
-
+from memnotes.index.words import snowball
 from memnotes.remember.rules import nouns
 from memnotes.remember.rules.verbs import BASE_OF
 from memnotes.remember.rules.words import FUNCTION_WORDS, NUMBERS, tokens, wordset
@@ -125,7 +123,6 @@ _PAUSE = re.compile(r"[,;:!.](?<!\b[dm]r\.)(?<!\b[sm][ts]\.)(?<!mrs\.)(?:\s+|$)|
 _NAME = re.compile(r"(?:(?<![.!?] )|(?<=[DM]r\. ))(?<!^)\b(?!I\b)\w*[A-Z][\w']*(?:[./]\w+)*|^\w+[A-Z]\w*")
 _LEAD_IN = wordset("actually update correction so well oh ok okay btw fyi also and but yes no news sorry hey remember")
 _FREQUENCIES = wordset("hourly nightly weekly monthly quarterly yearly")
-_stemmers = threading.local()
 
 
 class Wording(NamedTuple):
@@ -175,9 +172,7 @@ def _stem(word: str) -> str:
     word = word if word in ("left", "born") else BASE_OF.get(word, word)
     if not word.isascii() or not word.isalpha() or word in nouns.CALENDAR or word in _FREQUENCIES:
         return word
-    if not hasattr(_stemmers, "english"):  # A stemmer must not be shared between threads.
-        _stemmers.english = Stemmer.Stemmer("english")
-    return str(_stemmers.english.stemWord(word))
+    return snowball(word)
 
 
 def synonyms(idea: str) -> frozenset[str]:

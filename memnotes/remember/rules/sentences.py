@@ -27,6 +27,7 @@ _ATTACHMENT = re.compile(r"!?\[(?:image|photo|file|attachment)\b[^\[\]]*\]", re.
 _QUOTATION = re.compile(r"""["“«„`][^"“”«»„`]{1,600}["”“»`]|'(?<!\w')\w(?:[^']|\b'\b){1,300}+'(?!\w)""")
 _END = re.compile(r"""[.!?…](?:["'”’)\]*]{0,3})\s+|[。！？؟।]+\s*""")
 _ABBREVIATIONS = wordset("mr mrs ms dr prof st vs e.g i.e approx jr sr mt inc ltd a.m p.m u.s ph.d cf fig")
+_UNIT = re.compile(r"\d ?(?:mg|ml|kg|oz|lbs?|ft|in|hrs?|mins?|tb?sp)$")
 _ASCII_LOWER = {code: code + 32 for code in range(ord("A"), ord("Z") + 1)}
 
 
@@ -61,6 +62,12 @@ def split_line(line: str) -> Iterator[tuple[str, str]]:
     for end in _END.finditer(mask):
         stop = end.start()
         if mask[stop] == "." and mask[max(start, stop - 7) : stop].rpartition(" ")[2] in _ABBREVIATIONS:
+            continue
+        if (
+            mask[stop] == "."
+            and line[end.end() : end.end() + 1].islower()
+            and _UNIT.search(mask, max(start, stop - 7), stop)
+        ):
             continue
         stop += len(end[0].rstrip())
         yield line[start:stop], mask[start:stop]
