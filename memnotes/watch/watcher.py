@@ -97,8 +97,8 @@ class _Watcher:
         self._update()
         # One query loads every module, and the embedding model if that is on.
         self._reply_to(Request(["--vault", self._vault.root, "context", "hello"], os.getcwd(), forwarded_environment()))
-        self._post.announce(self._mode)
         self._tell(f"Watching {self._vault.root}{' by polling' if self._mode == control.POLLING else ''}.")
+        self._post.announce(self._mode)
 
     def loop(self) -> None:
         while not self._is_stopping:

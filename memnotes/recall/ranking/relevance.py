@@ -24,7 +24,7 @@ _MOST_FOLLOWED, _LINKED_SHARE, _REPLY_SHARE = 3, 0.06, 0.06
 # Beside a question, a part that asks nothing is most likely pasted.
 _PASTED_SHARE = 0.03
 # With no size to fill, a passage must have this share of the odds, and this share of the best one's.
-_LEAST_SHARE, _LEAST_SHARE_OF_BEST = 0.0105, 0.025
+_LEAST_SHARE, _LEAST_SHARE_OF_BEST = 0.0085, 0.02
 # Even to fill a size, this is too little to be called relevant.
 _NEGLIGIBLE_SHARE = 1e-6
 
