@@ -46,7 +46,7 @@ def plan_connection(name: str, chosen_vault: str | None) -> Plan:
     changes = _changes(host, hooks, partial(_add_server, key=host.servers_key, start=start))
     advice = [host.advice] if changes else []
     if find_spec("mcp") is None:
-        advice.append("The hooks work as they are; the MCP server also needs: pip install 'memnotes[mcp]'")
+        advice.append("The hooks work as they are; for the MCP server, install memnotes again with its mcp extra")
     return Plan(changes, advice)
 
 

@@ -127,5 +127,7 @@ def mcp(memory: Memory, read_only: bool) -> None:
     try:
         from memnotes.agents.mcp_server import serve
     except ImportError as error:
-        raise SettingsError(f"the MCP server needs an extra ({error}); run: pip install 'memnotes[mcp]'") from error
+        raise SettingsError(
+            f"the MCP server needs an extra ({error}); install memnotes again with its mcp extra"
+        ) from error
     serve(Toolbox(memory, read_only))

@@ -107,10 +107,10 @@ def _examine(user: str | None, agent: str | None) -> list[Problem]:
         found += Memory(root, user=user, agent=agent, settings=settings).doctor()
     except VaultError as error:
         found.append(problem_from(error, "vault"))
-    return [*found, *_helpers(root)]
+    return [*found, *_watcher_and_hooks(root)]
 
 
-def _helpers(root: str | None) -> Iterator[Problem]:
+def _watcher_and_hooks(root: str | None) -> Iterator[Problem]:
     from memnotes.agents.hook_log import log_file, recent_failures
     from memnotes.watch.control import watcher_status
 

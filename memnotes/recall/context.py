@@ -96,6 +96,8 @@ class _Assembly:
             fits = self.packer.offer(*entries)
             if not fits and len(self.packer.entries) == before and entries[0].section == CURRENT:
                 fits = self.packer.offer(entries[0]) or self.packer.offer_start(entries[0])
+            if not fits and not self.packer.entries:
+                self.explanation.append(f"{candidate.note.path}: it matches, but the size given is too small for it")
             misfits = 0 if fits else misfits + 1
             if misfits == _MOST_MISFITS:
                 break

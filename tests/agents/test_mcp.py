@@ -56,4 +56,4 @@ def test_without_the_extra_it_says_what_to_install(memory):
     program = "import sys; sys.modules['mcp'] = None; from memnotes.cli.launch import main; main()"
     done = subprocess.run([sys.executable, "-c", program, "mcp"], input="", capture_output=True, text=True)
     assert (done.returncode, done.stdout) == (1, "")
-    assert done.stderr.endswith("pip install 'memnotes[mcp]'\n") and done.stderr.count("\n") == 1
+    assert done.stderr.endswith("with its mcp extra\n") and done.stderr.count("\n") == 1

@@ -53,4 +53,4 @@ def test_pdfs_that_cannot_be_read_say_why(monkeypatch):
     assert "encrypted" in failure(read(pdf("One", password="x")))
     assert "damaged" in failure(read(whole[:100]))
     monkeypatch.setitem(sys.modules, "pypdf", None)
-    assert "memnotes[pdf]" in failure(read(whole))
+    assert "pdf extra" in failure(read(whole))

@@ -58,7 +58,9 @@ def llm_state(settings: Settings) -> Iterator[Problem]:
     else:
         yield _info("llm", "none; no text is sent to a model")
     if settings.semantic and not all(map(find_spec, _SEMANTIC_MODULES)):
-        yield Problem("semantic", None, "it is on, but its extra is not installed", "install memnotes[semantic]")
+        yield Problem(
+            "semantic", None, "it is on, but its extra is not installed", "install memnotes again with that extra"
+        )
 
 
 def _repository_state(git: Repository) -> Iterator[Problem]:

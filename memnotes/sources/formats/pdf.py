@@ -52,7 +52,7 @@ def _extract(data: io.BytesIO) -> tuple[str | None, list[str]]:
     try:
         import pypdf
     except ImportError:
-        raise SettingsError("reading a PDF needs the pdf extra; install memnotes[pdf]") from None
+        raise SettingsError("reading a PDF needs the pdf extra; install memnotes again with it") from None
     # Without a handler, Python prints pypdf's remarks on every slightly odd file.
     if not (logger := logging.getLogger("pypdf")).handlers:
         logger.addHandler(logging.NullHandler())
