@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 import threading
 import unicodedata
+import warnings
 from functools import lru_cache
-from importlib import import_module
 from itertools import chain
 
 from memnotes.index.english import IRREGULAR, STOP_WORDS
@@ -17,6 +17,8 @@ try:
     STEMMER = f"PyStemmer {Stemmer.version()}"
 except ImportError:  # It has no wheels for the newest Python.
     STEMMER = "Whoosh"
+    with warnings.catch_warnings(action="ignore"):
+        from whoosh.lang import porter2
 
 _LONGEST_TERM = 80
 # Scripts written without spaces, and Korean, whose particles attach to the word.
@@ -113,7 +115,5 @@ def snowball(word: str) -> str:
     if not hasattr(_stemmers, "english"):
         # A PyStemmer object must not be shared between threads.
         is_native = STEMMER != "Whoosh"
-        _stemmers.english = (
-            Stemmer.Stemmer("english", 0).stemWord if is_native else import_module("whoosh.lang.porter2").stem
-        )
+        _stemmers.english = Stemmer.Stemmer("english", 0).stemWord if is_native else porter2.stem
     return str(_stemmers.english(word))

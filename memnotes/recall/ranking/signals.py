@@ -100,6 +100,7 @@ class Evidence:
         is_reply = bool(previous and not continues and "?" in previous.text[-160:])
         match = self._match.get
         by_assistant = passage.kind == catalog.ASSISTANT
+        is_at_a_match = bool(match((file, position)) or match((file, position - 1)) or self._matches.nearest)
         return {
             "answers a matching question": match((file, position - 1), 0.0) * is_reply,
             "continues a match": match((file, position - 1), 0.0) * continues,
@@ -117,7 +118,7 @@ class Evidence:
             * self._cover(self._terms[file, position] - self._said_by_others),
             "changes the subject": passage.kind == catalog.USER
             and not (match((file, position)) or is_reply or continues),
-            "is the assistant's, as asked": by_assistant and question.about_assistant,
+            "is the assistant's, as asked": by_assistant and question.about_assistant and is_at_a_match,
         }
 
     def _in_note(self, passage: StoredPassage) -> Signals:
