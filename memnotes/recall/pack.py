@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
-from memnotes.recall.render import CLOSING, OPENING, OUTDATED, Entry, render
+from memnotes.recall.render import CLOSING, OPENING, OUTDATED, PINNED, Entry, render
 from memnotes.recall.tokens import estimate_tokens
 
 _WORD = re.compile(r"[\u3040-\u9fff]|\w+")
@@ -56,7 +56,7 @@ class Packer:
 
     def offer(self, *entries: Entry, limit: Size | None = None) -> bool:
         """Take all of these or none. An entry that says all that a packed one says takes its place."""
-        new = [entry for entry in entries if not self.repeats(entry)]
+        new = [self._without_pinned(entry) for entry in entries if not self.repeats(entry)]
         covered = [
             other
             for other in self.entries
@@ -88,6 +88,13 @@ class Packer:
         while not Size.of(text := render(self.entries)).within(self.limit):
             self.entries.pop()
         return text
+
+    def _without_pinned(self, entry: Entry) -> Entry:
+        """A pinned sentence keeps its place, so the turn that it came from gives it up."""
+        for other in self.entries if entry.candidate.passage.turn else ():
+            if other.section == PINNED and other.candidate.note.conversation and other.text in entry.text:
+                entry = entry._replace(text=entry.text.replace(other.text, "…"))
+        return entry
 
     def _words(self, entry: Entry) -> frozenset[tuple[str, str]]:
         if entry not in self._wording:

@@ -177,6 +177,7 @@ def test_a_briefing_and_standing_instructions(small):
     assert "summary" in briefing
     assert "telescope" not in briefing
     assert "metric" in small.context("my telescope").text
+    assert small.context("ramen night").text.count("metric") == 1
     assert small.context("black holes").text == ""
 
 
