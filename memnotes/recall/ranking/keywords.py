@@ -52,7 +52,7 @@ class Keywords:
         return self.rarity_of(len(self.passages_with(term)))
 
     def rarity_of(self, count: int) -> float:
-        return log(1 + (self._index.passage_count - count + 0.5) / (count + 0.5))
+        return log(1 + (max(0, self._index.passage_count - count) + 0.5) / (count + 0.5))
 
     def scores(self, weights: Mapping[str, float]) -> dict[int, float]:
         totals: dict[int, float] = {}

@@ -17,6 +17,8 @@ from memnotes.recall.ranking.query import owned_phrases
 from memnotes.recall.ranking.vocabulary import FRAMING_WEIGHT, is_foreign_function_word
 
 _LOOKED_AT = 24
+# What is said once is in this many passages: its turn, its fact and its summary.
+_SAID_ONCE = 3
 _FIRST_PERSON = re.compile(r"\b(?:i|me|my|we|our|us)\b", re.IGNORECASE)
 _NAME = re.compile(r"(?<=[\w,] )[A-Z][\w+#]+|\b\w+(?:[_/.]\w+|-\d+)+|\b[a-z]+[A-Z]\w+")
 
@@ -134,8 +136,8 @@ class _Coverage:
         return any(map(matches.keywords.passages_with, [term, *matches.variants[term], *matches.instances[term]]))
 
     def _distinctness(self, term: str) -> float:
-        """1 for a term that one passage has, or none. Two characters that straddle a word's end mean nothing."""
+        """1 for a term that was said once, or never. Two characters that straddle a word's end mean nothing."""
         keywords = self._matches.keywords
         if not keywords.passages_with(term) and (words.is_unspaced(term) or is_foreign_function_word(term)):
             return 0.15
-        return 0.3 + 0.7 * min(1.0, keywords.rarity(term) / keywords.rarity_of(1))
+        return 0.3 + 0.7 * min(1.0, keywords.rarity(term) / keywords.rarity_of(_SAID_ONCE))
