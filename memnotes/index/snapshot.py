@@ -148,6 +148,9 @@ class Snapshot:
     def events_of(self, note_id: str) -> list[Event]:
         return self._events("id", note_id)
 
+    def is_purged(self, note_id: str) -> bool:
+        return any(event.kind == PURGE for event in self.events_of(note_id))
+
     def events_in(self, conversation: str) -> list[Event]:
         return self._events("conversation", conversation)
 

@@ -55,7 +55,7 @@ class View:
         return not (self.as_of and when) or instant(from_iso(when or "")) <= self._moment
 
     def is_purged(self, note_id: str) -> bool:
-        return any(event.kind == log.PURGE for event in self.index.events_of(note_id))
+        return self.index.is_purged(note_id)
 
     def remembered(self, notes: Iterable[NoteInfo]) -> list[NoteInfo]:
         return [note for note in notes if not note.forgotten and self.sees(note)]

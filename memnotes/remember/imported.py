@@ -14,7 +14,7 @@ from memnotes.index.store import Index
 from memnotes.recall.scope import Scope
 from memnotes.remember.cleaning import Cleaner, without_remote_images
 from memnotes.sources.records import Document, ForeignMemory
-from memnotes.vault import frontmatter, log, names
+from memnotes.vault import frontmatter, names
 from memnotes.vault.note import NoteFile, body_hash
 
 
@@ -86,7 +86,7 @@ class Importer:
         self, note_id: str, note_type: str, record: Document | ForeignMemory, body: str, more: Mapping[str, Any]
     ) -> Outcome:
         def look_up(snapshot: Snapshot) -> str | Outcome | None:
-            if any(event.kind == log.PURGE for event in snapshot.events_of(note_id)):
+            if snapshot.is_purged(note_id):
                 return Outcome("it was purged")
             for note in snapshot.notes_with_id(note_id):
                 return Outcome("it was forgotten") if note.forgotten else note.path

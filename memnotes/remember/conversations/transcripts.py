@@ -124,6 +124,6 @@ def _describe(snapshot: Snapshot, conversation: str) -> StoredConversation:
         paths.get("transcript"),
         paths.get("session"),
         forgotten=any(note.forgotten for note in notes),
-        purged=any(event.kind == log.PURGE for event in snapshot.events_of(conversation)),
+        purged=snapshot.is_purged(conversation),
         purged_turns={turn for event in purges for turn in event.turns},
     )
