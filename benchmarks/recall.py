@@ -22,7 +22,7 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 from memnotes import Memory, Settings, estimate_tokens
-from memnotes.dates import parse_date
+from memnotes.text.dates import parse_date
 
 BUDGETS = (125, 250, 500, 1000, 2000)
 UNANSWERABLE = 5
@@ -43,21 +43,36 @@ def read_locomo(path: Path) -> Iterator[Dialogue]:
         for name, turns in sample["conversation"].items():
             if re.fullmatch(r"session_\d+", name):
                 for turn in turns:
-                    caption = f" [image: {turn['blip_caption']}]" if turn.get("blip_caption") else ""
+                    caption = (
+                        f" [image: {turn['blip_caption']}]" if turn.get("blip_caption") else ""
+                    )
                     said[turn["dia_id"]] = turn["text"] + caption
                 messages = [
-                    {"role": "user", "name": turn["speaker"], "content": said[turn["dia_id"]]} for turn in turns
+                    {"role": "user", "name": turn["speaker"], "content": said[turn["dia_id"]]}
+                    for turn in turns
                 ]
-                sessions.append({"id": name, "date": sample["conversation"][f"{name}_date_time"], "messages": messages})
+                sessions.append(
+                    {
+                        "id": name,
+                        "date": sample["conversation"][f"{name}_date_time"],
+                        "messages": messages,
+                    }
+                )
         questions = [
             (
                 item["question"],
-                [said[turn] for turn in re.findall(r"D\d+:\d+", " ".join(item["evidence"])) if turn in said],
+                [
+                    said[turn]
+                    for turn in re.findall(r"D\d+:\d+", " ".join(item["evidence"]))
+                    if turn in said
+                ],
             )
             for item in sample["qa"]
             if item["category"] != UNANSWERABLE
         ]
-        yield Dialogue(sessions, [(question, evidence) for question, evidence in questions if evidence])
+        yield Dialogue(
+            sessions, [(question, evidence) for question, evidence in questions if evidence]
+        )
 
 
 def recalled_share(evidence: list[str], context: str) -> float:
@@ -76,10 +91,14 @@ def recalled_share(evidence: list[str], context: str) -> float:
 def plain_bm25(dialogue: Dialogue) -> Retriever:
     """SQLite's stemmed BM25 over single turns, best first until the budget is used, or with none the best five."""
     database = sqlite3.connect(":memory:")
-    database.execute("CREATE VIRTUAL TABLE turns USING fts5(said, day UNINDEXED, tokenize = porter)")
+    database.execute(
+        "CREATE VIRTUAL TABLE turns USING fts5(said, day UNINDEXED, tokenize = porter)"
+    )
     for session in dialogue.sessions:
         day = parse_date(session["date"]).isoformat()[:10]
-        rows = [(f"{message['name']}: {message['content']}", day) for message in session["messages"]]
+        rows = [
+            (f"{message['name']}: {message['content']}", day) for message in session["messages"]
+        ]
         database.executemany("INSERT INTO turns VALUES (?, ?)", rows)
 
     def retrieve(question: str, budget: int | None) -> str:
@@ -115,18 +134,27 @@ def retrievers(dialogue: Dialogue, folder: str, semantic: bool) -> dict[str, Ret
     return found | ({"memnotes, semantic": through(Settings(semantic=True))} if semantic else {})
 
 
-def measure(dialogues: list[Dialogue], semantic: bool) -> dict[str, dict[int | None, tuple[float, float]]]:
+def measure(
+    dialogues: list[Dialogue], semantic: bool
+) -> dict[str, dict[int | None, tuple[float, float]]]:
     """(mean recall, mean tokens) by system and budget; None stands for no budget."""
-    seen: dict[str, dict[int | None, list[tuple[float, int]]]] = defaultdict(lambda: defaultdict(list))
+    seen: dict[str, dict[int | None, list[tuple[float, int]]]] = defaultdict(
+        lambda: defaultdict(list)
+    )
     for dialogue in dialogues:
         with tempfile.TemporaryDirectory() as folder:
             for name, retrieve in retrievers(dialogue, folder, semantic).items():
                 for question, evidence in dialogue.questions:
                     for budget in (*BUDGETS, None):
                         context = retrieve(question, budget)
-                        seen[name][budget].append((recalled_share(evidence, context), estimate_tokens(context)))
+                        seen[name][budget].append(
+                            (recalled_share(evidence, context), estimate_tokens(context))
+                        )
     return {
-        name: {budget: (fmean(r for r, _ in runs), fmean(t for _, t in runs)) for budget, runs in budgets.items()}
+        name: {
+            budget: (fmean(r for r, _ in runs), fmean(t for _, t in runs))
+            for budget, runs in budgets.items()
+        }
         for name, budgets in seen.items()
     }
 
@@ -149,17 +177,27 @@ def plot(results: dict[str, dict[int | None, tuple[float, float]]], path: Path) 
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("locomo", type=Path, help="the public locomo10.json")
-    parser.add_argument("--semantic", action="store_true", help="also measure with the semantic extra")
+    parser.add_argument(
+        "--semantic", action="store_true", help="also measure with the semantic extra"
+    )
     parser.add_argument("--first", type=int, metavar="N", help="only the first N conversations")
-    parser.add_argument("--skip", type=int, default=0, metavar="N", help="leave out the first N; 5 were tuned on")
-    parser.add_argument("--plot", type=Path, metavar="FILE", help="draw recall against tokens; needs matplotlib")
+    parser.add_argument(
+        "--skip", type=int, default=0, metavar="N", help="leave out the first N; 5 were tuned on"
+    )
+    parser.add_argument(
+        "--plot", type=Path, metavar="FILE", help="draw recall against tokens; needs matplotlib"
+    )
     options = parser.parse_args()
     dialogues = list(read_locomo(options.locomo))[options.skip : options.first]
     results = measure(dialogues, options.semantic)
     print(f"{sum(len(dialogue.questions) for dialogue in dialogues)} questions\n")
-    print(f"| budget in tokens | {' | '.join(map(str, BUDGETS))} | none given |\n|{'---|' * (len(BUDGETS) + 2)}")
+    print(
+        f"| budget in tokens | {' | '.join(map(str, BUDGETS))} | none given |\n|{'---|' * (len(BUDGETS) + 2)}"
+    )
     for name, budgets in results.items():
         sized = " | ".join(f"{budgets[budget][0]:.2f}" for budget in BUDGETS)
         print(f"| {name} | {sized} | {budgets[None][0]:.2f} in {budgets[None][1]:.0f} tokens |")

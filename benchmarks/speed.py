@@ -48,7 +48,13 @@ with create_in(str(target), schema).writer(limitmb=256) as writer:
 """
 VOCABULARY_SIZE = 30_000
 COMMONEST = "the of and to a in is that it for was on with as at by this from or but"
-FACTS = ("I live in {}.", "I work at {}.", "My dog is called {}.", "I'm allergic to {}.", "I always use {} for builds.")
+FACTS = (
+    "I live in {}.",
+    "I work at {}.",
+    "My dog is called {}.",
+    "I'm allergic to {}.",
+    "I always use {} for builds.",
+)
 TRANSCRIPT_TURNS = 5000
 # A file written a moment ago is rightly read again, which is not the case being timed.
 SETTLE_SECONDS = 2.5
@@ -90,7 +96,9 @@ class Prose:
         self._weights = list(itertools.accumulate(1 / rank for rank in range(1, len(words) + 1)))
 
     def sentence(self) -> str:
-        words = self.chance.choices(self.words, cum_weights=self._weights, k=self.chance.randint(8, 18))
+        words = self.chance.choices(
+            self.words, cum_weights=self._weights, k=self.chance.randint(8, 18)
+        )
         return " ".join(words).capitalize() + "."
 
     def paragraph(self) -> str:
@@ -98,11 +106,17 @@ class Prose:
 
 
 def run(*command: object, stdin: str = "") -> Timing:
-    with tempfile.TemporaryFile() as given, tempfile.TemporaryFile() as printed, tempfile.TemporaryFile() as said:
+    with (
+        tempfile.TemporaryFile() as given,
+        tempfile.TemporaryFile() as printed,
+        tempfile.TemporaryFile() as said,
+    ):
         given.write(stdin.encode())
         given.seek(0)
         began = time.perf_counter()
-        process = subprocess.Popen(list(map(str, command)), stdin=given, stdout=printed, stderr=said)
+        process = subprocess.Popen(
+            list(map(str, command)), stdin=given, stdout=printed, stderr=said
+        )
         _, ending, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - began
         process.returncode = os.waitstatus_to_exitcode(ending)
@@ -113,7 +127,9 @@ def run(*command: object, stdin: str = "") -> Timing:
         if process.returncode or "keywords alone" in messages:
             sys.exit(f"{' '.join(map(str, command))[:200]} failed:\n{messages}")
         return Timing(
-            seconds, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10), printed.read().decode()
+            seconds,
+            usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10),
+            printed.read().decode(),
         )
 
 
@@ -123,7 +139,11 @@ def context(text: str) -> Timing:
 
 def hook(text: str) -> Timing:
     """A new conversation each time, since a hook gives nothing twice."""
-    event = {"hook_event_name": "UserPromptSubmit", "session_id": os.urandom(8).hex(), "prompt": text}
+    event = {
+        "hook_event_name": "UserPromptSubmit",
+        "session_id": os.urandom(8).hex(),
+        "prompt": text,
+    }
     return run(*MEMNOTES, "hook", stdin=json.dumps(event))
 
 
@@ -136,12 +156,24 @@ def query_row(name: str, queries: Iterable[Query], ask: Callable[[str], Timing] 
         timings.append(timing)
         ratios.append(timing.seconds / run(*FLOOR).seconds)
     seconds = statistics.median(timing.seconds for timing in timings)
-    return Row(name, seconds, max(timing.megabytes for timing in timings), statistics.median(ratios), "floor")
-
-
-def single_row(name: str, timing: Timing, reference: Timing | None = None, against: str | None = None) -> Row:
     return Row(
-        name, timing.seconds, timing.megabytes, timing.seconds / reference.seconds if reference else None, against
+        name,
+        seconds,
+        max(timing.megabytes for timing in timings),
+        statistics.median(ratios),
+        "floor",
+    )
+
+
+def single_row(
+    name: str, timing: Timing, reference: Timing | None = None, against: str | None = None
+) -> Row:
+    return Row(
+        name,
+        timing.seconds,
+        timing.megabytes,
+        timing.seconds / reference.seconds if reference else None,
+        against,
     )
 
 
@@ -218,12 +250,17 @@ def semantic_rows(queries: list[Query]) -> Iterator[Row]:
 
 def transcript_rows(vault: Path, prose: Prose, repeats: int) -> Iterator[Row]:
     """Indexing a long transcript whole, and then a turn at a time."""
-    turns = (Turn(f"f{n:011x}", ("user", "assistant")[n % 2], prose.paragraph()) for n in range(TRANSCRIPT_TURNS))
+    turns = (
+        Turn(f"f{n:011x}", ("user", "assistant")[n % 2], prose.paragraph())
+        for n in range(TRANSCRIPT_TURNS)
+    )
     file = vault / "transcripts/2026/2026-01-01-long.md"
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_text(format_turns(turns), "utf-8")
     yield query_row(f"{TRANSCRIPT_TURNS:,} turns, all new", after_edits(file, 1, as_turn=True))
-    yield query_row(f"{TRANSCRIPT_TURNS:,} turns, one appended", after_edits(file, repeats, as_turn=True))
+    yield query_row(
+        f"{TRANSCRIPT_TURNS:,} turns, one appended", after_edits(file, repeats, as_turn=True)
+    )
 
 
 def conversation(prose: Prose, number: int) -> dict[str, Any]:
@@ -235,7 +272,12 @@ def conversation(prose: Prose, number: int) -> dict[str, Any]:
             text = f"{prose.chance.choice(FACTS).format(prose.chance.choice(prose.words[100:]).title())} {text}"
         messages.append({"role": ("user", "assistant")[turn % 2], "content": text})
     day = date(2023, 1, 1) + timedelta(number % 1000)
-    return {"id": f"conversation-{number}", "date": day.isoformat(), "title": prose.sentence(), "messages": messages}
+    return {
+        "id": f"conversation-{number}",
+        "date": day.isoformat(),
+        "title": prose.sentence(),
+        "messages": messages,
+    }
 
 
 def time_import(prose: Prose, count: int) -> Timing:
@@ -257,15 +299,27 @@ def write_agent_session(file: Path, prose: Prose, megabytes: int) -> None:
     def record(role: str, content: object) -> str:
         number = next(numbers)
         links = {"uuid": f"u{number}", "parentUuid": f"u{number - 1}", "sessionId": "long-session"}
-        details = {"type": role, "timestamp": "2026-01-01T12:00:00Z", "message": {"role": role, "content": content}}
+        details = {
+            "type": role,
+            "timestamp": "2026-01-01T12:00:00Z",
+            "message": {"role": role, "content": content},
+        }
         return json.dumps(links | details) + "\n"
 
     with file.open("w", encoding="utf-8") as stream:
         while stream.tell() < megabytes * 10**6:
             stream.write(record("user", prose.paragraph()))
             for call in (f"call-{stream.tell()}" for _ in range(10)):
-                stream.write(record("assistant", [{"type": "tool_use", "id": call, "name": "Read", "input": {}}]))
-                stream.write(record("user", [{"type": "tool_result", "tool_use_id": call, "content": listing}]))
+                stream.write(
+                    record(
+                        "assistant", [{"type": "tool_use", "id": call, "name": "Read", "input": {}}]
+                    )
+                )
+                stream.write(
+                    record(
+                        "user", [{"type": "tool_result", "tool_use_id": call, "content": listing}]
+                    )
+                )
             stream.write(record("assistant", [{"type": "text", "text": prose.paragraph()}]))
 
 
@@ -273,10 +327,14 @@ def ingest_rows(prose: Prose, options: argparse.Namespace) -> Iterator[Row]:
     count = options.conversations
     first = time_import(prose, count)
     yield single_row(f"ingest {count:,}", first, run(*MEMNOTES, "reindex"), "reindex of the result")
-    yield single_row(f"ingest {count * 10:,}", time_import(prose, count * 10), first, f"ingest {count:,}")
+    yield single_row(
+        f"ingest {count * 10:,}", time_import(prose, count * 10), first, f"ingest {count:,}"
+    )
     vault = new_vault("imported-session")
     write_agent_session(session := Path("session.jsonl"), prose, options.session_mb)
-    yield single_row(f"ingest {options.session_mb:,} MB", run(*MEMNOTES, "ingest", session, "--llm", "none"))
+    yield single_row(
+        f"ingest {options.session_mb:,} MB", run(*MEMNOTES, "ingest", session, "--llm", "none")
+    )
     if not any(vault.glob("transcripts/*/*.md")):
         sys.exit("the long session was not imported")
 
@@ -285,12 +343,16 @@ def ingest_rows(prose: Prose, options: argparse.Namespace) -> Iterator[Row]:
 def scratch_home() -> Iterator[None]:
     """Nothing of the user's is read or changed, except the cache of downloaded models."""
     os.environ.setdefault("HF_HOME", os.path.expanduser("~/.cache/huggingface"))
-    for name in [name for name in os.environ if name.startswith(("MEMNOTES_", "ANTHROPIC_", "XDG_"))]:
+    for name in [
+        name for name in os.environ if name.startswith(("MEMNOTES_", "ANTHROPIC_", "XDG_"))
+    ]:
         del os.environ[name]
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed program is compiled.
     start = os.getcwd()
     with tempfile.TemporaryDirectory() as folder:
-        os.environ.update(HOME=folder, MEMNOTES_CACHE=f"{folder}/cache", MEMNOTES_CONFIG=f"{folder}/settings.toml")
+        os.environ.update(
+            HOME=folder, MEMNOTES_CACHE=f"{folder}/cache", MEMNOTES_CONFIG=f"{folder}/settings.toml"
+        )
         os.chdir(folder)
         try:
             yield
@@ -304,19 +366,36 @@ def format_row(row: Row) -> str:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("--notes", type=int, default=10_000, help="notes in the vault (default: %(default)s)")
-    parser.add_argument("--repeats", type=int, default=15, help="queries for each row (default: %(default)s)")
-    parser.add_argument("--semantic", action="store_true", help="also time matching by meaning; needs that extra")
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument(
+        "--notes", type=int, default=10_000, help="notes in the vault (default: %(default)s)"
+    )
+    parser.add_argument(
+        "--repeats", type=int, default=15, help="queries for each row (default: %(default)s)"
+    )
+    parser.add_argument(
+        "--semantic", action="store_true", help="also time matching by meaning; needs that extra"
+    )
     parser.add_argument("--ingest", action="store_true", help="also time imports")
-    parser.add_argument("--conversations", type=int, default=2000, help="in the smaller import (default: %(default)s)")
-    parser.add_argument("--session-mb", type=int, default=1000, help="of the long session (default: %(default)s)")
+    parser.add_argument(
+        "--conversations",
+        type=int,
+        default=2000,
+        help="in the smaller import (default: %(default)s)",
+    )
+    parser.add_argument(
+        "--session-mb", type=int, default=1000, help="of the long session (default: %(default)s)"
+    )
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--json", action="store_true", help="print a JSON object for each row")
     options = parser.parse_args()
     prose = Prose(options.seed)
     with scratch_home():
-        for row in itertools.chain(recall_rows(prose, options), ingest_rows(prose, options) if options.ingest else ()):
+        for row in itertools.chain(
+            recall_rows(prose, options), ingest_rows(prose, options) if options.ingest else ()
+        ):
             print(json.dumps(row._asdict()) if options.json else format_row(row), flush=True)
 
 

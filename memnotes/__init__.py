@@ -7,43 +7,43 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from memnotes.agents.tools import Toolbox as Toolbox
     from memnotes.errors import MemnotesError as MemnotesError
+    from memnotes.forget.purge import Purged as Purged
     from memnotes.memory import Memory as Memory
     from memnotes.model import Context as Context
     from memnotes.model import Problem as Problem
     from memnotes.model import Recalled as Recalled
-    from memnotes.recall.notes import Note as Note
+    from memnotes.recall.listing import Note as Note
     from memnotes.recall.search import Hit as Hit
     from memnotes.recall.search import Results as Results
     from memnotes.recall.stats import Stats as Stats
-    from memnotes.recall.tokens import estimate_tokens as estimate_tokens
-    from memnotes.recall.window import Window as Window
     from memnotes.remember.add import Added as Added
+    from memnotes.remember.consolidate.proposals import Proposal as Proposal
     from memnotes.remember.ingest import IngestReport as IngestReport
-    from memnotes.remember.sharing.sync import SyncReport as SyncReport
-    from memnotes.remember.threads.thread import Learned as Learned
-    from memnotes.remember.threads.thread import Thread as Thread
-    from memnotes.remember.threads.thread import ThreadInfo as ThreadInfo
-    from memnotes.remember.upkeep.consolidate import Proposal as Proposal
-    from memnotes.remember.upkeep.purge import Purged as Purged
     from memnotes.settings import Settings as Settings
     from memnotes.sources.records import Skipped as Skipped
+    from memnotes.sync.sync import SyncReport as SyncReport
+    from memnotes.text.tokens import estimate_tokens as estimate_tokens
+    from memnotes.threads.thread import Learned as Learned
+    from memnotes.threads.thread import Thread as Thread
+    from memnotes.threads.thread import ThreadInfo as ThreadInfo
+    from memnotes.threads.window import Window as Window
 
 _EXPORTS = {
     "agents.tools": ("Toolbox",),
     "errors": ("MemnotesError",),
     "memory": ("Memory",),
     "model": ("Context", "Problem", "Recalled"),
-    "recall.notes": ("Note",),
+    "recall.listing": ("Note",),
     "recall.search": ("Hit", "Results"),
     "recall.stats": ("Stats",),
-    "recall.tokens": ("estimate_tokens",),
-    "recall.window": ("Window",),
+    "text.tokens": ("estimate_tokens",),
+    "threads.window": ("Window",),
     "remember.add": ("Added",),
-    "remember.upkeep.consolidate": ("Proposal",),
+    "remember.consolidate.proposals": ("Proposal",),
     "remember.ingest": ("IngestReport",),
-    "remember.upkeep.purge": ("Purged",),
-    "remember.sharing.sync": ("SyncReport",),
-    "remember.threads.thread": ("Learned", "Thread", "ThreadInfo"),
+    "forget.purge": ("Purged",),
+    "sync.sync": ("SyncReport",),
+    "threads.thread": ("Learned", "Thread", "ThreadInfo"),
     "settings": ("Settings",),
     "sources.records": ("Skipped",),
 }

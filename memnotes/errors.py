@@ -1,8 +1,17 @@
 """Every failure that memnotes expects. A message is one line that names the cause and the remedy."""
 
+import os
+
 
 class MemnotesError(Exception):
-    """The root of all memnotes errors."""
+    """The root of all memnotes errors. `path` is the file or folder at fault, if there is one.
+
+    A note's path is relative to the vault.
+    """
+
+    def __init__(self, *args: object, path: str | os.PathLike[str] | None = None) -> None:
+        super().__init__(*args)
+        self.path = None if path is None else os.fspath(path)
 
 
 class InputError(MemnotesError):

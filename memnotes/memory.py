@@ -9,31 +9,31 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from memnotes import places
-from memnotes.dates import parse_day_or_word
 from memnotes.errors import InputError, SettingsError, VaultError
 from memnotes.index.store import Index
-from memnotes.model import NOTE_TYPES, Context, NoteInfo, Problem
-from memnotes.recall.scope import Scope
-from memnotes.recall.view import View
+from memnotes.model import NOTE_TYPES, Context, NoteInfo, NoteRef, Problem
+from memnotes.notes.scope import Scope
+from memnotes.notes.view import View
 from memnotes.settings import Settings, load_settings
+from memnotes.text.dates import parse_day_or_word
 from memnotes.vault.files import Vault
 from memnotes.vault.project import Project
 
 if TYPE_CHECKING:
     from pathlib import Path
 
+    from memnotes.forget.purge import Purged
     from memnotes.index.vectors import Embedder
     from memnotes.llm.backend import Backend
-    from memnotes.recall.notes import Note
+    from memnotes.recall.listing import Note
     from memnotes.recall.search import Filters, Results
     from memnotes.recall.stats import Stats
     from memnotes.remember.add import Added
-    from memnotes.remember.cleaning import Cleaner
+    from memnotes.remember.consolidate.proposals import Proposal
     from memnotes.remember.ingest import IngestReport, Source
-    from memnotes.remember.sharing.sync import SyncReport
-    from memnotes.remember.threads.thread import Thread, ThreadInfo
-    from memnotes.remember.upkeep.consolidate import Proposal
-    from memnotes.remember.upkeep.purge import Purged
+    from memnotes.sync.sync import SyncReport
+    from memnotes.text.cleaning import Cleaner
+    from memnotes.threads.thread import Thread, ThreadInfo
 
 T = TypeVar("T")
 Day = str | dt.date | None
@@ -44,7 +44,8 @@ class Memory:
     """A vault as one caller sees it. Every method raises only subclasses of `MemnotesError`.
 
     `path` defaults to the vault that the command line would find. `project` is a folder, a remote or a name.
-    Wherever a method takes a `note`, that is a path, an id, or a unique start of a file name or an id.
+    Wherever a method takes a `note`, that is a `Note`, `Hit` or `Added`, a path, an id, or a
+    unique start of a file name or an id.
     """
 
     def __init__(
@@ -59,7 +60,9 @@ class Memory:
         root = places.find_vault(os.fspath(path) if path else None)
         if root is None:
             if known := places.known_vaults():
-                raise VaultError(f"the vault at {known[0]} is gone; run `memnotes init` on its new place")
+                raise VaultError(
+                    f"the vault at {known[0]} is gone; run `memnotes init` on its new place"
+                )
             raise VaultError("there is no vault yet; make one with: memnotes init ~/memnotes")
         self.settings = settings or load_settings()
         self.warnings: list[str] = []
@@ -69,12 +72,14 @@ class Memory:
         self._scope = Scope(Project(os.fspath(project)) if project else None, user, agent)
 
     @classmethod
-    def init(cls, path: str | os.PathLike[str], *, git: bool = False, remote: str | None = None) -> Memory:
+    def init(
+        cls, path: str | os.PathLike[str], *, git: bool = False, remote: str | None = None
+    ) -> Memory:
         """Make a vault, or adopt a folder without changing a file in it. `remote` implies `git`."""
         from memnotes.vault.create import create_vault
 
         if git or remote:
-            from memnotes.remember.sharing.sync import init_with_git
+            from memnotes.sync.sync import init_with_git
 
             return cls(init_with_git(path, remote).root)
         return cls(create_vault(path).root)
@@ -104,7 +109,9 @@ class Memory:
 
         if min(size for size in (budget, max_chars, 0) if size is not None) < 0:
             raise InputError("a size cannot be negative")
-        build = partial(build_context, budget=budget, max_chars=max_chars, fill=fill, exclude=exclude)
+        build = partial(
+            build_context, budget=budget, max_chars=max_chars, fill=fill, exclude=exclude
+        )
         return self._recall(lambda view, embedder: build(view, query, embedder=embedder), as_of)
 
     def search(
@@ -123,7 +130,9 @@ class Memory:
         from memnotes.recall.search import search
 
         filters = _filters(type, tags, since, until)
-        return self._recall(lambda view, embedder: search(view, query, limit, filters, history, embedder), as_of)
+        return self._recall(
+            lambda view, embedder: search(view, query, limit, filters, history, embedder), as_of
+        )
 
     def notes(
         self,
@@ -137,30 +146,32 @@ class Memory:
         limit: int | None = None,
     ) -> list[Note]:
         """Newest first. `history` adds replaced and expired notes; `forgotten` lists those instead."""
-        from memnotes.recall.notes import select_notes
+        from memnotes.recall.listing import select_notes
 
         filters = _filters(type, tags, since, until)
-        return self._load(lambda view: select_notes(view, filters, history=history, forgotten=forgotten)[:limit])
+        return self._load(
+            lambda view: select_notes(view, filters, history=history, forgotten=forgotten)[:limit]
+        )
 
-    def get(self, note: str) -> Note:
+    def get(self, note: NoteRef) -> Note:
         return self._load(lambda view: [view.find(note)])[0]
 
-    def backlinks(self, note: str) -> list[Note]:
+    def backlinks(self, note: NoteRef) -> list[Note]:
         return self._load(lambda view: view.backlinks(view.find(note)))
 
-    def history(self, note: str) -> list[Note]:
+    def history(self, note: NoteRef) -> list[Note]:
         """The chain of notes that replaced one another, oldest first."""
         return self._load(lambda view: view.chain(view.find(note)))
 
     def unreviewed(self, since: str | dt.date) -> list[Note]:
         """The facts, procedures and episodes that were written from a day on, and that nobody has confirmed."""
-        from memnotes.recall.notes import unreviewed
+        from memnotes.recall.listing import unreviewed
 
         return self._load(lambda view: unreviewed(view, parse_day_or_word(since)))
 
     def matching(self, query: str | None = None, *, forgotten_too: bool = False) -> list[Note]:
         """What to forget: the notes with all of a query's words, or with no query all that carry this scope."""
-        from memnotes.recall.notes import matching
+        from memnotes.recall.listing import matching
 
         return self._load(lambda view: matching(view, query, forgotten_too=forgotten_too))
 
@@ -179,7 +190,7 @@ class Memory:
         date: Day = None,
         expires: Day = None,
         pin: bool = False,
-        replaces: str | None = None,
+        replaces: NoteRef | None = None,
         personal: bool = False,
         by_model: bool = False,
     ) -> Added:
@@ -223,48 +234,56 @@ class Memory:
 
         backend = self._backend(llm)
         if upgrade and not backend:
-            raise SettingsError("an upgrade needs a model; choose one with --llm, or: memnotes config llm anthropic")
+            raise SettingsError(
+                "an upgrade needs a model; choose one with --llm, or: memnotes config llm anthropic"
+            )
         options = IngestOptions(format, _day(date), _day(since), dry_run, upgrade)
         batch = Ingestion(self._index, self._scope, self._cleaner(), backend, options)
         with self._vault.flushing_in_bulk():
-            return batch.upgrade_stored(progress) if upgrade and not sources else batch.run(sources, progress)
+            return (
+                batch.upgrade_stored(progress)
+                if upgrade and not sources
+                else batch.run(sources, progress)
+            )
 
-    def confirm(self, note: str) -> Note:
+    def confirm(self, note: NoteRef) -> Note:
         """Raise a note's confidence, and keep an episode from fading."""
         return self._log("confirm", note)
 
-    def outcome(self, note: str, *, success: bool) -> Note:
+    def outcome(self, note: NoteRef, *, success: bool) -> Note:
         """Record whether following a procedure worked."""
         return self._log("success" if success else "failure", note)
 
-    def pin(self, note: str, *, by_model: bool = False) -> list[str]:
+    def pin(self, note: NoteRef, *, by_model: bool = False) -> list[str]:
         """Put a note in every context. Returns the paths of a model's older pins that were paged out for it."""
-        from memnotes.remember.upkeep.pinning import plan_pin
+        from memnotes.notes.pins import plan_pin
 
         return self._set_keys(note, partial(plan_pin, by_model=by_model))[:-1]
 
-    def unpin(self, note: str, *, by_model: bool = False) -> None:
-        from memnotes.remember.upkeep.pinning import plan_unpin
+    def unpin(self, note: NoteRef, *, by_model: bool = False) -> None:
+        from memnotes.notes.pins import plan_unpin
 
         self._set_keys(note, partial(plan_unpin, by_model=by_model))
 
-    def forget(self, *notes: str, by_model: bool = False) -> list[str]:
+    def forget(self, *notes: NoteRef, by_model: bool = False) -> list[str]:
         """Stop recalling notes and the text they came from. Returns their paths under `forgotten/`."""
-        from memnotes.remember.upkeep.forget import forget_notes
+        from memnotes.forget.forget import forget_notes
 
         with self._vault.writing():
-            return forget_notes(self._vault, *self._with_companions(notes, forgotten=None), by_model=by_model)
+            return forget_notes(
+                self._vault, *self._with_companions(notes, forgotten=None), by_model=by_model
+            )
 
-    def restore(self, *notes: str) -> list[str]:
+    def restore(self, *notes: NoteRef) -> list[str]:
         """Undo `forget`. Returns the notes' paths."""
-        from memnotes.remember.upkeep.forget import restore_notes
+        from memnotes.forget.forget import restore_notes
 
         with self._vault.writing():
             return restore_notes(self._vault, *self._with_companions(notes, forgotten=True))
 
-    def purge(self, *notes: str, dry_run: bool = False) -> Purged:
+    def purge(self, *notes: NoteRef, dry_run: bool = False) -> Purged:
         """Destroy notes, and their traces in other files and the cache. Git history still has them."""
-        from memnotes.remember.upkeep.purge import purge
+        from memnotes.forget.purge import purge
 
         with self._vault.writing():
             doomed, _ = self._with_companions(notes, forgotten=None, purged=True)
@@ -272,36 +291,38 @@ class Memory:
 
     def consolidate(self, *, apply: bool = False, llm: str | None = None) -> list[Proposal]:
         """Find near-duplicates, stale episodes and, with a model, general facts. Only `apply` changes anything."""
-        from memnotes.remember.upkeep.consolidate import consolidate
+        from memnotes.remember.consolidate.proposals import consolidate
 
-        return consolidate(self._index, self._scope, self._cleaner(), self._backend(llm), apply=apply)
+        return consolidate(
+            self._index, self._scope, self._cleaner(), self._backend(llm), apply=apply
+        )
 
     def thread(self, id: str) -> Thread:
         """A conversation in progress, new or resumed."""
-        from memnotes.remember.threads.thread import Thread
+        from memnotes.threads.thread import Thread
 
         return Thread(id, self._index, self._scope, self.settings, self.context)
 
     def threads(self) -> list[ThreadInfo]:
-        from memnotes.remember.threads.thread import list_threads
+        from memnotes.threads.thread import list_threads
 
         return self._read(list_threads)
 
     def reindex(self, progress: Progress = None) -> tuple[int, int]:
         """Build the index again from the files. Returns how many notes and passages it holds."""
         counts = self._index.rebuild(progress)
-        self._recall(lambda view, embedder: embedder and embedder.prepare(view.index, progress))
+        self._recall(lambda view, embedder: embedder and embedder.prepare(view.unscoped, progress))
         return counts
 
     def sync(self, *, allow_secrets: bool = False) -> SyncReport:
         """Commit, fetch, merge and push with the user's own git."""
-        from memnotes.remember.sharing.sync import sync
+        from memnotes.sync.sync import sync
 
         return sync(self._index, self.settings, allow_secrets=allow_secrets)
 
     def doctor(self) -> list[Problem]:
         """Everything that is wrong with the vault's files, each with its remedy."""
-        from memnotes.remember.health.doctor import examine
+        from memnotes.doctor.files import examine
 
         return examine(self._index, self._scope, self.settings)
 
@@ -330,18 +351,20 @@ class Memory:
         return answer
 
     def _load(self, choose: Callable[[View], Iterable[NoteInfo]]) -> list[Note]:
-        from memnotes.recall.notes import load_notes
+        from memnotes.recall.listing import load_notes
 
         return self._read(lambda view: load_notes(view, choose(view)))
 
-    def _log(self, kind: str, note: str) -> Note:
+    def _log(self, kind: str, note: NoteRef) -> Note:
         from memnotes.vault.log import append_events, new_event
 
         found = self._read(lambda view: view.find(note, forgotten=False))
         append_events(self._vault, new_event(kind, found.id))
         return self.get(found.path)
 
-    def _set_keys(self, note: str, plan: Callable[[View, NoteInfo], dict[str, dict[str, Any]]]) -> list[str]:
+    def _set_keys(
+        self, note: NoteRef, plan: Callable[[View, NoteInfo], dict[str, dict[str, Any]]]
+    ) -> list[str]:
         from memnotes.vault.frontmatter import splice
 
         with self._vault.writing():
@@ -351,9 +374,9 @@ class Memory:
         return list(changes)
 
     def _with_companions(
-        self, notes: Iterable[str], *, forgotten: bool | None, purged: bool = False
+        self, notes: Iterable[NoteRef], *, forgotten: bool | None, purged: bool = False
     ) -> tuple[list[NoteInfo], list[NoteInfo]]:
-        from memnotes.remember.upkeep.forget import with_companions
+        from memnotes.forget.forget import with_companions
 
         def look_up(view: View) -> tuple[list[NoteInfo], list[NoteInfo]]:
             named = [view.find(note, forgotten=forgotten, purged=purged) for note in notes]
@@ -362,12 +385,12 @@ class Memory:
         return self._read(look_up)
 
     def _cleaner(self) -> Cleaner:
-        from memnotes.remember.cleaning import Cleaner
+        from memnotes.text.cleaning import Cleaner
 
         return Cleaner(self.settings.redact)
 
     def _backend(self, llm: str | None) -> Backend | None:
-        from memnotes.llm.backend import chosen_backend
+        from memnotes.llm.choice import chosen_backend
 
         return chosen_backend(self.settings, llm)
 
@@ -380,10 +403,14 @@ def _many(value: str | Iterable[str]) -> tuple[str, ...]:
     return (value,) if isinstance(value, str) else tuple(value)
 
 
-def _filters(types: str | Iterable[str], tags: str | Iterable[str], since: Day, until: Day) -> Filters:
+def _filters(
+    types: str | Iterable[str], tags: str | Iterable[str], since: Day, until: Day
+) -> Filters:
     from memnotes.recall.search import Filters
 
     filters = Filters(_many(types), _many(tags), _day(since), _day(until))
     if unknown := set(filters.types) - set(NOTE_TYPES):
-        raise InputError(f"there is no type {min(unknown)!r}; the types are {', '.join(NOTE_TYPES)}")
+        raise InputError(
+            f"there is no type {min(unknown)!r}; the types are {', '.join(NOTE_TYPES)}"
+        )
     return filters

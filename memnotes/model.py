@@ -3,14 +3,26 @@
 from __future__ import annotations
 
 import datetime as dt
+import os
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 NOTE_TYPES = ("core", "fact", "procedure", "episode", "session", "transcript", "document", "note")
 STATEMENT_TYPES = ("fact", "procedure", "episode")
 ADDABLE_TYPES = (*STATEMENT_TYPES, "core", "note", "document")
 SPOKEN_ROLES = ("user", "assistant")
 USUAL_CONFIDENCE = 0.8
+
+
+class HasPath(Protocol):
+    """Anything that memnotes returned for a note, such as a `Note`, a `Hit` or an `Added`."""
+
+    @property
+    def path(self) -> str: ...
+
+
+# A note itself, or its path, its id, or a unique start of its file name or id.
+NoteRef = str | os.PathLike[str] | HasPath
 
 
 class Problem(NamedTuple):

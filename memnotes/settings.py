@@ -10,7 +10,16 @@ from memnotes import places
 from memnotes.errors import SettingsError
 
 LLM_BACKENDS = ("none", "anthropic", "command")
-_SWITCHES = {"1": True, "true": True, "yes": True, "on": True, "0": False, "false": False, "no": False, "off": False}
+_SWITCHES = {
+    "1": True,
+    "true": True,
+    "yes": True,
+    "on": True,
+    "0": False,
+    "false": False,
+    "no": False,
+    "off": False,
+}
 
 
 class Settings(NamedTuple):
@@ -47,7 +56,11 @@ DESCRIPTIONS = {
 def load_settings() -> Settings:
     """The settings file, then the environment. Unknown keys are left for other versions."""
     path = places.config_file()
-    values = {name: checked(name, value, path) for name, value in _read(path).items() if name in DESCRIPTIONS}
+    values = {
+        name: checked(name, value, path)
+        for name, value in _read(path).items()
+        if name in DESCRIPTIONS
+    }
     for name in ("llm", "semantic"):
         if text := os.environ.get(variable := f"MEMNOTES_{name.upper()}"):
             values[name] = checked(name, text, variable)
@@ -60,12 +73,21 @@ def checked(name: str, value: Any, origin: str) -> Any:
     if isinstance(default, bool):
         value, wanted = _SWITCHES.get(str(value).lower()), "true or false"
     elif isinstance(default, int):
-        value, wanted = (int(value) if str(value).isdecimal() and int(value) else None), "a whole number above 0"
+        value, wanted = (
+            (int(value) if str(value).isdecimal() and int(value) else None),
+            "a whole number above 0",
+        )
     elif isinstance(default, tuple):
         items = value if isinstance(value, list | tuple) else [value]
-        value, wanted = (tuple(items) if all(isinstance(item, str) for item in items) else None), "a list of texts"
+        value, wanted = (
+            (tuple(items) if all(isinstance(item, str) for item in items) else None),
+            "a list of texts",
+        )
     elif name == "llm":
-        value, wanted = (value if value in LLM_BACKENDS else None), f"one of {', '.join(LLM_BACKENDS)}"
+        value, wanted = (
+            (value if value in LLM_BACKENDS else None),
+            f"one of {', '.join(LLM_BACKENDS)}",
+        )
     elif name == "command" and isinstance(value, list):
         import shlex
 
@@ -82,7 +104,9 @@ def save_setting(name: str, value: Any) -> None:
     import tomlkit
 
     if name not in DESCRIPTIONS:
-        raise SettingsError(f"there is no setting {name!r}; the settings are {', '.join(DESCRIPTIONS)}")
+        raise SettingsError(
+            f"there is no setting {name!r}; the settings are {', '.join(DESCRIPTIONS)}"
+        )
     path = os.path.realpath(places.config_file())
     _read(path)
     document = tomlkit.parse(_text(path))
@@ -104,7 +128,7 @@ def _text(path: str) -> str:
     except (FileNotFoundError, NotADirectoryError):
         return ""
     except (OSError, UnicodeError) as error:
-        raise SettingsError(f"cannot read the settings in {path}: {error}") from error
+        raise SettingsError(f"cannot read the settings in {path}: {error}", path=path) from error
 
 
 def _read(path: str) -> Mapping[str, Any]:
@@ -115,4 +139,6 @@ def _read(path: str) -> Mapping[str, Any]:
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        raise SettingsError(f"{path} is not valid TOML ({error}); correct that line") from error
+        raise SettingsError(
+            f"{path} is not valid TOML ({error}); correct that line", path=path
+        ) from error

@@ -2,11 +2,24 @@ import os
 
 import pytest
 from hypothesis import settings
+from model_server import server  # noqa: F401
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=100
+)
 settings.load_profile("seeded")
 
-FOREIGN = ("MEMNOTES_", "ANTHROPIC_", "OPENAI_", "CLAUDE_", "CODEX_", "GEMINI_", "LLM_", "XDG_", "GIT_")
+FOREIGN = (
+    "MEMNOTES_",
+    "ANTHROPIC_",
+    "OPENAI_",
+    "CLAUDE_",
+    "CODEX_",
+    "GEMINI_",
+    "LLM_",
+    "XDG_",
+    "GIT_",
+)
 PERSONAL = ("EDITOR", "VISUAL", "NO_COLOR", "FORCE_COLOR", "HF_TOKEN")
 MODEL_CACHE = os.environ.get("HF_HUB_CACHE") or os.path.expanduser("~/.cache/huggingface/hub")
 

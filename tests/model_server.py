@@ -21,7 +21,11 @@ class Says:
 
     @property
     def blocks(self):
-        return [{"type": "text", "text": self.content}] if isinstance(self.content, str) else self.content
+        return (
+            [{"type": "text", "text": self.content}]
+            if isinstance(self.content, str)
+            else self.content
+        )
 
 
 @dataclass
@@ -35,17 +39,31 @@ class Raw:
 
 def failure(status, message="no", **headers):
     body = json.dumps({"type": "error", "error": {"type": "api_error", "message": message}})
-    return Raw(status, body, {"retry-after": "0", **{name.replace("_", "-"): text for name, text in headers.items()}})
+    return Raw(
+        status,
+        body,
+        {"retry-after": "0", **{name.replace("_", "-"): text for name, text in headers.items()}},
+    )
 
 
 def note(text, *turns, **details):
     """One item of an extraction."""
-    return {"text": text, "turns": list(turns), "type": "fact", "about": "user", "action": "new", **details}
+    return {
+        "text": text,
+        "turns": list(turns),
+        "type": "fact",
+        "about": "user",
+        "action": "new",
+        **details,
+    }
 
 
 def reading(*notes, **summary):
     """The answer to an extraction."""
-    return {"summary": {"title": "A talk", "overview": ["They talked."], **summary}, "notes": list(notes)}
+    return {
+        "summary": {"title": "A talk", "overview": ["They talked."], **summary},
+        "notes": list(notes),
+    }
 
 
 class ModelServer(ThreadingHTTPServer):
@@ -95,10 +113,14 @@ def anthropic_fault(messages):
             return f"not a message: {message}"
         content = message["content"]
         blocks = [{"type": "text", "text": content}] if isinstance(content, str) else content
-        if not blocks or any(block["type"] == "text" and not block["text"].strip() for block in blocks):
+        if not blocks or any(
+            block["type"] == "text" and not block["text"].strip() for block in blocks
+        ):
             return "empty content"
         results = [block["tool_use_id"] for block in blocks if block["type"] == "tool_result"]
-        if sorted(results) != sorted(waiting) or any(b["type"] != "tool_result" for b in blocks[: len(results)]):
+        if sorted(results) != sorted(waiting) or any(
+            b["type"] != "tool_result" for b in blocks[: len(results)]
+        ):
             return f"calls {waiting} have results {results}"
         waiting = [block["id"] for block in blocks if block["type"] == "tool_use"]
     return f"calls {waiting} have no results" if waiting else None
@@ -108,7 +130,10 @@ def openai_fault(messages):
     waiting = []
     for message in messages:
         parts = message.get("content") if isinstance(message.get("content"), list) else []
-        if any(part["type"] not in ("text", "image_url", "input_audio", "file", "refusal") for part in parts):
+        if any(
+            part["type"] not in ("text", "image_url", "input_audio", "file", "refusal")
+            for part in parts
+        ):
             return f"unknown part in {message}"
         if message["role"] == "tool":
             if message["tool_call_id"] not in waiting:
@@ -163,16 +188,29 @@ class _Handler(BaseHTTPRequestHandler):
         if reply.hang:
             self.server.ended.wait()
         elif reply.stop:
-            self._event("message_delta", delta={"stop_reason": reply.stop}, usage={"output_tokens": OUTPUT_TOKENS})
+            self._event(
+                "message_delta",
+                delta={"stop_reason": reply.stop},
+                usage={"output_tokens": OUTPUT_TOKENS},
+            )
             self._event("message_stop")
 
     def _event(self, kind, **fields):
-        self.wfile.write(f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n".encode())
+        self.wfile.write(
+            f"event: {kind}\ndata: {json.dumps({'type': kind, **fields})}\n\n".encode()
+        )
 
 
 def _message(blocks, stop):
     usage = {"input_tokens": INPUT_TOKENS, "output_tokens": OUTPUT_TOKENS}
-    return {"id": "m1", "type": "message", "role": "assistant", "content": blocks, "stop_reason": stop, "usage": usage}
+    return {
+        "id": "m1",
+        "type": "message",
+        "role": "assistant",
+        "content": blocks,
+        "stop_reason": stop,
+        "usage": usage,
+    }
 
 
 def _completion(reply):
@@ -186,7 +224,12 @@ def _completion(reply):
         if block["type"] == "tool_use"
     ]
     text = "".join(block.get("text", "") for block in reply.blocks)
-    message = {"role": "assistant", "content": text or None, "tool_calls": calls or None, "annotations": []}
+    message = {
+        "role": "assistant",
+        "content": text or None,
+        "tool_calls": calls or None,
+        "annotations": [],
+    }
     usage = {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS}
     choice = {"index": 0, "finish_reason": "stop", "message": message}
     return {"id": "c1", "object": "chat.completion", "choices": [choice], "usage": usage}
@@ -197,5 +240,7 @@ def _deltas(block):
         pieces = [block["text"][start : start + 5] for start in range(0, len(block["text"]), 5)]
         return {**block, "text": ""}, [{"type": "text_delta", "text": piece} for piece in pieces]
     if block["type"] == "tool_use":
-        return {**block, "input": {}}, [{"type": "input_json_delta", "partial_json": json.dumps(block["input"])}]
+        return {**block, "input": {}}, [
+            {"type": "input_json_delta", "partial_json": json.dumps(block["input"])}
+        ]
     return block, []

@@ -47,9 +47,13 @@ def commands(command=cli, parent=None, name="memnotes"):
 def page():
     defaults = Settings()._asdict()
     settings = "".join(
-        f"| `{name}` | `{json.dumps(defaults[name])}` | {text} |\n" for name, text in DESCRIPTIONS.items()
+        f"| `{name}` | `{json.dumps(defaults[name])}` | {text} |\n"
+        for name, text in DESCRIPTIONS.items()
     )
-    helps = "".join(f"\n### {context.command_path}\n\n```text\n{context.get_help()}\n```\n" for context in commands())
+    helps = "".join(
+        f"\n### {context.command_path}\n\n```text\n{context.get_help()}\n```\n"
+        for context in commands()
+    )
     return OPENING + settings + VARIABLES + helps
 
 

@@ -38,7 +38,9 @@ JSON_COMMANDS = [
 def callable_lines(name, function):
     """A line for each way to pass each argument. What is required is one line, so that adding to it shows."""
     parameters = [p for p in inspect.signature(function).parameters.values() if p.name != "self"]
-    required = [p.name for p in parameters if p.default is p.empty and p.kind is not p.VAR_POSITIONAL]
+    required = [
+        p.name for p in parameters if p.default is p.empty and p.kind is not p.VAR_POSITIONAL
+    ]
     for count in range(len(required), len(parameters) + 1):
         yield f"{name} needs no more than {count} arguments"
     for position, parameter in enumerate(parameters):
@@ -57,7 +59,11 @@ def python_lines():
         yield name
         if inspect.isfunction(value) or name in ("Memory", "Toolbox", "Settings"):
             yield from callable_lines(name, value)
-        fields = [field.name for field in dataclasses.fields(value)] if dataclasses.is_dataclass(value) else []
+        fields = (
+            [field.name for field in dataclasses.fields(value)]
+            if dataclasses.is_dataclass(value)
+            else []
+        )
         for member in {*fields, *vars(value)} if inspect.isclass(value) else ():
             if not member.startswith("_"):
                 yield f"{name}.{member}"
@@ -69,10 +75,13 @@ def command_lines():
     for context in commands():
         yield context.command_path
         for parameter in context.command.params:
-            for flag in parameter.opts if isinstance(parameter, click.Option) else [parameter.name.upper()]:
+            for flag in (
+                parameter.opts if isinstance(parameter, click.Option) else [parameter.name.upper()]
+            ):
                 yield f"{context.command_path} {flag}"
                 yield from (
-                    f"{context.command_path} {flag} {choice}" for choice in getattr(parameter.type, "choices", ())
+                    f"{context.command_path} {flag} {choice}"
+                    for choice in getattr(parameter.type, "choices", ())
                 )
 
 
@@ -97,7 +106,10 @@ def json_lines():
         name = " ".join(arguments[: 2 if arguments[0] == "thread" else 1])
         yield from key_paths(json.loads(cli(*arguments, "--json").stdout), f"{name} --json ")
     for tool in memnotes.Toolbox(memory).schemas("anthropic"):
-        yield from (f"tool {tool['name']} {argument}" for argument in ["exists", *tool["input_schema"]["properties"]])
+        yield from (
+            f"tool {tool['name']} {argument}"
+            for argument in ["exists", *tool["input_schema"]["properties"]]
+        )
 
 
 def surface():
@@ -111,4 +123,9 @@ if __name__ == "__main__":
     else:
         with tempfile.TemporaryDirectory() as home:
             own = {"PATH": os.environ["PATH"], "HOME": home}
-            subprocess.run([sys.executable, os.path.abspath(__file__), "--isolated"], cwd=home, env=own, check=True)
+            subprocess.run(
+                [sys.executable, os.path.abspath(__file__), "--isolated"],
+                cwd=home,
+                env=own,
+                check=True,
+            )

@@ -25,7 +25,9 @@ def blocks(language):
 
 @pytest.mark.parametrize("code", blocks("python"))
 def test_python_examples_run(memory, code):
-    done = subprocess.run([sys.executable, "-W", "error", "-c", code], capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-W", "error", "-c", code], capture_output=True, text=True
+    )
     assert (done.returncode, done.stderr) == (0, "")
 
 
@@ -33,19 +35,30 @@ def test_python_examples_run(memory, code):
 @pytest.mark.parametrize("session", blocks("console"))
 def test_terminal_sessions_print_what_is_shown(session, home):
     """A command that is shown without output need only succeed."""
-    environment = {**os.environ, "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    environment = {
+        **os.environ,
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+    }
     if "memnotes init" not in session:
         session = f"$ memnotes init\n{session}"
-    for command, shown in re.findall(r"(?m)^\$ (.*<<'END'\n(?:.*\n)*?END|.*)\n((?:(?!\$ ).*\n)*)", session):
-        done = subprocess.run(command, shell=True, input="", capture_output=True, encoding="utf-8", env=environment)
+    for command, shown in re.findall(
+        r"(?m)^\$ (.*<<'END'\n(?:.*\n)*?END|.*)\n((?:(?!\$ ).*\n)*)", session
+    ):
+        done = subprocess.run(
+            command, shell=True, input="", capture_output=True, encoding="utf-8", env=environment
+        )
         assert done.returncode == 0, done.stderr
-        assert not shown or [line.rstrip() for line in done.stdout.splitlines()] == shown.splitlines()
+        assert (
+            not shown or [line.rstrip() for line in done.stdout.splitlines()] == shown.splitlines()
+        )
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_shell_recipes_use_real_commands_and_flags(page):
     known = {context.command_path: context.command for context in reference.commands()}
-    code = "\n".join(re.findall(r"(?ms)^```(?:sh|console)\n(.*?)^```$", page.read_text(encoding="utf-8")))
+    code = "\n".join(
+        re.findall(r"(?ms)^```(?:sh|console)\n(.*?)^```$", page.read_text(encoding="utf-8"))
+    )
     for name, rest in re.findall(r"(?m)(?:^|[|$] )(memnotes (?:thread )?[a-z]+)([^|#\n]*)", code):
         flags = {flag for parameter in known[name].params for flag in parameter.opts}
         assert set(re.findall(r" (--[a-z-]+)", rest.partition(" -- ")[0])) <= flags, name
@@ -53,11 +66,15 @@ def test_shell_recipes_use_real_commands_and_flags(page):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)", page.read_text(encoding="utf-8")):
+    for path, anchor in re.findall(
+        r"\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)", page.read_text(encoding="utf-8")
+    ):
         target = page.parent / path if path else page
         assert target.exists(), path
         headings = re.findall(r"(?m)^#+ (.*)", target.read_text(encoding="utf-8"))
-        assert not anchor or anchor in [re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings]
+        assert not anchor or anchor in [
+            re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings
+        ]
 
 
 def test_the_reference_has_not_drifted():

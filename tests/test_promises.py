@@ -26,11 +26,21 @@ def test_no_public_name_flag_or_key_has_gone():
 
 
 def test_a_format_1_vault_opens_whole(format_1):
-    found = {note.path: note for note in format_1.notes(history=True) + format_1.notes(forgotten=True)}
-    expected = [json.loads(line) for line in (RELEASED / "format-1.jsonl").read_text(encoding="utf-8").splitlines()]
+    found = {
+        note.path: note for note in format_1.notes(history=True) + format_1.notes(forgotten=True)
+    }
+    expected = [
+        json.loads(line)
+        for line in (RELEASED / "format-1.jsonl").read_text(encoding="utf-8").splitlines()
+    ]
     assert sorted(found) == [row["path"] for row in expected]
     for row in expected:
-        assert json.loads(json.dumps({key: getattr(found[row["path"]], key) for key in row}, default=str)) == row
+        assert (
+            json.loads(
+                json.dumps({key: getattr(found[row["path"]], key) for key in row}, default=str)
+            )
+            == row
+        )
     assert format_1.get("Coffee").frontmatter["my_own_key"] == "0123"
     assert [problem for problem in format_1.doctor() if problem.severity == "error"] == []
     assert files(format_1.path) == files(RELEASED / "format-1")
@@ -47,7 +57,9 @@ def test_a_format_1_vault_means_what_it_meant(format_1):
     assert "Carrots are fine" in shown("carrots")
     assert "sleeper train" in shown("Vienna")
     assert {hit.speaker for hit in format_1.search("bees", type="transcript")} == {"Ada · L."}
-    assert [word for word in ("Saab", "Miso", "stamps", "40467", "4512") if word in shown(word)] == []
+    assert [
+        word for word in ("Saab", "Miso", "stamps", "40467", "4512") if word in shown(word)
+    ] == []
     plain = Memory(format_1.path)
     roles = [message["role"] for message in plain.thread("trip").messages()]
     assert roles == ["system", "user", "assistant", "user", "assistant", "user"]

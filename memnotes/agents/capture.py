@@ -12,16 +12,16 @@ from pathlib import Path
 from memnotes.agents.hook_event import COMPACTION, END, REPLY, Event, is_excluded
 from memnotes.agents.hook_log import record_failure
 from memnotes.agents.hook_state import Window
-from memnotes.dates import instant, parse_date
 from memnotes.errors import InputError
 from memnotes.memory import Memory
 from memnotes.model import Turn
-from memnotes.recall.scope import Scope
-from memnotes.remember.cleaning import Cleaner
+from memnotes.notes.scope import Scope
 from memnotes.remember.conversations import alignment, session, transcripts
 from memnotes.sources.formats import gemini
 from memnotes.sources.read import read_file
 from memnotes.sources.records import Conversation, Skipped
+from memnotes.text.cleaning import Cleaner
+from memnotes.text.dates import instant, parse_date
 from memnotes.vault.lock import lock_folder
 
 # A host may report a reply before its transcript has it. What is there is imported after the first wait.
@@ -49,10 +49,14 @@ def capture(vault: str, event: Event) -> None:
 def _import(memory: Memory, event: Event, window: Window) -> None:
     conversation = _read(event.transcript)
     # The agent may have moved on from the excluded folder that the conversation began in.
-    if not conversation or (conversation.cwd and is_excluded(conversation.cwd, memory.settings.exclude)):
+    if not conversation or (
+        conversation.cwd and is_excluded(conversation.cwd, memory.settings.exclude)
+    ):
         return
     turns = alignment.turns_of(conversation.messages, Cleaner(memory.settings.redact))
-    compressed_at = _last_compression(event.transcript) if conversation.format == gemini.FORMAT else 0.0
+    compressed_at = (
+        _last_compression(event.transcript) if conversation.format == gemini.FORMAT else 0.0
+    )
     if was_compressed := bool(_said_between(turns, window.emptied_at or 0.0, compressed_at)):
         window.empty(compressed_at)
     window.set_own(_in_window(conversation, turns, window.emptied_at))
@@ -61,16 +65,23 @@ def _import(memory: Memory, event: Event, window: Window) -> None:
     if (was_compressed or event.kind in (COMPACTION, END)) and memory.settings.llm != "none":
         reports.append(memory.ingest(event.transcript, upgrade=True))
     for report in reports:
-        for failure in [*(skipped.reason for skipped in report.skipped if skipped.failed), *report.warnings]:
+        for failure in [
+            *(skipped.reason for skipped in report.skipped if skipped.failed),
+            *report.warnings,
+        ]:
             record_failure(f"capture after {event.name}", failure)
 
 
-def _in_window(conversation: Conversation, turns: list[Turn], emptied_at: float | None) -> list[str]:
+def _in_window(
+    conversation: Conversation, turns: list[Turn], emptied_at: float | None
+) -> list[str]:
     """Turns are named one by one too, as a fork's are stored under the conversation that it came from."""
     stored_as = transcripts.conversation_id(Scope(), conversation.id or "")
     if emptied_at is None:
         return [stored_as, *(turn.id for turn in turns)]
-    since = _said_between(turns, int(emptied_at), float("inf"))  # A turn's time is in whole seconds.
+    since = _said_between(
+        turns, int(emptied_at), float("inf")
+    )  # A turn's time is in whole seconds.
     # The summary would now retell those turns too.
     return [session.session_id(stored_as), *since] if since else []
 
@@ -95,16 +106,19 @@ def _read(transcript: str) -> Conversation | None:
     conversations = [record for record in records if isinstance(record, Conversation)]
     for record in () if conversations else records:
         if not isinstance(record, Skipped):
-            raise InputError(f"{transcript} is not a conversation")
+            raise InputError(f"{transcript} is not a conversation", path=transcript)
         if record.failed:
-            raise InputError(f"{transcript}: {record.reason}")
+            raise InputError(f"{transcript}: {record.reason}", path=transcript)
     return conversations[-1] if conversations else None
 
 
 def _await_reply(event: Event, seconds: float) -> bool:
     deadline, size = time.monotonic() + seconds, None
     while True:
-        before, size = size, os.path.getsize(event.transcript) if os.path.exists(event.transcript) else 0
+        before, size = (
+            size,
+            os.path.getsize(event.transcript) if os.path.exists(event.transcript) else 0,
+        )
         if size != before and _has_reply(event):
             return True
         if time.monotonic() >= deadline:

@@ -12,15 +12,16 @@ from typing import Any
 
 from memnotes.agents.tools import Toolbox
 from memnotes.errors import InputError, LLMError, MemnotesError, NoteNotFoundError
-from memnotes.llm.backend import Reply, open_backend
+from memnotes.llm import shapes
+from memnotes.llm.backend import Reply
+from memnotes.llm.choice import open_backend
 from memnotes.memory import Memory
 from memnotes.model import ADDABLE_TYPES, Turn
-from memnotes.recall import shapes
-from memnotes.recall.notes import Note
-from memnotes.remember.redact import Redactor
-from memnotes.remember.rules.extract import extract
-from memnotes.remember.threads.storage import cleaning, rewritten
-from memnotes.safetext import one_line, printable
+from memnotes.recall.listing import Note
+from memnotes.remember.extract.rules.extract import extract
+from memnotes.text.redact import Redactor
+from memnotes.text.safe import one_line, printable
+from memnotes.threads.storage import cleaning, rewritten
 from memnotes.vault import names
 
 _MOST_TOOL_ROUNDS = 8
@@ -113,12 +114,20 @@ class Chat:
             for warning in window.warnings:
                 self._say(f"warning: {warning}")
             recalled = self._thread.context().text if recalled is None else recalled
-            guidance = [f"Today is {date.today():%A, %Y-%m-%d}.", _ABOUT_MEMORY, _ABOUT_TOOLS * self._backend.has_tools]
-            reply = self._stream(window.for_anthropic(f"{' '.join(guidance).strip()}\n\n{recalled}".strip()))
+            guidance = [
+                f"Today is {date.today():%A, %Y-%m-%d}.",
+                _ABOUT_MEMORY,
+                _ABOUT_TOOLS * self._backend.has_tools,
+            ]
+            reply = self._stream(
+                window.for_anthropic(f"{' '.join(guidance).strip()}\n\n{recalled}".strip())
+            )
             if not reply.calls:
                 return
             self._thread.append(list(map(self._use_tool, reply.calls)))
-        raise LLMError(f"the model used tools {_MOST_TOOL_ROUNDS} times without answering; ask again to let it go on")
+        raise LLMError(
+            f"the model used tools {_MOST_TOOL_ROUNDS} times without answering; ask again to let it go on"
+        )
 
     def _stream(self, request: dict[str, Any]) -> Reply:
         """Whatever the user saw is saved, also when the reply breaks off."""
@@ -130,7 +139,9 @@ class Chat:
 
         # Notes and transcripts that were written by hand have not been through redaction.
         redact = cleaning(Redactor(self._memory.settings.redact).clean)
-        system, *messages = (rewritten(m, redact) for m in [{"content": request["system"]}, *request["messages"]])
+        system, *messages = (
+            rewritten(m, redact) for m in [{"content": request["system"]}, *request["messages"]]
+        )
         tools = self._toolbox.schemas("anthropic") if self._backend.has_tools else []
         try:
             reply = self._backend.chat(shapes.text_of(system), messages, tools, on_text)
@@ -178,21 +189,33 @@ class Chat:
         """What is about the work at hand stays in its project."""
         personal = any(said.personal for said in extract([Turn("", "user", text)], None))
         added = self._memory.add(text, personal=personal)
-        self._say(f"Already known, and now confirmed: {added.path}" if added.repeated else f"Saved {added.path}")
+        self._say(
+            f"Already known, and now confirmed: {added.path}"
+            if added.repeated
+            else f"Saved {added.path}"
+        )
         for path in added.replaced:
             self._say(f"It replaces {path}")
 
     def _forget(self, words: str) -> None:
         """Only one note, and never a whole conversation, which would take this thread with it."""
-        matches = [note for note in self._named(words) or self._memory.matching(words) if note.type in ADDABLE_TYPES]
+        matches = [
+            note
+            for note in self._named(words) or self._memory.matching(words)
+            if note.type in ADDABLE_TYPES
+        ]
         if not matches:
-            raise NoteNotFoundError(f"no note matches {words!r}; /context shows what is recalled, with ids")
+            raise NoteNotFoundError(
+                f"no note matches {words!r}; /context shows what is recalled, with ids"
+            )
         if matches[1:]:
             for note in matches[:_MOST_MATCHES]:
                 self._say(f"{note.id[: names.SHORT_ID_LENGTH]}: {note.title}")
             raise InputError(f"{len(matches):,} notes match; give one's id")
         (path,) = self._memory.forget(matches[0].path)
-        self._say(f"Forgot “{matches[0].title}”. To undo that: memnotes restore {shlex.quote(path)}")
+        self._say(
+            f"Forgot “{matches[0].title}”. To undo that: memnotes restore {shlex.quote(path)}"
+        )
 
     def _named(self, name: str) -> list[Note]:
         with suppress(NoteNotFoundError):

@@ -17,8 +17,12 @@ from memnotes.agents.host_files import Change, Table, plan_change, table_in
 from memnotes.memory import Memory
 
 _SERVER = "memnotes"
-_CLAUDE_EVENTS = dict.fromkeys(("SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd"), 10)
-_GEMINI_EVENTS = dict.fromkeys(("SessionStart", "BeforeAgent", "AfterAgent", "PreCompress", "SessionEnd"), 10_000)
+_CLAUDE_EVENTS = dict.fromkeys(
+    ("SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd"), 10
+)
+_GEMINI_EVENTS = dict.fromkeys(
+    ("SessionStart", "BeforeAgent", "AfterAgent", "PreCompress", "SessionEnd"), 10_000
+)
 
 
 class Plan(NamedTuple):
@@ -41,12 +45,18 @@ class _Host(NamedTuple):
 def plan_connection(name: str, chosen_vault: str | None) -> Plan:
     """Like the hooks themselves, it never takes a vault from above the working folder."""
     host = _host(name)
-    start = [*_program(), "--vault", str(Memory(places.find_vault(chosen_vault, upward=False)).path)]
+    start = [
+        *_program(),
+        "--vault",
+        str(Memory(places.find_vault(chosen_vault, upward=False)).path),
+    ]
     hooks = partial(_add_hooks, timeouts=host.timeouts, command=_shell_line([*start, "hook", name]))
     changes = _changes(host, hooks, partial(_add_server, key=host.servers_key, start=start))
     advice = [host.advice] if changes else []
     if find_spec("mcp") is None:
-        advice.append("The hooks work as they are; for the MCP server, install memnotes again with its mcp extra")
+        advice.append(
+            "The hooks work as they are; for the MCP server, install memnotes again with its mcp extra"
+        )
     return Plan(changes, advice)
 
 
@@ -62,22 +72,39 @@ def _host(name: str) -> _Host:
     if name == "claude-code":
         settings = os.path.join(folder("CLAUDE_CONFIG_DIR", "~/.claude"), "settings.json")
         servers = os.path.join(folder("CLAUDE_CONFIG_DIR", "~"), ".claude.json")
-        return _Host(settings, _CLAUDE_EVENTS, servers, "mcpServers", "It applies from Claude Code's next start.")
+        return _Host(
+            settings,
+            _CLAUDE_EVENTS,
+            servers,
+            "mcpServers",
+            "It applies from Claude Code's next start.",
+        )
     if name == "codex":
-        hooks, config = (os.path.join(folder("CODEX_HOME", "~/.codex"), file) for file in ("hooks.json", "config.toml"))
+        hooks, config = (
+            os.path.join(folder("CODEX_HOME", "~/.codex"), file)
+            for file in ("hooks.json", "config.toml")
+        )
         advice = "Codex skips new hooks until you trust them: start it, and enter /hooks."
         return _Host(hooks, {**_CLAUDE_EVENTS, "SessionEnd": 3}, config, "mcp_servers", advice)
     settings = os.path.join(folder("GEMINI_CLI_HOME", "~"), ".gemini", "settings.json")
-    return _Host(settings, _GEMINI_EVENTS, settings, "mcpServers", "It applies from Gemini CLI's next start.")
+    return _Host(
+        settings, _GEMINI_EVENTS, settings, "mcpServers", "It applies from Gemini CLI's next start."
+    )
 
 
-def _changes(host: _Host, hooks: Callable[[Table], None], server: Callable[[Table], None]) -> list[Change]:
+def _changes(
+    host: _Host, hooks: Callable[[Table], None], server: Callable[[Table], None]
+) -> list[Change]:
     def both(settings: Table) -> None:
         hooks(settings)
         server(settings)
 
     in_one_file = host.hooks_file == host.servers_file
-    edits = {host.hooks_file: both} if in_one_file else {host.hooks_file: hooks, host.servers_file: server}
+    edits = (
+        {host.hooks_file: both}
+        if in_one_file
+        else {host.hooks_file: hooks, host.servers_file: server}
+    )
     return [change for path, edit in edits.items() if (change := plan_change(path, edit))]
 
 
@@ -143,7 +170,11 @@ def _is_ours(handler: Any) -> bool:
     if not words or not _is_program(words[0]):
         return False
     rest = words[3:] if words[1:2] == ["--vault"] else words[1:]
-    return rest[:1] == ["hook"] and len(rest) <= 2 and all(word.replace("-", "").isalpha() for word in rest)
+    return (
+        rest[:1] == ["hook"]
+        and len(rest) <= 2
+        and all(word.replace("-", "").isalpha() for word in rest)
+    )
 
 
 def _is_program(path: str) -> bool:
@@ -160,5 +191,7 @@ def _program() -> list[str]:
 def _shell_line(words: list[str]) -> str:
     if sys.platform == "win32":
         # Forward slashes and double quotes mean the same to cmd and to Git Bash.
-        return " ".join(f'"{word}"' if " " in word else word for word in (w.replace("\\", "/") for w in words))
+        return " ".join(
+            f'"{word}"' if " " in word else word for word in (w.replace("\\", "/") for w in words)
+        )
     return shlex.join(words)

@@ -10,9 +10,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import IO, TYPE_CHECKING, NamedTuple
 
-from memnotes.dates import now
 from memnotes.errors import InputError
-from memnotes.safetext import printable
+from memnotes.text.dates import now
+from memnotes.text.safe import printable
 from memnotes.vault.names import random_id
 
 if TYPE_CHECKING:
@@ -34,9 +34,13 @@ def ask(command: Sequence[str], prompt: str, output: IO[bytes]) -> Answer:
     # An agent with memnotes hooks would otherwise recall and record the same exchange again.
     environment = {**os.environ, "MEMNOTES_OFF": "1"}
     try:
-        child = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
+        child = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment
+        )
     except OSError as error:
-        raise InputError(f"cannot run {command[0]}: {error.strerror}; give a program after --") from error
+        raise InputError(
+            f"cannot run {command[0]}: {error.strerror}; give a program after --"
+        ) from error
     assert child.stdin and child.stdout
     # From a thread, since the command may fill its output pipe before it has read all its input.
     threading.Thread(target=_feed, args=(child.stdin, prompt), daemon=True).start()
@@ -46,14 +50,19 @@ def ask(command: Sequence[str], prompt: str, output: IO[bytes]) -> Answer:
         child.send_signal(signal.SIGTERM)
         raise
     status = child.wait()
-    return Answer(status if status >= 0 else 128 - status, printable(reply.decode(errors="replace")))
+    return Answer(
+        status if status >= 0 else 128 - status, printable(reply.decode(errors="replace"))
+    )
 
 
 def record(memory: Memory, question: str, reply: str) -> list[str]:
     """Store the two turns as a conversation of their own. Returns warnings."""
     messages = [{"role": "user", "content": question}, {"role": "assistant", "content": reply}]
     report = memory.ingest({"id": random_id(), "date": now().isoformat(), "messages": messages})
-    return [*report.warnings, *(f"the exchange was not recorded: {skipped.reason}" for skipped in report.skipped)]
+    return [
+        *report.warnings,
+        *(f"the exchange was not recorded: {skipped.reason}" for skipped in report.skipped),
+    ]
 
 
 def _feed(pipe: IO[bytes], prompt: str) -> None:

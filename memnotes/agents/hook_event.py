@@ -44,17 +44,23 @@ def parse_event(data: bytes) -> Event:
     except (ValueError, RecursionError):
         payload = None
     if not isinstance(payload, dict) or not isinstance(name := payload.get("hook_event_name"), str):
-        raise InputError("standard input was not a JSON object with a hook_event_name; run `memnotes connect` again")
+        raise InputError(
+            "standard input was not a JSON object with a hook_event_name; run `memnotes connect` again"
+        )
 
     def text(*keys: str) -> str:
-        return next((value for key in keys if isinstance(value := payload.get(key), str) and value), "")
+        return next(
+            (value for key in keys if isinstance(value := payload.get(key), str) and value), ""
+        )
 
     transcript, prompt = text("transcript_path"), text("prompt")
     if prompt.startswith("<hook_context>"):  # `gemini -p` puts the briefing in front of the prompt.
         prompt = prompt.partition("</hook_context>")[2]
     return Event(
         name=name,
-        kind=MODEL_CALL if name == "PreCompress" and text("trigger") != "manual" else _KINDS.get(name, ""),
+        kind=MODEL_CALL
+        if name == "PreCompress" and text("trigger") != "manual"
+        else _KINDS.get(name, ""),
         folder=os.path.realpath(os.path.expanduser(text("cwd") or ".")),
         session=text("session_id", "transcript_path"),
         transcript=transcript and os.path.abspath(os.path.expanduser(transcript)),

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from memnotes import places
 from memnotes.errors import MemnotesError
-from memnotes.safetext import one_line
+from memnotes.text.safe import one_line
 
 _MOST_LINES = 50
 _LINE_CHARS = 400
@@ -23,10 +23,12 @@ def log_file() -> str:
 
 def record_failure(step: str, cause: BaseException | str) -> None:
     """Never raises. A failure that repeats keeps one line, with its latest time."""
-    from memnotes.remember.redact import Redactor
+    from memnotes.text.redact import Redactor
 
     entry = one_line(Redactor(()).clean(f"{step}: {_describe(cause)}"), _LINE_CHARS)
-    lines = [line for line in _lines() if not line.endswith(f" {entry}")] + [f"{time.strftime(_STAMP)} {entry}"]
+    lines = [line for line in _lines() if not line.endswith(f" {entry}")] + [
+        f"{time.strftime(_STAMP)} {entry}"
+    ]
     staged = f"{log_file()}.{os.getpid()}"
     with suppress(OSError):
         os.makedirs(places.cache_root(), mode=0o700, exist_ok=True)

@@ -78,7 +78,9 @@ class Window:
         import shutil
 
         with suppress(OSError), os.scandir(os.path.dirname(self.folder)) as entries:
-            newest_first = sorted(((entry.stat().st_mtime, entry.path) for entry in entries), reverse=True)
+            newest_first = sorted(
+                ((entry.stat().st_mtime, entry.path) for entry in entries), reverse=True
+            )
             for place, (used, folder) in enumerate(newest_first):
                 is_stale = place >= _MOST_CONVERSATIONS or used < time.time() - _KEPT_DAYS * 86400
                 if is_stale and folder != self.folder:

@@ -10,7 +10,15 @@ import time
 from collections.abc import Callable
 
 from memnotes import places
-from memnotes.agents.hook_event import COMPACTION, MODEL_CALL, PROMPT, START, Event, is_excluded, parse_event
+from memnotes.agents.hook_event import (
+    COMPACTION,
+    MODEL_CALL,
+    PROMPT,
+    START,
+    Event,
+    is_excluded,
+    parse_event,
+)
 from memnotes.agents.hook_state import Window
 from memnotes.errors import VaultError
 from memnotes.memory import Memory
@@ -59,7 +67,10 @@ def _serve(event: Event, chosen: str | None) -> str:
         return _recall(event, vault, memory, window)
     if event.kind == COMPACTION:
         window.empty(time.time())
-    is_due = event.kind != MODEL_CALL or time.time() - window.captured_at > _SECONDS_BETWEEN_CAPTURES_IN_A_TURN
+    is_due = (
+        event.kind != MODEL_CALL
+        or time.time() - window.captured_at > _SECONDS_BETWEEN_CAPTURES_IN_A_TURN
+    )
     if event.transcript and is_due:
         window.mark_captured()
         _detach(event, vault)
@@ -67,7 +78,7 @@ def _serve(event: Event, chosen: str | None) -> str:
 
 
 def _begin(event: Event, vault: str, window: Window) -> None:
-    from memnotes.recall.scope import Scope
+    from memnotes.notes.scope import Scope
     from memnotes.remember.conversations.transcripts import conversation_id
 
     if event.source in ("compact", "clear"):
@@ -88,7 +99,9 @@ def _recall(event: Event, vault: str, memory: Memory, window: Window) -> str:
     contexts = _in_time(lambda: _contexts(memory, event.prompt, briefs, held))
     if contexts is None:
         _detach(event._replace(transcript=""), vault)
-        raise VaultError(f"recall took over {RECALL_SECONDS:g} seconds, so the index is updated in the background")
+        raise VaultError(
+            f"recall took over {RECALL_SECONDS:g} seconds, so the index is updated in the background"
+        )
     window.add_given(part.key for context in contexts for part in context.parts)
     window.mark_briefed()
     return "".join(context.text for context in contexts)
@@ -96,7 +109,11 @@ def _recall(event: Event, vault: str, memory: Memory, window: Window) -> str:
 
 def _contexts(memory: Memory, prompt: str, briefs: bool, held: set[str]) -> list[Context]:
     """A briefing, what bears on the prompt, or both where the host has no event after a compaction."""
-    found = [_sized(memory, None, None, MAX_BYTES * 2 // 3 if prompt else MAX_BYTES, held)] if briefs else []
+    found = (
+        [_sized(memory, None, None, MAX_BYTES * 2 // 3 if prompt else MAX_BYTES, held)]
+        if briefs
+        else []
+    )
     if prompt.strip():
         held = held | {part.key for context in found for part in context.parts}
         room = MAX_BYTES - sum(len(context.text.encode()) for context in found)
@@ -104,11 +121,15 @@ def _contexts(memory: Memory, prompt: str, briefs: bool, held: set[str]) -> list
     return found
 
 
-def _sized(memory: Memory, prompt: str | None, budget: int | None, room: int, held: set[str]) -> Context:
+def _sized(
+    memory: Memory, prompt: str | None, budget: int | None, room: int, held: set[str]
+) -> Context:
     """Within `room` bytes. A block is packed again rather than cut, so that it always closes."""
     context = memory.context(prompt, budget=budget, fill=False, exclude=held)
     while (size := len(context.text.encode())) > room:
-        context = memory.context(prompt, len(context.text) * room // size, budget=budget, fill=False, exclude=held)
+        context = memory.context(
+            prompt, len(context.text) * room // size, budget=budget, fill=False, exclude=held
+        )
     return context
 
 
@@ -138,7 +159,10 @@ def _detach(event: Event, vault: str) -> None:
     flags = 0
     if sys.platform == "win32":
         flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
-    job = {"vault": vault, "event": event._replace(prompt="", reply=event.reply[-_REPLY_TAIL:])._asdict()}
+    job = {
+        "vault": vault,
+        "event": event._replace(prompt="", reply=event.reply[-_REPLY_TAIL:])._asdict(),
+    }
     # -P keeps a `memnotes` folder in the agent's repository from being imported.
     worker = subprocess.Popen(
         [sys.executable, "-P", "-m", "memnotes.agents.capture"],

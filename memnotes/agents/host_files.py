@@ -45,7 +45,9 @@ class Change(NamedTuple):
                 file.flush()
                 os.fsync(descriptor)
             if _content(self.path) != self.old:
-                raise ConflictError(f"{self.path} changed while memnotes was working on it; try again")
+                raise ConflictError(
+                    f"{self.path} changed while memnotes was working on it; try again"
+                )
             backup = None if self.old is None else _back_up(self.path, self.old)
             if backup:
                 _copy_access(target, staged)
@@ -64,13 +66,17 @@ def plan_change(path: str, edit: Callable[[Table], None]) -> Change | None:
         body = text.removeprefix(_BOM)
         new = (_edit_toml if path.endswith(".toml") else _edit_json)(body, edit)
     except (ValueError, TOMLKitError, RecursionError) as error:
-        raise SettingsError(f"{path} cannot be parsed or edited ({error}); correct it and try again") from error
+        raise SettingsError(
+            f"{path} cannot be parsed or edited ({error}); correct it and try again", path=path
+        ) from error
     if new is None:
         return None
     if "\r\n" in body:
         new = re.sub(r"\r?\n", "\r\n", new)
     # An escaped lone surrogate in JSON goes back as the same escape.
-    return Change(path, old, (text[: len(text) - len(body)] + new).encode(errors="backslashreplace"))
+    return Change(
+        path, old, (text[: len(text) - len(body)] + new).encode(errors="backslashreplace")
+    )
 
 
 def table_in(parent: Table, key: str) -> Table:
@@ -84,7 +90,10 @@ def table_in(parent: Table, key: str) -> Table:
 
 
 def _edit_json(text: str, edit: Callable[[Table], None]) -> str | None:
-    before, after = (json.loads(text if text.strip() else "{}", object_pairs_hook=_without_repeats) for _ in range(2))
+    before, after = (
+        json.loads(text if text.strip() else "{}", object_pairs_hook=_without_repeats)
+        for _ in range(2)
+    )
     if not isinstance(after, dict):
         raise ValueError("it should be a JSON object")
     edit(after)
@@ -92,7 +101,10 @@ def _edit_json(text: str, edit: Callable[[Table], None]) -> str | None:
         return None
     indent = re.search(r'\n([ \t]+)"', text)
     ending = "\n" if text.endswith("\n") or not text else ""
-    return json.dumps(after, indent=indent[1] if indent else 2, ensure_ascii=False, allow_nan=False) + ending
+    return (
+        json.dumps(after, indent=indent[1] if indent else 2, ensure_ascii=False, allow_nan=False)
+        + ending
+    )
 
 
 def _edit_toml(text: str, edit: Callable[[Table], None]) -> str | None:

@@ -37,14 +37,20 @@ class Memnotes(llm.Toolbox):  # type: ignore[no-untyped-call]
     """All the memory tools at once: -T Memnotes, or -T 'Memnotes(read_only=true)'"""
 
     def __init__(
-        self, read_only: bool = False, project: str | None = None, user: str | None = None, agent: str | None = None
+        self,
+        read_only: bool = False,
+        project: str | None = None,
+        user: str | None = None,
+        agent: str | None = None,
     ) -> None:
         from memnotes.agents.tools import Toolbox
 
         self._toolbox = Toolbox(_open_memory(project, user, agent), read_only)
 
     def tools(self) -> Iterator[llm.Tool]:
-        for spec, function in zip(self._toolbox.tools.values(), self._toolbox.functions(), strict=True):
+        for spec, function in zip(
+            self._toolbox.tools.values(), self._toolbox.functions(), strict=True
+        ):
             yield _tool(spec, function)
 
 
@@ -58,7 +64,9 @@ def _call(name: str, /, **arguments: Any) -> str:
     return Toolbox(_open_memory()).call(name, arguments)
 
 
-def _open_memory(project: str | None = None, user: str | None = None, agent: str | None = None) -> Memory:
+def _open_memory(
+    project: str | None = None, user: str | None = None, agent: str | None = None
+) -> Memory:
     """The vault and the project that `memnotes context` would use here."""
     from memnotes import places
     from memnotes.memory import Memory

@@ -24,13 +24,17 @@ class _Server(MCPServer[Any]):
     """The toolbox's own schemas and checks are used, so that an unknown argument is refused rather than dropped."""
 
     def __init__(self, toolbox: Toolbox) -> None:
-        super().__init__("memnotes", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
+        super().__init__(
+            "memnotes", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING"
+        )
         self._toolbox = toolbox
 
     async def list_tools(self) -> list[Tool]:
         return list(map(_describe, self._toolbox.tools.values()))
 
-    async def call_tool(self, name: str, arguments: dict[str, Any], context: Any = None) -> CallToolResult:
+    async def call_tool(
+        self, name: str, arguments: dict[str, Any], context: Any = None
+    ) -> CallToolResult:
         try:
             text = await asyncio.to_thread(self._toolbox.call, name, arguments)
         except MemnotesError as error:
@@ -44,5 +48,9 @@ def serve(toolbox: Toolbox) -> None:
 
 
 def _describe(spec: ToolSpec) -> Tool:
-    hints = ToolAnnotations(read_only_hint=spec.read_only, destructive_hint=spec.destructive, open_world_hint=False)
-    return Tool(name=spec.name, description=spec.description, input_schema=spec.schema(), annotations=hints)
+    hints = ToolAnnotations(
+        read_only_hint=spec.read_only, destructive_hint=spec.destructive, open_world_hint=False
+    )
+    return Tool(
+        name=spec.name, description=spec.description, input_schema=spec.schema(), annotations=hints
+    )

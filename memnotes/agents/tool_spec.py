@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, get_args
 
 from memnotes.errors import InputError
-from memnotes.safetext import one_line, storable
+from memnotes.text.safe import one_line, storable
 
 _JSON_TYPES = {str: "string", int: "integer", bool: "boolean"}
 _REQUIRED = inspect.Parameter.empty
@@ -63,18 +63,27 @@ class ToolSpec(NamedTuple):
 
     @property
     def required(self) -> list[str]:
-        return [name for name, parameter in self.parameters.items() if parameter.default is _REQUIRED]
+        return [
+            name for name, parameter in self.parameters.items() if parameter.default is _REQUIRED
+        ]
 
     def schema(self) -> dict[str, Any]:
         properties = {name: parameter.schema() for name, parameter in self.parameters.items()}
-        return {"type": "object", "properties": properties, "required": self.required, "additionalProperties": False}
+        return {
+            "type": "object",
+            "properties": properties,
+            "required": self.required,
+            "additionalProperties": False,
+        }
 
     def check(self, arguments: object) -> dict[str, Any]:
         """A null counts as left out. Raises InputError."""
         given = _as_object(arguments)
         if unknown := [name for name in given if name not in self.parameters]:
             takes = ", ".join(self.parameters)
-            raise InputError(f"{self.name} has no argument {one_line(str(unknown[0]), 60)!r}; it takes {takes}")
+            raise InputError(
+                f"{self.name} has no argument {one_line(str(unknown[0]), 60)!r}; it takes {takes}"
+            )
         given = {name: value for name, value in given.items() if value is not None}
         if missing := [name for name in self.required if name not in given]:
             raise InputError(f"{self.name} needs {' and '.join(missing)}; call again with that")
@@ -86,7 +95,9 @@ def _as_object(arguments: object) -> Mapping[str, Any]:
         try:
             arguments = json.loads(arguments.strip() or "{}")
         except (ValueError, RecursionError):
-            raise InputError("the arguments are not valid JSON; call again with one JSON object") from None
+            raise InputError(
+                "the arguments are not valid JSON; call again with one JSON object"
+            ) from None
     if arguments is not None and not isinstance(arguments, Mapping):
         raise InputError("the arguments must be one JSON object; call again with one")
     return arguments or {}

@@ -18,10 +18,17 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("question")
 @click.argument("command", nargs=-1, required=True, type=click.UNPROCESSED)
-@click.option("--budget", type=click.IntRange(0), metavar="TOKENS", help="Fill up to this many tokens of context.")
+@click.option(
+    "--budget",
+    type=click.IntRange(0),
+    metavar="TOKENS",
+    help="Fill up to this many tokens of context.",
+)
 @click.option("--no-save", is_flag=True, help="Do not record the exchange.")
 @with_memory(detect_project=True)
-def run(memory: Memory, question: str, command: tuple[str, ...], budget: int | None, no_save: bool) -> None:
+def run(
+    memory: Memory, question: str, command: tuple[str, ...], budget: int | None, no_save: bool
+) -> None:
     """Ask any LLM command with context, and remember the exchange.
 
     COMMAND gets the context and the question on standard input. Its output and its exit status are passed on,
@@ -37,7 +44,9 @@ def run(memory: Memory, question: str, command: tuple[str, ...], budget: int | N
     question = text_or_stdin(question)
     if not question.strip():
         raise click.UsageError("the question is empty")
-    answer = ask(command, memory.context(question, budget=budget).with_prompt(question), sys.stdout.buffer)
+    answer = ask(
+        command, memory.context(question, budget=budget).with_prompt(question), sys.stdout.buffer
+    )
     if answer.status == 0 and not no_save:
         try:
             for warning in record(memory, question, answer.text):
@@ -70,7 +79,11 @@ def connect(host: str, dry_run: bool, remove: bool) -> None:
             show(change.preview())
         else:
             backup = change.apply()
-            say(f"Changed {change.path}; the old file is {backup}" if backup else f"Wrote {change.path}")
+            say(
+                f"Changed {change.path}; the old file is {backup}"
+                if backup
+                else f"Wrote {change.path}"
+            )
     if not plan.changes:
         say(f"Nothing to change: {host} is {'not' if remove else 'already'} connected.")
     for advice in plan.advice:
@@ -105,7 +118,9 @@ def hook(host: str | None) -> None:
     from memnotes.agents.hooks import answer
 
     if not sys.stdin or sys.stdin.isatty():
-        say("A coding agent runs this, with an event on standard input; see `memnotes connect --help`.")
+        say(
+            "A coding agent runs this, with an event on standard input; see `memnotes connect --help`."
+        )
     elif reply := answer(lambda: sys.stdin.buffer.read(MAX_INPUT_BYTES), chosen_vault(), host):
         write(reply)
 

@@ -10,10 +10,10 @@ import click
 from memnotes.cli.options import json_option, llm_option, with_memory
 from memnotes.cli.output import plural, say, show, show_json
 from memnotes.memory import Memory
-from memnotes.safetext import one_line
+from memnotes.text.safe import one_line
 
 if TYPE_CHECKING:
-    from memnotes.remember.upkeep.consolidate import Proposal
+    from memnotes.remember.consolidate.proposals import Proposal
 
 _VERBS = {"merge": "merge into", "forget": "forget", "generalise": "add"}
 
@@ -42,10 +42,15 @@ def consolidate(memory: Memory, apply: bool, llm: str | None, as_json: bool) -> 
     if not proposals:
         say("There is nothing to consolidate.")
     elif not apply:
-        say(f"{plural(len(proposals), 'change')} proposed, and nothing changed. Add --apply to make them.")
+        say(
+            f"{plural(len(proposals), 'change')} proposed, and nothing changed. Add --apply to make them."
+        )
 
 
 def _describe(proposal: Proposal) -> str:
-    lines = [f"{_VERBS[proposal.action]}: {one_line(proposal.text, 200)}", f"  why: {proposal.reason}"]
+    lines = [
+        f"{_VERBS[proposal.action]}: {one_line(proposal.text, 200)}",
+        f"  why: {proposal.reason}",
+    ]
     lines += [f"  from: {one_line(path)}" for path in proposal.notes]
     return "\n".join(lines + ([f"  undo: {one_line(proposal.undo)}"] if proposal.undo else []))

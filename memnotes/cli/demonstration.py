@@ -22,8 +22,14 @@ CONVERSATION = {
             "role": "assistant",
             "content": "I recommend the Hotel Kumo in Yanaka. It is on a quiet lane, ten minutes from Ueno station.",
         },
-        {"role": "user", "content": "Let's go with that one. I'm allergic to sesame. Any tips for eating out?"},
-        {"role": "assistant", "content": "Sesame is called goma, and it is in many sauces. Carry a card that says so."},
+        {
+            "role": "user",
+            "content": "Let's go with that one. I'm allergic to sesame. Any tips for eating out?",
+        },
+        {
+            "role": "assistant",
+            "content": "Sesame is called goma, and it is in many sauces. Carry a card that says so.",
+        },
         {
             "role": "user",
             "content": "Thanks! From now on, give me prices in euros. I need to book the hotel by Friday.",
@@ -45,4 +51,7 @@ def demonstrate() -> Iterator[tuple[str, str]]:
             for note in memory.notes(type=("fact", "procedure", "session")):
                 yield note.path, (memory.path / note.path).read_text(encoding="utf-8")
             for question in QUESTIONS:
-                yield f'memnotes context "{question}"', memory.context(question).text or "(nothing: no memory fits)"
+                yield (
+                    f'memnotes context "{question}"',
+                    memory.context(question).text or "(nothing: no memory fits)",
+                )

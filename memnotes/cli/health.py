@@ -13,11 +13,11 @@ from memnotes.cli.output import plural, say, show_json, styled, write
 from memnotes.errors import SettingsError, VaultError
 from memnotes.memory import Memory
 from memnotes.model import Problem
-from memnotes.safetext import one_line
 from memnotes.settings import Settings, load_settings
+from memnotes.text.safe import one_line
 
 if TYPE_CHECKING:
-    from memnotes.remember.sharing.sync import SyncReport
+    from memnotes.sync.sync import SyncReport
 
 _COLOURS = {"error": "red", "warning": "yellow", "info": "green"}
 _MOST_HOOK_FAILURES = 5
@@ -40,7 +40,9 @@ def sync(memory: Memory, allow_secrets: bool, as_json: bool) -> None:
     """
     report = memory.sync(allow_secrets=allow_secrets)
     if as_json:
-        show_json({**vars(report), "conflicts": [conflict._asdict() for conflict in report.conflicts]})
+        show_json(
+            {**vars(report), "conflicts": [conflict._asdict() for conflict in report.conflicts]}
+        )
     for line in _account(report):
         say(line)
     if report.failure:
@@ -56,7 +58,9 @@ def _account(report: SyncReport) -> Iterator[str]:
     if done := ", ".join(filter(None, steps)):
         yield f"{done[0].upper()}{done[1:]}."
     elif not report.failure:
-        yield "Nothing to commit." if report.local_only else f"Already in step with {report.remote}."
+        yield (
+            "Nothing to commit." if report.local_only else f"Already in step with {report.remote}."
+        )
     for conflict in report.conflicts:
         yield f"conflict: {conflict.path}: {conflict.message}"
     if report.local_only:
@@ -82,19 +86,25 @@ def doctor(user: str | None, agent: str | None, as_json: bool) -> None:
     """
     problems = _examine(user, agent)
     problems.sort(key=lambda problem: list(_COLOURS).index(problem.severity))
-    errors, warnings = (sum(problem.severity == level for problem in problems) for level in ("error", "warning"))
+    errors, warnings = (
+        sum(problem.severity == level for problem in problems) for level in ("error", "warning")
+    )
     if as_json:
         show_json([problem._asdict() for problem in problems])
     else:
         write("".join(map(_formatted, problems)))
-        say(f"{plural(errors, 'error')}, {plural(warnings, 'warning')}." if errors or warnings else "No problems.")
+        say(
+            f"{plural(errors, 'error')}, {plural(warnings, 'warning')}."
+            if errors or warnings
+            else "No problems."
+        )
     if errors:
         raise click.exceptions.Exit(1)
 
 
 def _examine(user: str | None, agent: str | None) -> list[Problem]:
     """Broken settings are one more problem, and no reason to skip the rest."""
-    from memnotes.remember.health.checkup import problem_from
+    from memnotes.doctor.state import problem_from
 
     found = []
     try:
@@ -116,7 +126,11 @@ def _watcher_and_hooks(root: str | None) -> Iterator[Problem]:
 
     if root:
         watcher = watcher_status(root)
-        state = f"running as process {watcher.pid} ({watcher.mode})" if watcher else "not running, and not needed"
+        state = (
+            f"running as process {watcher.pid} ({watcher.mode})"
+            if watcher
+            else "not running, and not needed"
+        )
         yield Problem("watcher", None, state, "", "info")
     for failure in recent_failures()[-_MOST_HOOK_FAILURES:]:
         yield Problem("hooks", None, failure, f"once the cause is gone, delete {log_file()}")
@@ -124,7 +138,11 @@ def _watcher_and_hooks(root: str | None) -> Iterator[Problem]:
 
 def _formatted(problem: Problem) -> str:
     place = f"{problem.path}:{problem.line}" if problem.line else problem.path
-    label = "" if problem.severity == "info" else styled(f"{problem.severity}: ", fg=_COLOURS[problem.severity])
+    label = (
+        ""
+        if problem.severity == "info"
+        else styled(f"{problem.severity}: ", fg=_COLOURS[problem.severity])
+    )
     start = f"{styled(one_line(place), bold=True)}: " if place else ""
     remedy = f"    {styled(one_line(problem.remedy), dim=True)}\n" if problem.remedy else ""
     return f"{start}{label}{one_line(problem.message)}\n{remedy}"

@@ -24,16 +24,26 @@ _BULK_CONVERSATIONS, _BULK_TOKENS = 10, 200_000
 @click.command()
 @click.argument("paths", nargs=-1, type=click.Path(allow_dash=True, readable=False))
 @click.option("--discover", is_flag=True, help="Look for agents' histories in their usual places.")
-@click.option("--format", type=click.Choice(FORMATS), metavar="NAME", help=f"One of {', '.join(FORMATS)}.")
-@click.option("--date", metavar="DATE", help="The date of whatever has none. Default for conversations: today.")
+@click.option(
+    "--format", type=click.Choice(FORMATS), metavar="NAME", help=f"One of {', '.join(FORMATS)}."
+)
+@click.option(
+    "--date",
+    metavar="DATE",
+    help="The date of whatever has none. Default for conversations: today.",
+)
 @click.option("--since", metavar="DATE", help="Skip what ended before this day.")
 @llm_option
-@click.option("--upgrade", is_flag=True, help="Have the model read conversations that were read offline.")
+@click.option(
+    "--upgrade", is_flag=True, help="Have the model read conversations that were read offline."
+)
 @click.option("--dry-run", is_flag=True, help="Count what would go in, and write nothing.")
 @yes_option
 @json_option
 @with_memory()
-def ingest(memory: Memory, paths: tuple[str, ...], discover: bool, yes: bool, as_json: bool, **options: Any) -> None:
+def ingest(
+    memory: Memory, paths: tuple[str, ...], discover: bool, yes: bool, as_json: bool, **options: Any
+) -> None:
     """Import conversations, other tools' memories and documents.
 
     PATHS are files, folders or zips, or `-` for standard input. The format is detected, secrets are removed,
@@ -50,7 +60,11 @@ def ingest(memory: Memory, paths: tuple[str, ...], discover: bool, yes: bool, as
     if discover and not (found or paths):
         return
     sources: list[Source] = [*(sys.stdin.buffer if path == "-" else path for path in paths), *found]
-    if (options["llm"] or memory.settings.llm) != "none" and not options["dry_run"] and "-" not in paths:
+    if (
+        (options["llm"] or memory.settings.llm) != "none"
+        and not options["dry_run"]
+        and "-" not in paths
+    ):
         _confirm_cost(memory.ingest(*sources, **{**options, "dry_run": True}), yes)
     with progress_bar("Importing") as progress:
         report = memory.ingest(*sources, progress=progress, **options)
@@ -66,7 +80,9 @@ def _discover(yes: bool) -> list[Source]:
 
     histories = discover()
     for history in histories:
-        say(f"{history.tool}: {history.path} ({plural(history.files, 'file')}, {history.size / 1e6:.1f} MB)")
+        say(
+            f"{history.tool}: {history.path} ({plural(history.files, 'file')}, {history.size / 1e6:.1f} MB)"
+        )
     if histories:
         confirm("Import these?", yes)
     else:
@@ -76,8 +92,12 @@ def _discover(yes: bool) -> list[Source]:
 
 def _confirm_cost(plan: IngestReport, yes: bool) -> None:
     count = plan.new + plan.grown + plan.upgraded
-    if plan.tokens_to_read and (count >= _BULK_CONVERSATIONS or plan.tokens_to_read >= _BULK_TOKENS):
-        say(f"The model will read about {plan.tokens_to_read:,} tokens of conversation, plus its instructions.")
+    if plan.tokens_to_read and (
+        count >= _BULK_CONVERSATIONS or plan.tokens_to_read >= _BULK_TOKENS
+    ):
+        say(
+            f"The model will read about {plan.tokens_to_read:,} tokens of conversation, plus its instructions."
+        )
         confirm(f"Send {plural(count, 'conversation')}?", yes)
 
 
@@ -89,14 +109,38 @@ def _summarise(report: IngestReport, dry_run: bool) -> None:
         else:
             reasons[skipped.reason].append(skipped.source)
     for reason, sources in reasons.items():
-        say(f"skipped {sources[0]}{f' and {len(sources) - 1:,} more' if sources[1:] else ''}: {reason}")
+        say(
+            f"skipped {sources[0]}{f' and {len(sources) - 1:,} more' if sources[1:] else ''}: {reason}"
+        )
     for warning in report.warnings:
         say(f"warning: {warning}")
-    counts = {"new": report.new, "grown": report.grown, "updated": report.updated, "upgraded": report.upgraded}
+    counts = {
+        "new": report.new,
+        "grown": report.grown,
+        "updated": report.updated,
+        "upgraded": report.upgraded,
+    }
     counts |= {"unchanged": report.unchanged, "skipped": len(report.skipped)}
-    line = ", ".join(f"{n:,} {state}" for state, n in counts.items() if n or state not in ("updated", "upgraded"))
-    extras = [f"Dry run: {line}." if dry_run else f"{line}; wrote {plural(len(report.written), 'note')}."]
+    line = ", ".join(
+        f"{n:,} {state}" for state, n in counts.items() if n or state not in ("updated", "upgraded")
+    )
+    extras = [
+        f"Dry run: {line}." if dry_run else f"{line}; wrote {plural(len(report.written), 'note')}."
+    ]
     extras += [f"Redacted {plural(report.redacted, 'secret')}."] if report.redacted else []
     if report.input_tokens or report.output_tokens:
-        extras.append(f"The model read {report.input_tokens:,} tokens and wrote {report.output_tokens:,}.")
-    say(" ".join([*extras, *(["Stopped early; run it again once that is put right."] if report.stopped else [])]))
+        extras.append(
+            f"The model read {report.input_tokens:,} tokens and wrote {report.output_tokens:,}."
+        )
+    say(
+        " ".join(
+            [
+                *extras,
+                *(
+                    ["Stopped early; run it again once that is put right."]
+                    if report.stopped
+                    else []
+                ),
+            ]
+        )
+    )

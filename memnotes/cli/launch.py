@@ -64,7 +64,11 @@ def _exit_at_once(status: int) -> None:
 
 def _ask_watcher(arguments: list[str], vault: str | None, *, is_hook: bool) -> int | None:
     """Print the watcher's answer and return its exit status; or print nothing, and return None."""
-    if sys.platform == "win32" or "--help" in arguments or not (sys.stdin and sys.stdout and sys.stderr):
+    if (
+        sys.platform == "win32"
+        or "--help" in arguments
+        or not (sys.stdin and sys.stdout and sys.stderr)
+    ):
         return None
     if is_hook and (os.environ.get("MEMNOTES_OFF") or "-h" in arguments or sys.stdin.isatty()):
         return None
@@ -75,13 +79,19 @@ def _ask_watcher(arguments: list[str], vault: str | None, *, is_hook: bool) -> i
 
     root = places.find_vault(vault, upward=not is_hook)
     folder = root and wire.watcher_folder(root)
-    if not (folder and wire.is_private(folder) and os.path.exists(os.path.join(folder, wire.SOCKET_NAME))):
+    if not (
+        folder
+        and wire.is_private(folder)
+        and os.path.exists(os.path.join(folder, wire.SOCKET_NAME))
+    ):
         return None
     try:
         payload = _take_input() if is_hook else None
         if payload is not None and not _is_prompt_event(payload):
             return None
-        reply = _exchange(folder, arguments, payload, _MOST_QUEUED_SIGNS_FOR_HOOK if is_hook else _MOST_SIGNS)
+        reply = _exchange(
+            folder, arguments, payload, _MOST_QUEUED_SIGNS_FOR_HOOK if is_hook else _MOST_SIGNS
+        )
         if reply == wire.NEEDS_INPUT:
             reply = _exchange(folder, arguments, _take_input(), _MOST_SIGNS)
         if not reply.startswith(wire.ANSWER):
@@ -112,7 +122,10 @@ def _exchange(folder: str, arguments: list[str], stdin: bytes | None, most_queue
     from memnotes.watch import wire
 
     environment = {name: os.environ[name] for name in os.environ if wire.is_forwarded(name)}
-    streams = [(stream.isatty(), stream.encoding, stream.errors) for stream in (sys.stdin, sys.stdout, sys.stderr)]
+    streams = [
+        (stream.isatty(), stream.encoding, stream.errors)
+        for stream in (sys.stdin, sys.stdout, sys.stderr)
+    ]
     request = marshal.dumps((arguments, os.getcwd(), environment, streams, stdin))
     if len(request) > wire.MAX_REQUEST_BYTES:
         return b""

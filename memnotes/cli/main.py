@@ -17,9 +17,17 @@ from memnotes.errors import MemnotesError
 TOPICS = {
     "Recall": {"context": "recall", "search": "recall"},
     "Remember": {"add": "notes", "ingest": "ingest"},
-    "Browse": {"list": "notes", "show": "notes", "edit": "notes", "history": "notes", "stats": "notes"},
+    "Browse": {
+        "list": "notes",
+        "show": "notes",
+        "edit": "notes",
+        "history": "notes",
+        "stats": "notes",
+    },
     "Keep true": {
-        **dict.fromkeys(("review", "confirm", "outcome", "pin", "unpin", "forget", "restore"), "upkeep"),
+        **dict.fromkeys(
+            ("review", "confirm", "outcome", "pin", "unpin", "forget", "restore"), "upkeep"
+        ),
         "consolidate": "consolidate",
     },
     "Use with models": {
@@ -43,17 +51,34 @@ class _Commands(click.Group):
         if cmd_name not in _MODULES:
             return None
         defined = vars(import_module(f"memnotes.cli.{_MODULES[cmd_name]}")).values()
-        return next(found for found in defined if isinstance(found, click.Command) and found.name == cmd_name)
+        return next(
+            found
+            for found in defined
+            if isinstance(found, click.Command) and found.name == cmd_name
+        )
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for topic, names in TOPICS.items():
             commands = [(name, self.get_command(ctx, name)) for name in names]
             with formatter.section(topic):
-                formatter.write_dl([(name, command.get_short_help_str(200)) for name, command in commands if command])
+                formatter.write_dl(
+                    [
+                        (name, command.get_short_help_str(200))
+                        for name, command in commands
+                        if command
+                    ]
+                )
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
-@click.option("--vault", metavar="DIR", help="The vault. Default: MEMNOTES_VAULT, a vault above here, or your first.")
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.option(
+    "--vault",
+    metavar="DIR",
+    help="The vault. Default: MEMNOTES_VAULT, a vault above here, or your first.",
+)
 @click.version_option(__version__, prog_name="memnotes")
 def cli(vault: str | None) -> None:
     """Local-first memory for LLMs: Markdown notes that you own, recalled into any prompt.
@@ -73,7 +98,10 @@ def run(arguments: Sequence[str]) -> int:
             cli.main(list(arguments), prog_name="memnotes", windows_expand_args=False)
         except SystemExit as end:
             sys.stdout.flush()
-            if end.code == 2 and next((word for word in arguments if word in _MODULES), None) == "hook":
+            if (
+                end.code == 2
+                and next((word for word in arguments if word in _MODULES), None) == "hook"
+            ):
                 return 0  # An agent takes 2 to mean that its prompt is blocked.
             return end.code if isinstance(end.code, int) else int(end.code is not None)
     except MemnotesError as error:

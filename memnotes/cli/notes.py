@@ -23,19 +23,27 @@ from memnotes.cli.output import can_ask, day_text, plural, say, show, show_json,
 from memnotes.errors import InputError
 from memnotes.memory import Memory
 from memnotes.model import ADDABLE_TYPES
-from memnotes.recall.notes import Note
-from memnotes.safetext import one_line
+from memnotes.recall.listing import Note
+from memnotes.text.safe import one_line
 
 note_argument = click.argument("note", shell_complete=complete_note)
 
 
 def note_json(note: Note) -> dict[str, Any]:
     """Frontmatter is left out: it is in the file, and its YAML aliases could expand without bound."""
-    return {field.name: getattr(note, field.name) for field in dataclasses.fields(note) if field.name != "frontmatter"}
+    return {
+        field.name: getattr(note, field.name)
+        for field in dataclasses.fields(note)
+        if field.name != "frontmatter"
+    }
 
 
 def note_line(note: Note) -> str:
-    marks = {"pinned": note.pinned, "forgotten": note.forgotten, "outdated": not (note.current or note.forgotten)}
+    marks = {
+        "pinned": note.pinned,
+        "forgotten": note.forgotten,
+        "outdated": not (note.current or note.forgotten),
+    }
     title = "".join(f"[{mark}] " for mark, holds in marks.items() if holds) + note.title
     start = f"{one_line(note.id)[:8]:8}  {day_text(note.date):10}  {note.type:10}  "
     if sys.stdout.isatty():
@@ -61,15 +69,31 @@ def _require_editor(remedy: str) -> None:
 
 @click.command(context_settings=ANY_TEXT)
 @click.argument("text", nargs=-1)
-@click.option("--type", type=click.Choice(ADDABLE_TYPES), default="fact", show_default=True, help="The kind of note.")
+@click.option(
+    "--type",
+    type=click.Choice(ADDABLE_TYPES),
+    default="fact",
+    show_default=True,
+    help="The kind of note.",
+)
 @click.option("--title", help="A title.")
 @click.option(
-    "--tag", "tags", multiple=True, metavar="TAG", shell_complete=complete_tag, help="A tag; may be repeated."
+    "--tag",
+    "tags",
+    multiple=True,
+    metavar="TAG",
+    shell_complete=complete_tag,
+    help="A tag; may be repeated.",
 )
 @click.option("--date", metavar="DATE", help="When it was said. Default: now.")
 @click.option("--expires", metavar="DATE", help="The last day on which it holds.")
 @click.option("--pin", is_flag=True, help="Put it in every context.")
-@click.option("--replaces", metavar="NOTE", shell_complete=complete_note, help="The note that this supersedes.")
+@click.option(
+    "--replaces",
+    metavar="NOTE",
+    shell_complete=complete_note,
+    help="The note that this supersedes.",
+)
 @json_option
 @with_memory()
 def add(memory: Memory, text: tuple[str, ...], as_json: bool, **details: Any) -> None:
@@ -139,17 +163,24 @@ def show_note(memory: Memory, note: str, as_json: bool) -> None:
     tried = found.successes + found.failures
     details = {
         "type": f"{found.type}{', pinned' * found.pinned}{', forgotten' * found.forgotten}",
-        "title": found.title if not found.text.lstrip("# ").startswith(found.title.rstrip("…")) else None,
+        "title": found.title
+        if not found.text.lstrip("# ").startswith(found.title.rstrip("…"))
+        else None,
         "date": day_text(found.date),
         "until": found.valid_to and day_text(found.valid_to),
         "tags": ", ".join(found.tags),
         "project": found.project,
-        "source": found.frontmatter.get("source") if isinstance(found.frontmatter.get("source"), str) else None,
-        "confirmed": found.confirmations and f"{plural(found.confirmations, 'time')}, confidence {found.confidence}",
+        "source": found.frontmatter.get("source")
+        if isinstance(found.frontmatter.get("source"), str)
+        else None,
+        "confirmed": found.confirmations
+        and f"{plural(found.confirmations, 'time')}, confidence {found.confidence}",
         "worked": tried and f"{found.successes} of {tried} times",
     }
     lines = [styled(one_line(found.path), fg="cyan")]
-    lines += [styled(one_line(f"{name}: {value}"), dim=True) for name, value in details.items() if value]
+    lines += [
+        styled(one_line(f"{name}: {value}"), dim=True) for name, value in details.items() if value
+    ]
     write("\n".join(lines) + "\n\n")
     show(found.text)
     if backlinks:
@@ -206,11 +237,17 @@ def stats(memory: Memory, as_json: bool) -> None:
         show_json(dataclasses.asdict(found))
         return
     tables = {
-        "Notes by type": {**found.by_type, "(outdated)": found.replaced, "(forgotten)": found.forgotten},
+        "Notes by type": {
+            **found.by_type,
+            "(outdated)": found.replaced,
+            "(forgotten)": found.forgotten,
+        },
         "Notes by month": found.by_month,
         "Tokens": {"full history": found.history_tokens, "one context": found.context_tokens},
     }
     for heading, counts in tables.items():
         write(
-            styled(heading, bold=True) + "\n" + "".join(f"  {name:14}{count:>11,}\n" for name, count in counts.items())
+            styled(heading, bold=True)
+            + "\n"
+            + "".join(f"  {name:14}{count:>11,}\n" for name, count in counts.items())
         )

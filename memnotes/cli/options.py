@@ -16,7 +16,7 @@ from memnotes.model import NOTE_TYPES
 from memnotes.settings import LLM_BACKENDS
 
 if TYPE_CHECKING:
-    from memnotes.recall.notes import Note
+    from memnotes.recall.listing import Note
 
 Command = Callable[..., Any]
 MAX_INPUT_BYTES = 50_000_000
@@ -25,7 +25,9 @@ ANY_TEXT = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 yes_option = click.option("-y", "--yes", is_flag=True, help="Go on without asking.")
-llm_option = click.option("--llm", type=click.Choice(LLM_BACKENDS), help="The LLM back end. Default: the llm setting.")
+llm_option = click.option(
+    "--llm", type=click.Choice(LLM_BACKENDS), help="The LLM back end. Default: the llm setting."
+)
 
 
 def chosen_vault() -> str | None:
@@ -50,19 +52,28 @@ def with_memory(
                 raise click.UsageError("give either --project or --all-projects")
             if detect_project and root and not (project or everywhere):
                 project = repository_here(root)
-            memory = Memory(root, project=project, user=given.pop("user", None), agent=given.pop("agent", None))
+            memory = Memory(
+                root, project=project, user=given.pop("user", None), agent=given.pop("agent", None)
+            )
             command(memory, **given)
             for warning in memory.warnings:
                 say(f"warning: {warning}")
 
         usual = " Default: the git repository you are in." if detect_project else ""
         options = [
-            click.option("--project", metavar="P", help=f"The project: a folder, a remote or a name.{usual}"),
-            *([click.option("--all-projects", is_flag=True, help="See every project's notes.")] * detect_project),
+            click.option(
+                "--project", metavar="P", help=f"The project: a folder, a remote or a name.{usual}"
+            ),
+            *(
+                [click.option("--all-projects", is_flag=True, help="See every project's notes.")]
+                * detect_project
+            ),
             click.option("--user", metavar="NAME", help="The user whose notes these are."),
             click.option("--agent", metavar="NAME", help="The agent whose notes these are."),
         ]
-        decorated: Command = click.option("--vault", hidden=True)(run)  # People put it after the command too.
+        decorated: Command = click.option("--vault", hidden=True)(
+            run
+        )  # People put it after the command too.
         for option in reversed(options) if scoped else ():
             decorated = option(decorated)
         return decorated
@@ -72,9 +83,19 @@ def with_memory(
 
 def filter_options(command: Command) -> Command:
     options = [
-        click.option("--type", multiple=True, type=click.Choice(NOTE_TYPES), help="Only this type; may be repeated."),
         click.option(
-            "--tag", "tags", multiple=True, metavar="TAG", shell_complete=complete_tag, help="Only with this tag."
+            "--type",
+            multiple=True,
+            type=click.Choice(NOTE_TYPES),
+            help="Only this type; may be repeated.",
+        ),
+        click.option(
+            "--tag",
+            "tags",
+            multiple=True,
+            metavar="TAG",
+            shell_complete=complete_tag,
+            help="Only with this tag.",
         ),
         click.option("--since", metavar="DATE", help="Only from this day on."),
         click.option("--until", metavar="DATE", help="Only up to this day."),
@@ -105,7 +126,7 @@ def text_or_stdin(text: str) -> str:
     """Standard input is read only for `-`."""
     if text != "-":
         return text
-    from memnotes.vault.encoding import decode
+    from memnotes.text.encoding import decode
 
     data = sys.stdin.buffer.read(MAX_INPUT_BYTES + 1)
     if len(data) > MAX_INPUT_BYTES:
@@ -119,13 +140,17 @@ def complete_note(context: click.Context, parameter: click.Parameter, start: str
 
 
 def complete_tag(context: click.Context, parameter: click.Parameter, start: str) -> list[str]:
-    return sorted({tag for note in _notes(context, False) for tag in note.tags if tag.startswith(start)})
+    return sorted(
+        {tag for note in _notes(context, False) for tag in note.tags if tag.startswith(start)}
+    )
 
 
 def _notes(context: click.Context, forgotten: bool) -> list[Note]:
     from memnotes.memory import Memory
 
     try:
-        return Memory(context.find_root().params.get("vault")).notes(forgotten=forgotten, limit=2000)
+        return Memory(context.find_root().params.get("vault")).notes(
+            forgotten=forgotten, limit=2000
+        )
     except MemnotesError:
         return []

@@ -11,8 +11,8 @@ from typing import Any
 
 import click
 
-from memnotes.dates import local_day
-from memnotes.safetext import one_line, printable
+from memnotes.text.dates import local_day
+from memnotes.text.safe import one_line, printable
 
 
 def show(text: str, *, end: str = "\n") -> None:
@@ -40,13 +40,22 @@ def show_json(value: Any) -> None:
     import re
 
     text = json.dumps(value, ensure_ascii=False, indent=2, default=lambda when: when.isoformat())
-    write(re.sub(r"[\x7f-\x9f\u202a-\u202e\u2066-\u2069]", lambda char: f"\\u{ord(char[0]):04x}", text) + "\n")
+    write(
+        re.sub(
+            r"[\x7f-\x9f\u202a-\u202e\u2066-\u2069]", lambda char: f"\\u{ord(char[0]):04x}", text
+        )
+        + "\n"
+    )
 
 
 def styled(text: str, **style: Any) -> str:
     """Safe text, in colour only on a terminal and without NO_COLOR."""
     plain = printable(text)
-    return click.style(plain, **style) if plain and sys.stdout.isatty() and not os.environ.get("NO_COLOR") else plain
+    return (
+        click.style(plain, **style)
+        if plain and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+        else plain
+    )
 
 
 def day_text(when: dt.date | None) -> str:
@@ -81,6 +90,8 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None] | None]:
     from rich.progress import MofNCompleteColumn, Progress
 
     columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+    with Progress(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=False
+    ) as bar:
         task = bar.add_task(label, total=None)
         yield lambda done, total: bar.update(task, completed=done, total=total)

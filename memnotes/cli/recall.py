@@ -15,20 +15,31 @@ if TYPE_CHECKING:
     from memnotes.recall.search import Hit
 
 _EXCERPT_CHARS = 240
-_as_of_option = click.option("--as-of", metavar="DATE", help="Answer from what held then, without anything said later.")
+_as_of_option = click.option(
+    "--as-of", metavar="DATE", help="Answer from what held then, without anything said later."
+)
 
 
 @click.command(context_settings=ANY_TEXT)
 @click.argument("query", nargs=-1)
-@click.option("--budget", type=click.IntRange(0), metavar="TOKENS", help="Fill up to this many tokens.")
-@click.option("--max-chars", type=click.IntRange(0), metavar="N", help="Fill up to this many characters.")
+@click.option(
+    "--budget", type=click.IntRange(0), metavar="TOKENS", help="Fill up to this many tokens."
+)
+@click.option(
+    "--max-chars", type=click.IntRange(0), metavar="N", help="Fill up to this many characters."
+)
 @_as_of_option
 @click.option("--with-prompt", is_flag=True, help="Print the query after the block.")
 @click.option("--explain", is_flag=True, help="Tell on standard error why each passage was chosen.")
 @json_option
 @with_memory(detect_project=True)
 def context(
-    memory: Memory, query: tuple[str, ...], with_prompt: bool, explain: bool, as_json: bool, **limits: Any
+    memory: Memory,
+    query: tuple[str, ...],
+    with_prompt: bool,
+    explain: bool,
+    as_json: bool,
+    **limits: Any,
 ) -> None:
     """Print the memories that a prompt needs, or nothing.
 
@@ -58,7 +69,15 @@ def context(
 
 @click.command(context_settings=ANY_TEXT)
 @click.argument("query", nargs=-1, required=True)
-@click.option("-n", "--limit", type=click.IntRange(1), default=10, show_default=True, metavar="N", help="How many.")
+@click.option(
+    "-n",
+    "--limit",
+    type=click.IntRange(1),
+    default=10,
+    show_default=True,
+    metavar="N",
+    help="How many.",
+)
 @filter_options
 @_as_of_option
 @json_option
@@ -87,13 +106,23 @@ def search(memory: Memory, query: tuple[str, ...], as_json: bool, **options: Any
 def _format_hit(hit: Hit) -> str:
     details = [hit.type, day_text(hit.date), hit.project, "outdated" if hit.outdated else None]
     place = styled(" ".join(f"{hit.path}:{hit.line}".splitlines()), fg="cyan")
-    start = max(0, hit.matches[0][0] - _EXCERPT_CHARS // 3) if hit.matches and len(hit.text) > _EXCERPT_CHARS else 0
+    start = (
+        max(0, hit.matches[0][0] - _EXCERPT_CHARS // 3)
+        if hit.matches and len(hit.text) > _EXCERPT_CHARS
+        else 0
+    )
     start = hit.text.rfind(" ", max(0, start - 20), start) + 1 or start
     end = start + _EXCERPT_CHARS
-    pieces, position = [styled(f"{hit.speaker}: ", dim=True) if hit.speaker else "", "…" if start else ""], start
+    pieces, position = (
+        [styled(f"{hit.speaker}: ", dim=True) if hit.speaker else "", "…" if start else ""],
+        start,
+    )
     for first, last in hit.matches:
         if position <= first < end:
-            pieces += [styled(hit.text[position:first]), styled(hit.text[first:last], bold=True, fg="yellow")]
+            pieces += [
+                styled(hit.text[position:first]),
+                styled(hit.text[first:last], bold=True, fg="yellow"),
+            ]
             position = last
     pieces += [styled(hit.text[position:end]), "…" if end < len(hit.text) else ""]
     return f"{place}  {styled(', '.join(filter(None, details)), dim=True)}\n  {' '.join(''.join(pieces).split())}\n"

@@ -34,7 +34,9 @@ def init(folder: str | None, git: bool, remote: str | None) -> None:
     if places.find_vault(upward=False) == root:
         say("The vault is ready. Try `memnotes add`, or `memnotes ingest --discover`.")
     else:
-        say("The vault is ready. It is not your default: use it from inside, with --vault, or with MEMNOTES_VAULT.")
+        say(
+            "The vault is ready. It is not your default: use it from inside, with --vault, or with MEMNOTES_VAULT."
+        )
 
 
 @click.command()
@@ -53,7 +55,9 @@ def demo() -> None:
 
 
 @click.command()
-@click.argument("name", required=False, type=click.Choice(list(settings.DESCRIPTIONS)), metavar="[NAME]")
+@click.argument(
+    "name", required=False, type=click.Choice(list(settings.DESCRIPTIONS)), metavar="[NAME]"
+)
 @click.argument("values", nargs=-1, metavar="[VALUE]...")
 @click.option("--unset", is_flag=True, help="Go back to the default.")
 @json_option
@@ -71,7 +75,9 @@ def config(name: str | None, values: tuple[str, ...], unset: bool, as_json: bool
     if name and (values or unset):
         is_list = isinstance(getattr(settings.Settings(), name), tuple)
         if (len(values) > 1 and not is_list) or (values and unset):
-            raise click.UsageError(f"{name} takes one value, or --unset; put quotes around a value with spaces")
+            raise click.UsageError(
+                f"{name} takes one value, or --unset; put quotes around a value with spaces"
+            )
         settings.save_setting(name, None if unset else list(values) if is_list else values[0])
         say(f"Saved in {places.config_file()}")
         return
@@ -83,7 +89,10 @@ def config(name: str | None, values: tuple[str, ...], unset: bool, as_json: bool
     else:
         write(styled(f"# {places.config_file()}\n", dim=True))
         for key, value in current.items():
-            write(styled(f"\n# {settings.DESCRIPTIONS[key]}\n", dim=True) + styled(f"{key} = {_toml(value)}\n"))
+            write(
+                styled(f"\n# {settings.DESCRIPTIONS[key]}\n", dim=True)
+                + styled(f"{key} = {_toml(value)}\n")
+            )
 
 
 @click.command()
@@ -99,7 +108,11 @@ def completion(shell: str) -> None:
 
     completer = get_completion_class(shell)
     assert completer
-    show(completer(click.get_current_context().find_root().command, {}, "memnotes", "_MEMNOTES_COMPLETE").source())
+    show(
+        completer(
+            click.get_current_context().find_root().command, {}, "memnotes", "_MEMNOTES_COMPLETE"
+        ).source()
+    )
 
 
 @click.command()

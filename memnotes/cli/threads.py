@@ -15,7 +15,7 @@ from memnotes.cli.options import json_option, llm_option, text_or_stdin, with_me
 from memnotes.cli.output import can_ask, day_text, plural, say, show, show_json
 from memnotes.errors import InputError
 from memnotes.memory import Memory
-from memnotes.safetext import one_line
+from memnotes.text.safe import one_line
 
 _STRATEGIES = ("hybrid", "summary", "trim", "sliding", "full")
 _id_argument = click.argument("id")
@@ -36,8 +36,14 @@ def thread() -> None:
 @thread.command()
 @_id_argument
 @click.argument("text")
-@click.option("--role", type=click.Choice(["user", "assistant", "system"]), help="Who said it. Default: user.")
-@click.option("--messages", is_flag=True, help="TEXT is JSON: an Anthropic or OpenAI message, or a list of them.")
+@click.option(
+    "--role", type=click.Choice(["user", "assistant", "system"]), help="Who said it. Default: user."
+)
+@click.option(
+    "--messages",
+    is_flag=True,
+    help="TEXT is JSON: an Anthropic or OpenAI message, or a list of them.",
+)
 @with_memory()
 def append(memory: Memory, id: str, text: str, role: str | None, messages: bool) -> None:
     """Add a message to a thread, and print the thread's path.
@@ -61,15 +67,41 @@ def append(memory: Memory, id: str, text: str, role: str | None, messages: bool)
 
 @thread.command()
 @_id_argument
-@click.option("--budget", type=click.IntRange(1), default=8000, show_default=True, metavar="TOKENS", help="The size.")
-@click.option("--strategy", type=click.Choice(_STRATEGIES), default="hybrid", show_default=True, help="What to keep.")
-@click.option("--last", type=click.IntRange(1), default=20, show_default=True, metavar="N", help="For sliding.")
 @click.option(
-    "--format", type=click.Choice(["anthropic", "openai"]), default="anthropic", show_default=True, help="The shape."
+    "--budget",
+    type=click.IntRange(1),
+    default=8000,
+    show_default=True,
+    metavar="TOKENS",
+    help="The size.",
+)
+@click.option(
+    "--strategy",
+    type=click.Choice(_STRATEGIES),
+    default="hybrid",
+    show_default=True,
+    help="What to keep.",
+)
+@click.option(
+    "--last",
+    type=click.IntRange(1),
+    default=20,
+    show_default=True,
+    metavar="N",
+    help="For sliding.",
+)
+@click.option(
+    "--format",
+    type=click.Choice(["anthropic", "openai"]),
+    default="anthropic",
+    show_default=True,
+    help="The shape.",
 )
 @llm_option
 @with_memory()
-def window(memory: Memory, id: str, budget: int, strategy: str, last: int, format: str, llm: str | None) -> None:
+def window(
+    memory: Memory, id: str, budget: int, strategy: str, last: int, format: str, llm: str | None
+) -> None:
     """Print as much of a thread as fits, as the JSON of a request.
 
     \b
@@ -78,7 +110,9 @@ def window(memory: Memory, id: str, budget: int, strategy: str, last: int, forma
     """
     found = memory.thread(id)
     if found.path is None:
-        raise InputError(f"there is no thread {id!r} in this scope; `memnotes thread list` shows them")
+        raise InputError(
+            f"there is no thread {id!r} in this scope; `memnotes thread list` shows them"
+        )
     fitted = found.window(budget, strategy, last=last, llm=llm)
     show_json(fitted.for_openai() if format == "openai" else fitted.for_anthropic())
     for warning in fitted.warnings:
@@ -101,7 +135,9 @@ def list_threads(memory: Memory, as_json: bool) -> None:
         return
     for info in threads:
         state = "closed" if info.closed else "open"
-        show(f"{day_text(info.updated):10}  {state:6}  {plural(info.messages, 'message'):>14}  {one_line(info.id)}")
+        show(
+            f"{day_text(info.updated):10}  {state:6}  {plural(info.messages, 'message'):>14}  {one_line(info.id)}"
+        )
 
 
 @thread.command()
@@ -123,18 +159,29 @@ def close(memory: Memory, id: str, llm: str | None) -> None:
     for warning in closed.warnings:
         say(f"warning: {warning}")
     tokens = f" The model read {closed.input_tokens:,} tokens and wrote {closed.output_tokens:,}."
-    say(f"Closed; wrote {plural(len(closed.written), 'note')}.{tokens if closed.input_tokens else ''}")
+    say(
+        f"Closed; wrote {plural(len(closed.written), 'note')}.{tokens if closed.input_tokens else ''}"
+    )
 
 
 @click.command()
-@click.option("--thread", "thread_id", metavar="ID", help="The thread to resume or start. Default: a new one.")
+@click.option(
+    "--thread", "thread_id", metavar="ID", help="The thread to resume or start. Default: a new one."
+)
 @click.option("--system", metavar="TEXT", help="A system prompt, which stays with the thread.")
 @click.option(
-    "--budget", type=click.IntRange(1), default=24_000, show_default=True, metavar="TOKENS", help="The window's size."
+    "--budget",
+    type=click.IntRange(1),
+    default=24_000,
+    show_default=True,
+    metavar="TOKENS",
+    help="The window's size.",
 )
 @llm_option
 @with_memory(detect_project=True)
-def chat(memory: Memory, thread_id: str | None, system: str | None, budget: int, llm: str | None) -> None:
+def chat(
+    memory: Memory, thread_id: str | None, system: str | None, budget: int, llm: str | None
+) -> None:
     """Talk to a model that recalls before each turn and remembers afterwards.
 
     Each line is one message. /help lists the commands, Ctrl-C stops a reply, and Ctrl-D ends the chat.
@@ -145,7 +192,9 @@ def chat(memory: Memory, thread_id: str | None, system: str | None, budget: int,
     """
     from memnotes.agents.chat import Chat
 
-    session = Chat(memory, thread_id, llm=llm, budget=budget, show=lambda text: show(text, end=""), say=say)
+    session = Chat(
+        memory, thread_id, llm=llm, budget=budget, show=lambda text: show(text, end=""), say=say
+    )
     if not session.run(_lines(), system=system) and not can_ask():
         raise click.exceptions.Exit(1)
 
@@ -169,5 +218,7 @@ def _parse(text: str) -> list[Any]:
     try:
         found = json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"the message is not valid JSON ({error}); leave out --messages for plain text") from error
+        raise InputError(
+            f"the message is not valid JSON ({error}); leave out --messages for plain text"
+        ) from error
     return found if isinstance(found, list) else [found]

@@ -15,7 +15,9 @@ _MOST_MATCHES = 50
 
 
 @click.command()
-@click.option("--since", metavar="DATE", help="Notes written from this day on. Default: the last 7 days.")
+@click.option(
+    "--since", metavar="DATE", help="Notes written from this day on. Default: the last 7 days."
+)
 @with_memory()
 def review(memory: Memory, since: str | None) -> None:
     """Walk through what was learned lately: keep, edit or forget.
@@ -33,10 +35,17 @@ def review(memory: Memory, since: str | None) -> None:
         write("".join(f"{note_line(note)}\n" for note in notes))
         return
     for number, note in enumerate(notes, 1):
-        write(styled(f"\n{number}/{len(notes)}  {note.type}, {day_text(note.date)}, {note.path}\n", dim=True))
+        write(
+            styled(
+                f"\n{number}/{len(notes)}  {note.type}, {day_text(note.date)}, {note.path}\n",
+                dim=True,
+            )
+        )
         show(note.text)
         choices = click.Choice(list("kefsq"), case_sensitive=False)
-        answer = click.prompt("[k]eep, [e]dit, [f]orget, [s]kip, [q]uit", "k", type=choices, show_choices=False)
+        answer = click.prompt(
+            "[k]eep, [e]dit, [f]orget, [s]kip, [q]uit", "k", type=choices, show_choices=False
+        )
         if answer == "q":
             break
         if answer == "e":
@@ -107,11 +116,25 @@ def unpin(memory: Memory, note: str) -> None:
 @click.command()
 @click.argument("notes", nargs=-1, shell_complete=complete_note)
 @click.option("--query", metavar="TEXT", help="The notes that hold all of these words.")
-@click.option("--all", "everything", is_flag=True, help="Every note of the --project, --user or --agent given.")
-@click.option("--purge", is_flag=True, help="Destroy them and their traces, in place of moving them aside.")
+@click.option(
+    "--all",
+    "everything",
+    is_flag=True,
+    help="Every note of the --project, --user or --agent given.",
+)
+@click.option(
+    "--purge", is_flag=True, help="Destroy them and their traces, in place of moving them aside."
+)
 @yes_option
 @with_memory()
-def forget(memory: Memory, notes: tuple[str, ...], query: str | None, everything: bool, purge: bool, yes: bool) -> None:
+def forget(
+    memory: Memory,
+    notes: tuple[str, ...],
+    query: str | None,
+    everything: bool,
+    purge: bool,
+    yes: bool,
+) -> None:
     """Stop recalling notes, and the text that they came from.
 
     They move to forgotten/, and `restore` brings them back. A session or a transcript stands for its whole
@@ -141,7 +164,9 @@ def forget(memory: Memory, notes: tuple[str, ...], query: str | None, everything
                 say(f"{verb} {path}")
         confirm(f"Destroy {plural(len(plan.deleted), 'note')} for good?", yes)
         show("\n".join(memory.purge(*chosen).deleted))
-        say("Purged from the vault and the cache. Git history, backups and the original sources still have the text.")
+        say(
+            "Purged from the vault and the cache. Git history, backups and the original sources still have the text."
+        )
         return
     confirm(f"Forget {plural(len(chosen), 'note')}?", yes or bool(notes))
     for path in memory.forget(*chosen):

@@ -14,7 +14,9 @@ from memnotes.watch import control
 @click.command()
 @click.option("--detach", is_flag=True, help="Run in the background; return once it answers.")
 @click.option("--stop", is_flag=True, help="Stop the vault's watcher.")
-@click.option("--poll", is_flag=True, help="Look for changes every few seconds, without the system's events.")
+@click.option(
+    "--poll", is_flag=True, help="Look for changes every few seconds, without the system's events."
+)
 def watch(detach: bool, stop: bool, poll: bool) -> None:
     """Keep the index current, and answer context and search faster.
 
@@ -60,10 +62,18 @@ def status(memory: Memory, as_json: bool) -> None:
     notes, passages = index.read(lambda snapshot: (snapshot.note_count(), snapshot.passage_count))
     if as_json:
         counts = {"path": index.folder, "notes": notes, "passages": passages}
-        show_json({"vault": str(memory.path), "watcher": watcher._asdict() if watcher else None, "index": counts})
+        show_json(
+            {
+                "vault": str(memory.path),
+                "watcher": watcher._asdict() if watcher else None,
+                "index": counts,
+            }
+        )
     else:
         show(f"Vault    {memory.path}")
-        show(f"Watcher  {_describe(watcher) if watcher else 'not running; start it with: memnotes watch --detach'}")
+        show(
+            f"Watcher  {_describe(watcher) if watcher else 'not running; start it with: memnotes watch --detach'}"
+        )
         show(f"Index    {plural(notes, 'note')}, {plural(passages, 'passage')}, in {index.folder}")
 
 
@@ -81,4 +91,6 @@ def _describe(watcher: control.WatcherStatus) -> str:
     text = f"running (process {watcher.pid}, {watcher.mode})"
     if watcher.version == __version__:
         return text
-    return f"{text}, but as version {watcher.version}, so it is not asked; stop it and start it again"
+    return (
+        f"{text}, but as version {watcher.version}, so it is not asked; stop it and start it again"
+    )

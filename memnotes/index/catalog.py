@@ -15,12 +15,12 @@ from typing import NamedTuple
 
 from memnotes import __version__
 from memnotes.index.postings import DamagedIndexError, Segment
-from memnotes.index.words import STEMMER
 from memnotes.model import NoteInfo
+from memnotes.text.words import STEMMER
 from memnotes.vault.layout import Layout
 
 # Raise this whenever the tables, the terms or the passages change.
-VERSION = 2
+VERSION = 3
 
 # What kind of text a passage is. A dead one has been edited or deleted, but is still in a segment.
 # NAMED is the turn of a person who has a name.
@@ -97,7 +97,15 @@ class Columns(NamedTuple):
 
 def connect(path: str, layout: Layout) -> sqlite3.Connection:
     """Raises DamagedIndexError for a catalog of another version, or one made under other folders or patterns."""
-    made_by = (VERSION, __version__, STEMMER, sys.version_info[:2], sys.byteorder, layout.folders, layout.ignore)
+    made_by = (
+        VERSION,
+        __version__,
+        STEMMER,
+        sys.version_info[:2],
+        sys.byteorder,
+        layout.folders,
+        layout.ignore,
+    )
     stamp = zlib.crc32(ascii(made_by).encode()) >> 1 or 1
     database = sqlite3.connect(path)
     try:
@@ -122,7 +130,12 @@ def load_segments(database: sqlite3.Connection) -> list[Segment]:
 
 def load_columns(database: sqlite3.Connection) -> Columns:
     stored = dict(database.execute("SELECT name, data FROM columns"))
-    return Columns(*(array(code, stored.get(name, b"")) for name, code in zip(Columns._fields, "IBHI", strict=True)))
+    return Columns(
+        *(
+            array(code, stored.get(name, b""))
+            for name, code in zip(Columns._fields, "IBHI", strict=True)
+        )
+    )
 
 
 def save(database: sqlite3.Connection, segments: Iterable[Segment], columns: Columns) -> None:

@@ -15,7 +15,12 @@ from memnotes.errors import SettingsError
 
 # Vectors are small whole numbers, so a product is exact, and the same in whatever order it is summed.
 SCALE = 300
-_MODEL_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model_quantized.onnx", "model.onnx")
+_MODEL_FILES = (
+    "onnx/model_quantized.onnx",
+    "onnx/model.onnx",
+    "model_quantized.onnx",
+    "model.onnx",
+)
 _MOST_TOKENS = 256
 
 
@@ -30,7 +35,9 @@ class Model:
             options.log_severity_level = 3
             # A watcher must use no CPU between questions.
             options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-            self._session = onnxruntime.InferenceSession(weights, options, providers=["CPUExecutionProvider"])
+            self._session = onnxruntime.InferenceSession(
+                weights, options, providers=["CPUExecutionProvider"]
+            )
             self._inputs = [wanted.name for wanted in self._session.get_inputs()]
             self.dimensions = len(self.embed("probe"))
         except Exception as error:  # These libraries raise many kinds, some of them bare Exception.
@@ -41,11 +48,20 @@ class Model:
     def embed(self, text: str) -> NDArray[np.int8]:
         """One text at a time: in a batch, a quantized model's result depends on the other texts."""
         tokens = list(self._tokenizer.encode(text[: _MOST_TOKENS * 8]).ids)
-        ids = np.array([tokens if len(tokens) <= _MOST_TOKENS else tokens[: _MOST_TOKENS - 1] + tokens[-1:]], np.int64)
-        given = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        ids = np.array(
+            [tokens if len(tokens) <= _MOST_TOKENS else tokens[: _MOST_TOKENS - 1] + tokens[-1:]],
+            np.int64,
+        )
+        given = {
+            "input_ids": ids,
+            "attention_mask": np.ones_like(ids),
+            "token_type_ids": np.zeros_like(ids),
+        }
         states = self._session.run(None, {name: given[name] for name in self._inputs})[0][0]
         vector = states.mean(axis=0) if states.ndim == 2 else states
-        scaled: NDArray[np.int8] = np.clip(np.rint(vector * SCALE / np.linalg.norm(vector)), -127, 127).astype(np.int8)
+        scaled: NDArray[np.int8] = np.clip(
+            np.rint(vector * SCALE / np.linalg.norm(vector)), -127, 127
+        ).astype(np.int8)
         return scaled
 
 

@@ -7,23 +7,23 @@ from collections.abc import Iterator
 
 from memnotes.index.catalog import Passage
 from memnotes.model import SPOKEN_ROLES
+from memnotes.text import markdown
+from memnotes.text.sentences import sentence_breaks
 from memnotes.vault import conflicts, names, transcript
 from memnotes.vault.note import NoteFile
 
 PASSAGE_CHARS = 450
 _LONGEST_LABELS = 600
-_HEADING = re.compile(r"#{1,6}[ \t]+(.*)")
-_FENCE = re.compile(r"\s*(`{3,}|~{3,})")
 _RULE = re.compile(r"\s*([-*_=])\1{2,}\s*")
-# Where to cut, best first.
-_BREAKS = [re.compile(pattern) for pattern in (r"\n\s*\n", r"\n|(?<=[.!?])\s+|(?<=[。！？])", r"(?<=[,;:])\s+", r"\s+")]
 
 
 def passages_of(note: NoteFile) -> list[Passage]:
     if note.info.type == "transcript":
         return list(_turn_passages(note))
     title = note.text("title") or ("" if note.text("id") else names.stem(note.path))
-    labels = " ".join([title, note.info.tags, *note.items("keywords"), *note.items("aliases")])[:_LONGEST_LABELS]
+    labels = " ".join([title, note.info.tags, *note.items("keywords"), *note.items("aliases")])[
+        :_LONGEST_LABELS
+    ]
     if note.info.type == "session":
         found = list(_summary_lines(note))
         return [found[0]._replace(labels=labels), *found[1:]] if found else []
@@ -45,43 +45,52 @@ def _turn_passages(note: NoteFile) -> Iterator[Passage]:
 
 def _summary_lines(note: NoteFile) -> Iterator[Passage]:
     """Line by line, so that one line can be withheld or left out as a repeat."""
-    heading = None
-    for number, line in enumerate(note.body.split("\n"), note.body_line):
-        if found := _HEADING.match(line):
-            heading = found[1]
-        else:
+    for first_line, headings, section in _sections(note.body, note.body_line, empty_too=False):
+        heading = headings[-1] if headings else None
+        for number, line in enumerate(section.split("\n"), first_line):
             for _, text, joint in _pieces(line.removeprefix("- "), number):
                 yield Passage(number, text, "", heading, joint=joint)
 
 
 def _prose_passages(body: str, first_line: int, labels: str) -> Iterator[Passage]:
-    for line, headings, section in _sections(body, first_line):
+    for line, headings, section in _sections(body, first_line, empty_too=True):
         if not conflicts.first_marker_line(section):
             for number, text, joint in _pieces(section, line):
                 heading = headings[-1][:_LONGEST_LABELS] if headings else None
-                yield Passage(number, text, " ".join([labels, *headings])[: 2 * _LONGEST_LABELS], heading, joint=joint)
+                yield Passage(
+                    number,
+                    text,
+                    " ".join([labels, *headings])[: 2 * _LONGEST_LABELS],
+                    heading,
+                    joint=joint,
+                )
 
 
-def _sections(body: str, first_line: int) -> Iterator[tuple[int, list[str], str]]:
-    """The text under each heading, with the headings above it. A heading with nothing under it is text."""
-    above: list[tuple[int, str]] = []
-    lines: list[str] = []
-    start, fence = first_line, ""
-    for number, line in enumerate([*body.split("\n"), None], first_line):
-        if line and (marks := _FENCE.match(line)):
-            fence = marks[1] if not fence else "" if marks[1].startswith(fence) else fence
-        heading = _HEADING.match(line) if line and not fence else None
-        if line is not None and not heading:
-            lines.append("" if not fence and _RULE.fullmatch(line) else line)
-            continue
-        level = len(line) - len(line.lstrip("#")) if line else 0
-        if (text := "\n".join(lines)).strip():
-            yield start, [title for _, title in above], text
-        elif above and level <= above[-1][0]:
-            yield start - 1, [title for _, title in above[:-1]], above[-1][1]
-        if heading:
-            above = [*(entry for entry in above if entry[0] < level), (level, heading[1].strip())]
-        lines, start = [], number + 1
+def _sections(
+    body: str, first_line: int, *, empty_too: bool
+) -> Iterator[tuple[int, list[str], str]]:
+    """Give the text under each heading, with its line number and the titles above it.
+
+    With `empty_too`, a heading that has nothing under it counts as text.
+    """
+    outline = markdown.outline(body)
+    fenced = outline.fenced_lines()
+    lines = body.split("\n")
+    for number, line in enumerate(lines):
+        if number not in fenced and _RULE.fullmatch(line):
+            lines[number] = ""
+    above: list[markdown.Heading] = []
+    start = 0
+    end_of_note = markdown.Heading(range(len(lines), len(lines)), 0, "")
+    for heading in (*outline.headings, end_of_note):
+        titles = [outer.title for outer in above]
+        text = "\n".join(lines[start : heading.lines.start])
+        if text.strip():
+            yield first_line + start, titles, text
+        elif empty_too and above and heading.level <= above[-1].level:
+            yield first_line + above[-1].lines.start, titles[:-1], titles[-1]
+        above = [outer for outer in above if outer.level < heading.level] + [heading]
+        start = heading.lines.stop
 
 
 def _pieces(text: str, line: int) -> Iterator[tuple[int, str, str]]:
@@ -104,8 +113,19 @@ def _cut(text: str, start: int) -> int:
     if rest <= PASSAGE_CHARS * 1.3:
         return len(text)
     size = rest // max(2, round(rest / PASSAGE_CHARS))
-    for pattern in _BREAKS:
-        ends = [found.end() for found in pattern.finditer(text, start + size * 3 // 4, start + size * 5 // 4)]
+    for ends in _places_to_cut(text, start + size * 3 // 4, start + size * 5 // 4):
         if ends:
             return min(ends, key=lambda end: abs(end - start - size))
     return start + size
+
+
+def _places_to_cut(text: str, start: int, stop: int) -> Iterator[list[int]]:
+    """Give the ends of paragraphs, then of sentences, of clauses and of words."""
+
+    def ends_of(pattern: str) -> list[int]:
+        return [found.end() for found in re.compile(pattern).finditer(text, start, stop)]
+
+    yield ends_of(r"\n\s*\n")
+    yield [following for _, following in sentence_breaks(text, start, stop)]
+    yield ends_of(r"(?<=[,;:])\s+")
+    yield ends_of(r"\s+")

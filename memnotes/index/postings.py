@@ -65,7 +65,9 @@ class Postings:
 
     def __init__(self, folder: str | None) -> None:
         self._folder = folder
-        self._storage = FileStorage(folder, supports_mmap=False).create() if folder else RamStorage()
+        self._storage = (
+            FileStorage(folder, supports_mmap=False).create() if folder else RamStorage()
+        )
         self.segments: list[Segment] = []
         self._readers: dict[str, Any] = {}
 
@@ -94,7 +96,9 @@ class Postings:
                         matcher._read_data()
                         gaps, weights, _ = matcher._data
                         numbers += islice(accumulate(gaps, initial=segment.base), 1, None)
-                        frequencies += weights if isinstance(weights, tuple) else [weights or 1.0] * len(gaps)
+                        frequencies += (
+                            weights if isinstance(weights, tuple) else [weights or 1.0] * len(gaps)
+                        )
                         matcher._next_block()
         return numbers, frequencies
 
@@ -135,7 +139,9 @@ class Postings:
 
     def _reader(self, segment: Segment) -> Any:
         if segment.name not in self._readers:
-            self._readers[segment.name] = _CODEC.terms_reader(self._storage, _whoosh_segment(segment.name))
+            self._readers[segment.name] = _CODEC.terms_reader(
+                self._storage, _whoosh_segment(segment.name)
+            )
         return self._readers[segment.name]
 
     def _size(self, name: str) -> int:

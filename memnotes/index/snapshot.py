@@ -1,4 +1,4 @@
-"""Look-ups in an up-to-date index. They know nothing of scope: go through `recall.view.View`."""
+"""Look-ups in an up-to-date index. They know nothing of scope: go through `notes.view.View`."""
 
 from __future__ import annotations
 
@@ -15,9 +15,7 @@ from memnotes.vault import names
 from memnotes.vault.log import PURGE, Event
 
 _FILE_OF_PATH = "(SELECT file FROM files WHERE path = ?)"
-_PASSAGES = (
-    "SELECT number, file, position, kind, line, text, labels, heading, role, speaker, time, turn, joint FROM passages"
-)
+_PASSAGES = "SELECT number, file, position, kind, line, text, labels, heading, role, speaker, time, turn, joint FROM passages"
 
 
 class StoredPassage(NamedTuple):
@@ -57,7 +55,9 @@ class Origin(NamedTuple):
 class Snapshot:
     """Valid only within `Index.read`. `folder` is None for an index in memory."""
 
-    def __init__(self, database: sqlite3.Connection, postings: Postings, folder: str | None) -> None:
+    def __init__(
+        self, database: sqlite3.Connection, postings: Postings, folder: str | None
+    ) -> None:
         self.postings = postings
         self.folder = folder
         self._run = database.execute
@@ -97,7 +97,9 @@ class Snapshot:
 
     def notes_starting(self, prefix: str) -> list[NoteInfo]:
         key = names.link_key(prefix)
-        return self._select("file IN (SELECT file FROM names WHERE name >= ? AND name < ?)", key, key + "\U0010ffff")
+        return self._select(
+            "file IN (SELECT file FROM names WHERE name >= ? AND name < ?)", key, key + "\U0010ffff"
+        )
 
     def notes_of_conversation(self, conversation: str) -> list[NoteInfo]:
         return self._select("conversation = ?", conversation)
@@ -115,11 +117,18 @@ class Snapshot:
         found = self.notes_named(target) or self.notes_named(target.rpartition("/")[2])
         if not found and (short_id := names.id_in_link(target)):
             found = self._select("id >= ? AND id < ?", short_id, short_id + "g")
-        return sorted(found, key=lambda note: (note.forgotten, not names.link_key(note.path).endswith(target)))
+        return sorted(
+            found, key=lambda note: (note.forgotten, not names.link_key(note.path).endswith(target))
+        )
 
     def links_from(self, path: str) -> list[Link]:
         return list(
-            map(Link._make, self._run(f"SELECT kind, target, line FROM links WHERE file = {_FILE_OF_PATH}", (path,)))
+            map(
+                Link._make,
+                self._run(
+                    f"SELECT kind, target, line FROM links WHERE file = {_FILE_OF_PATH}", (path,)
+                ),
+            )
         )
 
     def possible_links_to(self, note: NoteInfo) -> list[tuple[NoteInfo, Link]]:
@@ -127,13 +136,17 @@ class Snapshot:
         query = f"""SELECT file, kind, target, line FROM links
             WHERE target IN (SELECT name FROM names WHERE file = {_FILE_OF_PATH}) OR short_id = ?"""
         rows = self._run(query, (note.path, note.id[: names.SHORT_ID_LENGTH])).fetchall()
-        return sorted(((self.note(file), Link(*link)) for file, *link in rows), key=lambda pair: pair[0].path)
+        return sorted(
+            ((self.note(file), Link(*link)) for file, *link in rows), key=lambda pair: pair[0].path
+        )
 
     def may_be_in_chain(self, note: NoteInfo) -> bool:
         """One quick look, since most notes neither replace nor were replaced."""
         query = f"""SELECT 1 FROM links WHERE kind IN ('supersedes', 'superseded_by') AND (file = {_FILE_OF_PATH}
             OR target IN (SELECT name FROM names WHERE file = {_FILE_OF_PATH}) OR short_id = ?)"""
-        return bool(self._run(query, (note.path, note.path, note.id[: names.SHORT_ID_LENGTH])).fetchone())
+        return bool(
+            self._run(query, (note.path, note.path, note.id[: names.SHORT_ID_LENGTH])).fetchone()
+        )
 
     def origins_of(self, fact: str) -> list[Origin]:
         return self._origins("fact", fact)
@@ -149,18 +162,26 @@ class Snapshot:
         return self._events("id", note_id)
 
     def is_purged(self, note_id: str) -> bool:
-        return any(event.kind == PURGE for event in self.events_of(note_id))
+        return note_id in self._purged_ids
+
+    @cached_property
+    def _purged_ids(self) -> set[str]:
+        return {name for (name,) in self._run("SELECT id FROM events WHERE kind = ?", (PURGE,))}
 
     def events_in(self, conversation: str) -> list[Event]:
         return self._events("conversation", conversation)
 
     def purged_turns(self, outside: str = "") -> set[str]:
         """The turns that purges took whole, from every conversation but one."""
-        rows = self._run("SELECT turns FROM events WHERE conversation != ? AND kind = ?", (outside, PURGE))
+        rows = self._run(
+            "SELECT turns FROM events WHERE conversation != ? AND kind = ?", (outside, PURGE)
+        )
         return {turn for (turns,) in rows for turn in turns.split()}
 
     def problems(self) -> list[Problem]:
-        return [Problem(*row[1:]) for row in self._run("SELECT * FROM problems ORDER BY path, line")]
+        return [
+            Problem(*row[1:]) for row in self._run("SELECT * FROM problems ORDER BY path, line")
+        ]
 
     def is_speaker(self, term: str) -> bool:
         """Whether the term is part of the name of someone who speaks in a conversation."""
@@ -175,13 +196,21 @@ class Snapshot:
         return self._select("file IN (SELECT file FROM passages WHERE turn = ?)", turn)
 
     def passages(self, numbers: Collection[int]) -> dict[int, StoredPassage]:
-        return {row.number: row for row in self._passages(f"number IN ({','.join(map(str, numbers))})")}
+        return {
+            row.number: row for row in self._passages(f"number IN ({','.join(map(str, numbers))})")
+        }
 
     def passages_between(self, file: int, first: int, last: int) -> list[StoredPassage]:
-        return list(self._passages("file = ? AND position BETWEEN ? AND ? ORDER BY position", file, first, last))
+        return list(
+            self._passages(
+                "file = ? AND position BETWEEN ? AND ? ORDER BY position", file, first, last
+            )
+        )
 
     def passages_at(self, file: int, positions: Iterable[int]) -> list[StoredPassage]:
-        return list(self._passages(f"file = ? AND position IN ({','.join(map(str, positions))})", file))
+        return list(
+            self._passages(f"file = ? AND position IN ({','.join(map(str, positions))})", file)
+        )
 
     def passages_in(self, path: str) -> list[StoredPassage]:
         return list(self._passages(f"file = {_FILE_OF_PATH} ORDER BY position", path))
@@ -193,7 +222,8 @@ class Snapshot:
         """In an order that does not depend on how the index was built."""
         facts = f"SELECT file FROM speakers WHERE term IN ({', '.join('?' * len(speaker_terms))})"
         return self._passages(
-            f"turn IN (SELECT turn FROM origins WHERE file IN ({facts})) ORDER BY turn, position", *speaker_terms
+            f"turn IN (SELECT turn FROM origins WHERE file IN ({facts})) ORDER BY turn, position",
+            *speaker_terms,
         )
 
     def passages_containing(self, text: str) -> Iterator[StoredPassage]:
@@ -219,7 +249,10 @@ class Snapshot:
         return sorted(set(map(Origin._make, self._run(query, (value,)))))
 
     def _events(self, column: str, value: str) -> list[Event]:
-        rows = self._run(f"SELECT kind, id, at, conversation, turns FROM events WHERE {column} = ?", (value,))
+        rows = self._run(
+            f"SELECT kind, id, at, conversation, turns FROM events WHERE {column} = ?", (value,)
+        )
         return [
-            Event(kind, note, at, conversation, tuple(turns.split())) for kind, note, at, conversation, turns in rows
+            Event(kind, note, at, conversation, tuple(turns.split()))
+            for kind, note, at, conversation, turns in rows
         ]

@@ -39,7 +39,13 @@ class Index:
         self.folder = os.path.join(places.cache_folder(vault.root), "index")
         self.vectors_folder = os.path.join(places.cache_folder(vault.root), "vectors")
 
-    def read(self, use: Callable[[Snapshot], T], *, refresh: bool = True, progress: Progress | None = None) -> T:
+    def read(
+        self,
+        use: Callable[[Snapshot], T],
+        *,
+        refresh: bool = True,
+        progress: Progress | None = None,
+    ) -> T:
         """Update the index, then call `use`, which may run twice and so must only read.
 
         A batch of writes passes `refresh=False` after its first call, and keeps track of its own changes.
@@ -77,7 +83,9 @@ class Index:
                     return snapshot.note_count(), snapshot.passage_count
             except (DamagedIndexError, sqlite3.DatabaseError, OSError) as error:
                 remedy = "free some space, or set MEMNOTES_CACHE to another folder"
-                raise VaultError(f"cannot write the index in {self.folder}: {error}; {remedy}") from error
+                raise VaultError(
+                    f"cannot write the index in {self.folder}: {error}; {remedy}", path=self.folder
+                ) from error
 
     def _lock(self, stack: ExitStack) -> bool:
         try:
@@ -97,7 +105,9 @@ class Index:
                     os.unlink(os.path.join(folder, name))
 
     @contextmanager
-    def _opened(self, folder: str | None, refresh: bool, progress: Progress | None) -> Iterator[Snapshot]:
+    def _opened(
+        self, folder: str | None, refresh: bool, progress: Progress | None
+    ) -> Iterator[Snapshot]:
         path = os.path.join(folder, "catalog.sqlite") if folder else ":memory:"
         with (
             closing(catalog.connect(path, self.vault.layout)) as database,
@@ -124,11 +134,16 @@ class Index:
         from memnotes.index.update import apply_changes
 
         with database:
-            rewritten = apply_changes(self.vault, database, postings, sorted(changed), removed, progress)
+            rewritten = apply_changes(
+                self.vault, database, postings, sorted(changed), removed, progress
+            )
             for folder, listing in listings.items():
                 database.execute("DELETE FROM folders WHERE folder = ?", (os.fsencode(folder),))
                 if listing is not None:
-                    database.execute("INSERT INTO folders VALUES (?, ?)", (os.fsencode(folder), marshal.dumps(listing)))
+                    database.execute(
+                        "INSERT INTO folders VALUES (?, ?)",
+                        (os.fsencode(folder), marshal.dumps(listing)),
+                    )
         if rewritten:
             postings.keep_only(catalog.load_segments(database))
 
@@ -145,19 +160,27 @@ class Index:
             stored = _stored_listing(database, folder)
             if listing != stored or UNSETTLED in listing.values():
                 old = stored or {}
-                changed += [folder + name for name, sign in listing.items() if sign != old.get(name) or not sign]
+                changed += [
+                    folder + name
+                    for name, sign in listing.items()
+                    if sign != old.get(name) or not sign
+                ]
                 removed += [folder + name for name in old.keys() - listing.keys()]
             if listing != stored:
                 listings[folder] = listing
         if folders is None:
-            for folder in {os.fsdecode(name) for (name,) in database.execute("SELECT folder FROM folders")} - seen:
+            for folder in {
+                os.fsdecode(name) for (name,) in database.execute("SELECT folder FROM folders")
+            } - seen:
                 removed += [folder + name for name in _stored_listing(database, folder) or ()]
                 listings[folder] = None
         return listings, changed, removed
 
 
 def _stored_listing(database: sqlite3.Connection, folder: str) -> Listing | None:
-    row = database.execute("SELECT listing FROM folders WHERE folder = ?", (os.fsencode(folder),)).fetchone()
+    row = database.execute(
+        "SELECT listing FROM folders WHERE folder = ?", (os.fsencode(folder),)
+    ).fetchone()
     try:
         return marshal.loads(row[0]) if row else None
     except (ValueError, EOFError, TypeError) as error:

@@ -9,12 +9,13 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
 from memnotes.errors import VaultError
-from memnotes.index import catalog, words
+from memnotes.index import catalog
 from memnotes.index.catalog import Passage
 from memnotes.index.passages import passages_of
 from memnotes.index.postings import Batch, Postings
 from memnotes.model import STATEMENT_TYPES, Problem
-from memnotes.safetext import storable
+from memnotes.text import words
+from memnotes.text.safe import storable
 from memnotes.vault import names, transcript
 from memnotes.vault.files import Vault
 from memnotes.vault.log import parse_events
@@ -54,7 +55,9 @@ class _Update:
         self.touched = False
 
     def remove(self, path: str) -> None:
-        if row := self.database.execute("SELECT file FROM files WHERE path = ?", (_key(path),)).fetchone():
+        if row := self.database.execute(
+            "SELECT file FROM files WHERE path = ?", (_key(path),)
+        ).fetchone():
             self._clear(row[0])
             self._set_passages(row[0], path, [])
             self.database.execute("DELETE FROM files WHERE file = ?", row)
@@ -71,8 +74,12 @@ class _Update:
         if fault and not self.vault.exists(path):
             self.remove(path)
             return
-        digest = hashlib.blake2b(fault.encode(errors="replace") if fault else data, digest_size=12).digest()
-        known = self.database.execute("SELECT file, digest FROM files WHERE path = ?", (_key(path),)).fetchone()
+        digest = hashlib.blake2b(
+            fault.encode(errors="replace") if fault else data, digest_size=12
+        ).digest()
+        known = self.database.execute(
+            "SELECT file, digest FROM files WHERE path = ?", (_key(path),)
+        ).fetchone()
         if known and known[1] == digest:
             return
         row = (known and known[0], _key(path), digest)
@@ -86,7 +93,9 @@ class _Update:
         except VaultError as error:
             remedy = "repair it, or add it to `ignore` in memnotes.toml"
             self._insert(
-                "problems", file, [Problem(storable(path), None, storable(f"skipped: {error}"), remedy, "error")]
+                "problems",
+                file,
+                [Problem(storable(path), None, storable(f"skipped: {error}"), remedy, "error")],
             )
             passages = []
         self._set_passages(file, path, passages, is_new=not known)
@@ -98,7 +107,9 @@ class _Update:
         start = self.batch.base
         mostly_dead = self.columns.kind.tobytes().count(catalog.DEAD) * 2 > len(self.columns.kind)
         # Each segment stays over twice the size of all after it: few segments, and rarely a big merge.
-        while segments and (mostly_dead or segments[-1].length <= max(_SMALL_SEGMENT, 2 * self._count_from(start))):
+        while segments and (
+            mostly_dead or segments[-1].length <= max(_SMALL_SEGMENT, 2 * self._count_from(start))
+        ):
             start = segments.pop().base
         if start < self.batch.base:
             self._renumber_from(start)
@@ -113,23 +124,46 @@ class _Update:
     def _describe(self, file: int, path: str, data: bytes) -> list[tuple[int, Passage]]:
         """Record what a file says of itself, and return its passages with their kinds."""
         if path.lower().endswith(".jsonl"):
-            self._insert("events", file, [(*event[:-1], " ".join(event.turns)) for event in parse_events(data)])
+            self._insert(
+                "events",
+                file,
+                [(*event[:-1], " ".join(event.turns)) for event in parse_events(data)],
+            )
             return []
         note = NoteFile(path, data, self.vault.layout)
         info = note.info
         passages = passages_of(note)
-        known_as = {names.stem(path), self.vault.layout.unforgotten(path), *note.items("aliases"), *note.items("alias")}
+        known_as = {
+            names.stem(path),
+            self.vault.layout.unforgotten(path),
+            *note.items("aliases"),
+            *note.items("alias"),
+        }
         known_as |= {note.text("title") or "", note.text("mn_document") or "", info.id}
         links = [(kind, names.link_key(target), line) for kind, target, line in note.links()]
         speakers = {passage.speaker for passage in passages} | {info.speaker}
         self._insert("notes", file, [info])
-        self._insert("names", file, [(name,) for name in set(map(names.link_key, known_as)) if name])
-        self._insert("links", file, [(kind, key, names.id_in_link(key), line) for kind, key, line in links])
-        self._insert("origins", file, [(fact, info.conversation, turn) for fact, turn in note.origins()])
-        self._insert("speakers", file, [(term,) for term in set(words.terms(" ".join(filter(None, speakers))))])
+        self._insert(
+            "names", file, [(name,) for name in set(map(names.link_key, known_as)) if name]
+        )
+        self._insert(
+            "links", file, [(kind, key, names.id_in_link(key), line) for kind, key, line in links]
+        )
+        self._insert(
+            "origins", file, [(fact, info.conversation, turn) for fact, turn in note.origins()]
+        )
+        self._insert(
+            "speakers",
+            file,
+            [(term,) for term in set(words.terms(" ".join(filter(None, speakers))))],
+        )
         self._insert("problems", file, note.problems)
         if info.type == "transcript" and f"### {transcript.RETRACTED}" in note.body:
-            marks = [turn for turn in transcript.parse_turns(note.body) if turn.role == transcript.RETRACTED]
+            marks = [
+                turn
+                for turn in transcript.parse_turns(note.body)
+                if turn.role == transcript.RETRACTED
+            ]
             self._insert("events", file, [(mark.role, mark.id, "", info.id, "") for mark in marks])
         return [(_kind(info.type, passage), passage) for passage in passages]
 
@@ -142,7 +176,9 @@ class _Update:
         for table in catalog.DERIVED_TABLES:
             self.database.execute(f"DELETE FROM {table} WHERE file = ?", (file,))
 
-    def _set_passages(self, file: int, path: str, passages: list[tuple[int, Passage]], *, is_new: bool = False) -> None:
+    def _set_passages(
+        self, file: int, path: str, passages: list[tuple[int, Passage]], *, is_new: bool = False
+    ) -> None:
         """Passages that are as they were stay in place, so a turn added to a long transcript costs one turn."""
         query = f"SELECT number, kind, {catalog.PASSAGE_COLUMNS} FROM passages WHERE file = ? ORDER BY position"
         stored = [] if is_new else self.database.execute(query, (file,)).fetchall()
@@ -156,28 +192,44 @@ class _Update:
             self.columns.length[number] = 0
             self.touched = True
         if stored:
-            self.database.execute("DELETE FROM passages WHERE file = ? AND position >= ?", (file, same))
+            self.database.execute(
+                "DELETE FROM passages WHERE file = ? AND position >= ?", (file, same)
+            )
         seed = zlib.crc32(_key(path).encode())
-        self._append([(file, n, *passages[n], zlib.crc32(b"%d" % n, seed)) for n in range(same, len(passages))])
+        self._append(
+            [
+                (file, n, *passages[n], zlib.crc32(b"%d" % n, seed))
+                for n in range(same, len(passages))
+            ]
+        )
 
     def _append(self, entries: list[tuple[int, int, int, Passage, int]]) -> None:
         rows = []
         for file, position, kind, passage, tiebreak in entries:
             found = words.terms(passage.text)
             rows.append((len(self.columns.kind), file, position, kind, *passage))
-            for column, value in zip(self.columns, (file, kind, min(len(found), 65535), tiebreak), strict=True):
+            for column, value in zip(
+                self.columns, (file, kind, min(len(found), 65535), tiebreak), strict=True
+            ):
                 column.append(value)
             if passage.labels:
                 found += set(words.terms(passage.labels))
             self.batch.add(Counter(found), is_statement=kind == catalog.STATEMENT)
         if rows:
             self.touched = True
-            self.database.executemany(f"INSERT INTO passages VALUES (?{', ?' * (len(rows[0]) - 1)})", rows)
+            self.database.executemany(
+                f"INSERT INTO passages VALUES (?{', ?' * (len(rows[0]) - 1)})", rows
+            )
 
     def _renumber_from(self, start: int) -> None:
         """Gather the living passages from `start` on into the new segment."""
-        rows = self.database.execute("SELECT * FROM passages WHERE number >= ? ORDER BY number", (start,))
-        entries = [(row[1], row[2], row[3], Passage(*row[4:]), self.columns.tiebreak[row[0]]) for row in rows]
+        rows = self.database.execute(
+            "SELECT * FROM passages WHERE number >= ? ORDER BY number", (start,)
+        )
+        entries = [
+            (row[1], row[2], row[3], Passage(*row[4:]), self.columns.tiebreak[row[0]])
+            for row in rows
+        ]
         self.database.execute("DELETE FROM passages WHERE number >= ?", (start,))
         for column in self.columns:
             del column[start:]
@@ -192,7 +244,13 @@ def _key(path: str) -> str:
 
 def _kind(note_type: str, passage: Passage) -> int:
     if passage.role:
-        return catalog.ASSISTANT if passage.role != "user" else catalog.NAMED if passage.speaker else catalog.USER
+        return (
+            catalog.ASSISTANT
+            if passage.role != "user"
+            else catalog.NAMED
+            if passage.speaker
+            else catalog.USER
+        )
     if note_type in (*STATEMENT_TYPES, "core"):
         return catalog.STATEMENT
     return catalog.SUMMARY if note_type == "session" else catalog.PROSE

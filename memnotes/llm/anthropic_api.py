@@ -49,7 +49,9 @@ class AnthropicBackend:
     def __init__(self, settings: Settings) -> None:
         self.input_tokens = self.output_tokens = 0
         self._settings = settings
-        self._address = settings.base_url or os.environ.get("ANTHROPIC_BASE_URL") or f"https://{_USUAL_HOST}"
+        self._address = (
+            settings.base_url or os.environ.get("ANTHROPIC_BASE_URL") or f"https://{_USUAL_HOST}"
+        )
         self._client: anthropic.Anthropic | None = None
         self._is_down = False
 
@@ -64,10 +66,17 @@ class AnthropicBackend:
             )
 
         blocks = self._call(create, may_retry=lambda: True)
-        return answer_in("".join(str(block.get("text")) for block in blocks if block.get("type") == "text"), schema)
+        return answer_in(
+            "".join(str(block.get("text")) for block in blocks if block.get("type") == "text"),
+            schema,
+        )
 
     def chat(
-        self, system: str, messages: Sequence[Json], tools: Sequence[Json], on_text: Callable[[str], None]
+        self,
+        system: str,
+        messages: Sequence[Json],
+        tools: Sequence[Json],
+        on_text: Callable[[str], None],
     ) -> Reply:
         request: dict[str, Any] = {"system": system, "messages": messages, "tools": tools}
         shown: list[str] = []
@@ -75,7 +84,9 @@ class AnthropicBackend:
         def stream(client: anthropic.Anthropic) -> object:
             given = {name: value for name, value in request.items() if value}
             started = False
-            with client.messages.stream(model=self._settings.chat_model, max_tokens=_MAX_TOKENS, **given) as events:
+            with client.messages.stream(
+                model=self._settings.chat_model, max_tokens=_MAX_TOKENS, **given
+            ) as events:
                 for event in events:
                     started = True
                     if event.type == "text":
@@ -117,10 +128,16 @@ class AnthropicBackend:
         if not isinstance(getattr(message, "content", None), list):
             raise self._not_the_api()
         usage = message.usage
-        self.input_tokens += _count(usage, "input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
+        self.input_tokens += _count(
+            usage, "input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"
+        )
         self.output_tokens += _count(usage, "output_tokens")
         if (reason := message.stop_reason) not in ("end_turn", "stop_sequence", "tool_use"):
-            raise LLMError(_BAD_STOPS.get(reason and str(reason), f"the model stopped early ({quotable(str(reason))})"))
+            raise LLMError(
+                _BAD_STOPS.get(
+                    reason and str(reason), f"the model stopped early ({quotable(str(reason))})"
+                )
+            )
         blocks = (block for block in message.content if hasattr(block, "model_dump"))
         return [block.model_dump(exclude_none=True, warnings=False) for block in blocks]
 
@@ -129,25 +146,41 @@ class AnthropicBackend:
 
         server = quotable(self._address)
         if _is_timeout(error):
-            return LLMError(f"{server} did not answer in {self._settings.llm_timeout} s; raise the llm_timeout setting")
+            return LLMError(
+                f"{server} did not answer in {self._settings.llm_timeout} s; raise the llm_timeout setting"
+            )
         if not isinstance(error, anthropic.APIStatusError):
-            return LLMError(f"the connection to {server} failed ({quotable(str(error.__cause__ or error))})")
+            return LLMError(
+                f"the connection to {server} failed ({quotable(str(error.__cause__ or error))})"
+            )
         said = quotable(str(error.api_message or error.response.reason_phrase))
-        status = 402 if error.status_code == 400 and _OUT_OF_CREDIT.search(said) else error.status_code
+        status = (
+            402 if error.status_code == 400 and _OUT_OF_CREDIT.search(said) else error.status_code
+        )
         if status in _ACCESS_REMEDIES:
-            return LLMAccessError(f"{server} answered {error.status_code} ({said}); {_ACCESS_REMEDIES[status]}")
-        return LLMError(f"{server} {'broke off' if status == 200 else f'answered {status}'} ({said})")
+            return LLMAccessError(
+                f"{server} answered {error.status_code} ({said}); {_ACCESS_REMEDIES[status]}"
+            )
+        return LLMError(
+            f"{server} {'broke off' if status == 200 else f'answered {status}'} ({said})"
+        )
 
     def _not_the_api(self) -> LLMError:
-        return LLMError(f"the reply from {quotable(self._address)} is not an Anthropic message; check base_url")
+        return LLMError(
+            f"the reply from {quotable(self._address)} is not an Anthropic message; check base_url"
+        )
 
 
 def _connect(address: str, timeout: int) -> anthropic.Anthropic:
     """The key is always passed outright: without one, the SDK would look for profiles on disk."""
     host = _host(address)
-    key = (os.environ.get("ANTHROPIC_API_KEY") or os.environ.get("ANTHROPIC_AUTH_TOKEN") or "").strip()
+    key = (
+        os.environ.get("ANTHROPIC_API_KEY") or os.environ.get("ANTHROPIC_AUTH_TOKEN") or ""
+    ).strip()
     if not key and host == _USUAL_HOST:
-        raise LLMAccessError("ANTHROPIC_API_KEY is not set; set it, or set base_url to a local server")
+        raise LLMAccessError(
+            "ANTHROPIC_API_KEY is not set; set it, or set base_url to a local server"
+        )
     if not (key.isascii() and key.isprintable()):
         raise LLMAccessError("ANTHROPIC_API_KEY holds characters that no key has; set it again")
     import anthropic
@@ -155,7 +188,9 @@ def _connect(address: str, timeout: int) -> anthropic.Anthropic:
 
     try:
         # A redirect would send the conversation to an address that the user did not choose.
-        http = anthropic.DefaultHttpxClient(trust_env=not _is_loopback(host), follow_redirects=False)
+        http = anthropic.DefaultHttpxClient(
+            trust_env=not _is_loopback(host), follow_redirects=False
+        )
         return anthropic.Anthropic(
             api_key=key or "no-key",
             base_url=address.rstrip("/").removesuffix("/v1"),
@@ -164,7 +199,9 @@ def _connect(address: str, timeout: int) -> anthropic.Anthropic:
             http_client=http,
         )
     except (ImportError, ValueError, OSError, httpx2.InvalidURL) as error:
-        raise LLMAccessError(f"cannot set up the connection ({quotable(str(error))}); check any proxy") from None
+        raise LLMAccessError(
+            f"cannot set up the connection ({quotable(str(error))}); check any proxy"
+        ) from None
 
 
 def _host(address: str) -> str:
@@ -172,7 +209,9 @@ def _host(address: str) -> str:
         parts = urlsplit(address)
         if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
             return parts.hostname
-    raise LLMAccessError(f"{quotable(address)!r} is not an address; write base_url like http://localhost:8080")
+    raise LLMAccessError(
+        f"{quotable(address)!r} is not an address; write base_url like http://localhost:8080"
+    )
 
 
 def _is_loopback(host: str) -> bool:

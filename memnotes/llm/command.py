@@ -20,8 +20,8 @@ from typing import IO, Any
 from memnotes.errors import LLMAccessError, LLMError
 from memnotes.llm.backend import Json, Reply
 from memnotes.llm.replies import answer_in, quotable, with_schema
-from memnotes.safetext import printable
 from memnotes.settings import Settings
+from memnotes.text.safe import printable
 
 MAX_OUTPUT_BYTES = 2_000_000
 _BYTES_PER_TOKEN = 4
@@ -50,14 +50,28 @@ class CommandBackend:
         except LLMError:
             # Some programs print a notice as if it were the answer, and exit with 0.
             if len(text) < 300 and "{" not in text and _DENIED.search(text):
-                raise LLMAccessError(f"the command said {quotable(text)!r}; check its login and limits") from None
+                raise LLMAccessError(
+                    f"the command said {quotable(text)!r}; check its login and limits"
+                ) from None
             raise
 
     def chat(
-        self, system: str, messages: Sequence[Json], tools: Sequence[Json], on_text: Callable[[str], None]
+        self,
+        system: str,
+        messages: Sequence[Json],
+        tools: Sequence[Json],
+        on_text: Callable[[str], None],
     ) -> Reply:
-        turns = [f"{message['role'].capitalize()}: {text}" for message in messages if (text := _spoken(message))]
-        parts = [system, "Write the assistant's next reply in this conversation, and nothing else.", *turns]
+        turns = [
+            f"{message['role'].capitalize()}: {text}"
+            for message in messages
+            if (text := _spoken(message))
+        ]
+        parts = [
+            system,
+            "Write the assistant's next reply in this conversation, and nothing else.",
+            *turns,
+        ]
         text = self._run("\n\n".join(filter(None, parts)) + "\n", on_text)
         return Reply([{"type": "text", "text": text}])
 
@@ -78,7 +92,9 @@ class CommandBackend:
             self.output_tokens += -(-program.received // _BYTES_PER_TOKEN)
         text = "".join(pieces)
         if status:
-            lines = (program.complaint().strip() or text.strip() or "it printed nothing").splitlines()
+            lines = (
+                program.complaint().strip() or text.strip() or "it printed nothing"
+            ).splitlines()
             failure = LLMAccessError if _DENIED.search(" ".join(lines[-3:])) else LLMError
             raise failure(f"{program.name} failed with status {status} ({quotable(lines[-1])})")
         return text
@@ -87,9 +103,13 @@ class CommandBackend:
         try:
             words = shlex.split(self._settings.command, posix=sys.platform != "win32")
         except ValueError as error:
-            raise LLMAccessError(f"cannot read the command setting ({error}); correct its quotes") from None
+            raise LLMAccessError(
+                f"cannot read the command setting ({error}); correct its quotes"
+            ) from None
         if not words:
-            raise LLMAccessError('no command is set; set one, for example: memnotes config command "llm -m MODEL"')
+            raise LLMAccessError(
+                'no command is set; set one, for example: memnotes config command "llm -m MODEL"'
+            )
         if sys.platform == "win32":
             words = [word.strip("\"'") for word in words]
         program = os.path.expanduser(words[0])
@@ -111,11 +131,19 @@ class _Program:
         pipe = subprocess.PIPE
         try:
             self._process = subprocess.Popen(
-                arguments, bufsize=0, stdin=pipe, stdout=pipe, stderr=pipe, env=environment, start_new_session=True
+                arguments,
+                bufsize=0,
+                stdin=pipe,
+                stdout=pipe,
+                stderr=pipe,
+                env=environment,
+                start_new_session=True,
             )
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", None) or error
-            raise LLMAccessError(f"cannot run {self.name}: {cause}; correct the command setting") from None
+            raise LLMAccessError(
+                f"cannot run {self.name}: {cause}; correct the command setting"
+            ) from None
         _in_background(_feed, self._process.stdin, prompt)
         _in_background(self._read_output, self._process.stdout)
         self._error_reader = _in_background(self._read_errors, self._process.stderr)
@@ -133,7 +161,9 @@ class _Program:
                 return
             self.received += len(chunk)
             if self.received > MAX_OUTPUT_BYTES:
-                raise LLMError(f"{self.name} printed over {MAX_OUTPUT_BYTES // 10**6} MB, and was stopped")
+                raise LLMError(
+                    f"{self.name} printed over {MAX_OUTPUT_BYTES // 10**6} MB, and was stopped"
+                )
             yield chunk
         raise self._too_slow()
 
@@ -151,7 +181,9 @@ class _Program:
         """With all that it started."""
         with suppress(OSError):
             if sys.platform == "win32":
-                subprocess.run(["taskkill", "/F", "/T", "/PID", str(self._process.pid)], capture_output=True)
+                subprocess.run(
+                    ["taskkill", "/F", "/T", "/PID", str(self._process.pid)], capture_output=True
+                )
             else:
                 os.killpg(self._process.pid, signal.SIGKILL)
         self._process.kill()
@@ -161,7 +193,9 @@ class _Program:
         return max(0.0, self._deadline - time.monotonic())
 
     def _too_slow(self) -> LLMError:
-        return LLMError(f"{self.name} did not finish in {self._seconds} s; raise the llm_timeout setting")
+        return LLMError(
+            f"{self.name} did not finish in {self._seconds} s; raise the llm_timeout setting"
+        )
 
     def _read_output(self, pipe: IO[bytes]) -> None:
         size = 0
@@ -192,4 +226,8 @@ def _feed(pipe: IO[bytes], data: bytes) -> None:
 
 def _spoken(message: Json) -> str:
     content = message["content"]
-    return content if isinstance(content, str) else "\n".join(block["text"] for block in content if "text" in block)
+    return (
+        content
+        if isinstance(content, str)
+        else "\n".join(block["text"] for block in content if "text" in block)
+    )

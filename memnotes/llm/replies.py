@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from memnotes.errors import LLMError
-from memnotes.safetext import one_line
+from memnotes.text.safe import one_line
 
 _TYPES: dict[str, type] = {"object": dict, "array": list, "string": str}
 _OBJECT_START = re.compile(r'\{\s*"')
@@ -45,7 +45,11 @@ def answer_in(text: str, schema: Mapping[str, Any]) -> dict[str, Any]:
     """The last JSON object that has the schema's top level, also within fences or chatter. Raises LLMError."""
     wanted = {key: _TYPES[schema["properties"][key]["type"]] for key in schema["required"]}
     objects = _objects(_THINKING.sub("", text))
-    fitting = [found for found in objects if all(isinstance(found.get(key), kind) for key, kind in wanted.items())]
+    fitting = [
+        found
+        for found in objects
+        if all(isinstance(found.get(key), kind) for key, kind in wanted.items())
+    ]
     if not fitting:
         said = f"it began {quotable(text, 80)!r}" if text.strip() else "it was empty"
         raise LLMError(f"the model's reply is not the JSON that was asked for ({said})")

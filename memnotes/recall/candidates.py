@@ -8,12 +8,13 @@ from functools import cache
 from heapq import nlargest
 from typing import NamedTuple
 
-from memnotes.dates import from_iso, local_day
-from memnotes.index import catalog, words
+from memnotes.index import catalog
 from memnotes.index.snapshot import StoredPassage
 from memnotes.model import NoteInfo
-from memnotes.recall.traces import Traces
-from memnotes.recall.view import View
+from memnotes.notes.traces import Traces
+from memnotes.notes.view import View
+from memnotes.text import words
+from memnotes.text.dates import from_iso, local_day
 
 
 class Candidate(NamedTuple):
@@ -52,7 +53,7 @@ def rank_order(candidate: Candidate) -> tuple[float, str, int]:
     return -round(candidate.score, 9), candidate.note.path, candidate.passage.position
 
 
-class Shelf:
+class VisiblePassages:
     """The passages within a view, less those that are forgotten or withheld."""
 
     def __init__(
@@ -67,18 +68,25 @@ class Shelf:
         self._wanted = wanted
         self._admits = admits
         self._holds: dict[int, bool] = {}
-        self.is_speaker = cache(lambda word: any(map(view.index.is_speaker, words.terms(word))))
+        self.is_speaker = cache(lambda word: any(map(view.unscoped.is_speaker, words.terms(word))))
         self.fact_turns = cache(self._fact_turns)
 
     def best(self, scores: Mapping[int, float], batch: int) -> Iterator[Candidate]:
         """Best first, loaded `batch` at a time, since the caller rarely wants more."""
-        index = self.view.index
+        index = self.view.unscoped
         files, tiebreaks = index.columns.file, index.columns.tiebreak
         done = 0
         while done < len(scores):
             floor = nlargest(done + batch, scores.values())[-1]
-            ahead = sorted(((score, tiebreaks[n], n) for n, score in scores.items() if score >= floor), reverse=True)
-            numbers = [number for _, _, number in ahead[done : done + batch] if self.holds_note(files[number])]
+            ahead = sorted(
+                ((score, tiebreaks[n], n) for n, score in scores.items() if score >= floor),
+                reverse=True,
+            )
+            numbers = [
+                number
+                for _, _, number in ahead[done : done + batch]
+                if self.holds_note(files[number])
+            ]
             loaded = index.passages(numbers)
             for number in numbers:
                 if self.holds(loaded[number]):
@@ -87,33 +95,39 @@ class Shelf:
             batch *= 4
 
     def holds(self, passage: StoredPassage) -> bool:
-        note = self.view.index.note(passage.file)
+        note = self.view.unscoped.note(passage.file)
         return (
             self.holds_note(passage.file)
             and self.view.was_said(passage.time)
-            and not (self.view.as_of and passage.kind == catalog.SUMMARY and self._went_on_later(note))
+            and not (
+                self.view.as_of and passage.kind == catalog.SUMMARY and self._went_on_later(note)
+            )
             and (self._admits is None or self._admits(Candidate(passage, note, 0.0)))
             and not self.traces.withholds(note, passage)
         )
 
     def whole(self, note: NoteInfo, score: float, reason: str) -> list[Candidate]:
-        passages = filter(self.holds, self.view.index.passages_in(note.path))
+        passages = filter(self.holds, self.view.passages(note))
         return [Candidate(passage, note, score, (reason,)) for passage in passages]
 
     def holds_note(self, file: int) -> bool:
         if file not in self._holds:
-            note, view = self.view.index.note(file), self.view
+            note, view = self.view.unscoped.note(file), self.view
             eligible = not note.forgotten and (self._wanted is None or self._wanted(note))
             self._holds[file] = eligible and view.sees(note)
-            if eligible and view.scope.sees_owner(note) and not view.scope.sees(note, view.vault.layout.projects):
+            if (
+                eligible
+                and view.scope.sees_owner(note)
+                and not view.scope.sees(note, view.vault.layout.projects)
+            ):
                 self.in_other_projects.add(file)
         return self._holds[file]
 
     def _fact_turns(self, note: NoteInfo) -> set[str]:
-        return {origin.turn for origin in self.view.index.origins_in(note.conversation or "")}
+        return {origin.turn for origin in self.view.origins_in(note)}
 
     def _went_on_later(self, session: NoteInfo) -> bool:
         """A summary covers the whole conversation, so it would tell of turns after the date asked about."""
-        index = self.view.index
-        transcripts = index.notes_with_id(session.conversation or "")
-        return not all(self.view.was_said(said.time) for note in transcripts for said in index.passages_in(note.path))
+        transcripts = self.view.with_id(session.conversation or "")
+        passages = (said for note in transcripts for said in self.view.passages(note))
+        return not all(self.view.was_said(said.time) for said in passages)

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from memnotes.recall.render import CLOSING, OPENING, OUTDATED, PINNED, Entry, render
-from memnotes.recall.tokens import estimate_tokens
+from memnotes.text.tokens import estimate_tokens
 
 _WORD = re.compile(r"[\u3040-\u9fff]|\w+")
 _ADDED = re.compile(r" \(\d{4}[-\d]*\)|^[^\W\d][\w ]{0,30}: ")
@@ -51,7 +51,8 @@ class Packer:
         return any(wording <= other for other in said) or any(
             wording <= self._words(first) | self._words(second)
             for first, second in pairwise(self.entries)
-            if first.candidate.passage.turn and first.candidate.passage.turn == second.candidate.passage.turn
+            if first.candidate.passage.turn
+            and first.candidate.passage.turn == second.candidate.passage.turn
         )
 
     def offer(self, *entries: Entry, limit: Size | None = None) -> bool:
@@ -61,14 +62,20 @@ class Packer:
             other
             for other in self.entries
             if any(
-                _same_voice(entry, other) and entry.section <= other.section and self._words(other) < self._words(entry)
+                _same_voice(entry, other)
+                and entry.section <= other.section
+                and self._words(other) < self._words(entry)
                 for entry in new
             )
         ]
-        kept = [other for other in self.entries if other not in covered] if covered else self.entries
+        kept = (
+            [other for other in self.entries if other not in covered] if covered else self.entries
+        )
         used = Size.of(render(kept) or OPENING + CLOSING) if covered else self.used
         headings = {entry.heading for entry in new} - {other.heading for other in kept}
-        used = used.plus(Size.of("".join(f"{line}\n" for line in [*headings, *(entry.line for entry in new)])))
+        used = used.plus(
+            Size.of("".join(f"{line}\n" for line in [*headings, *(entry.line for entry in new)]))
+        )
         if not used.within(limit or self.limit):
             return False
         self.entries, self.used = [*kept, *new], used
@@ -92,7 +99,11 @@ class Packer:
     def _without_pinned(self, entry: Entry) -> Entry:
         """A pinned sentence keeps its place, so the turn that it came from gives it up."""
         for other in self.entries if entry.candidate.passage.turn else ():
-            if other.section == PINNED and other.candidate.note.conversation and other.text in entry.text:
+            if (
+                other.section == PINNED
+                and other.candidate.note.conversation
+                and other.text in entry.text
+            ):
                 entry = entry._replace(text=entry.text.replace(other.text, "…"))
         return entry
 
@@ -120,5 +131,9 @@ def _word_pairs(found: Iterable[str]) -> frozenset[tuple[str, str]]:
 
 def _same_voice(first: Entry, second: Entry) -> bool:
     """Two people who say the same words say two things, and so does one who says them again after a change."""
-    names = [entry.candidate.passage.speaker or entry.candidate.note.speaker for entry in (first, second)]
-    return (not all(names) or names[0] == names[1]) and (first.section == OUTDATED or second.section != OUTDATED)
+    names = [
+        entry.candidate.passage.speaker or entry.candidate.note.speaker for entry in (first, second)
+    ]
+    return (not all(names) or names[0] == names[1]) and (
+        first.section == OUTDATED or second.section != OUTDATED
+    )

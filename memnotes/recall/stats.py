@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from dataclasses import dataclass
 
-from memnotes.dates import from_iso, local_day
+from memnotes.notes.view import View, age_order
 from memnotes.recall.context import build_context
-from memnotes.recall.tokens import estimate_tokens
-from memnotes.recall.view import View, age_order
+from memnotes.text.dates import from_iso, local_day
+from memnotes.text.tokens import estimate_tokens
 
 
 @dataclass(frozen=True)
@@ -24,15 +24,17 @@ class Stats:
 
 
 def vault_stats(view: View) -> Stats:
-    seen = list(filter(view.sees, view.index.notes()))
+    seen = view.notes(forgotten_too=True)
     notes = view.remembered(seen)
-    months = (local_day(from_iso(note.date)).isoformat()[:7] if note.date else "undated" for note in notes)
+    months = (
+        local_day(from_iso(note.date)).isoformat()[:7] if note.date else "undated" for note in notes
+    )
     newest = max((note for note in notes if note.type != "transcript"), key=age_order, default=None)
     return Stats(
         by_type=dict(Counter(note.type for note in notes).most_common()),
         by_month=dict(sorted(Counter(months).items())),
         replaced=sum(not view.is_current(note) for note in notes),
         forgotten=len(seen) - len(notes),
-        history_tokens=sum(estimate_tokens(view.index.text_of(note.path)) for note in notes),
+        history_tokens=sum(estimate_tokens(view.text(note)) for note in notes),
         context_tokens=build_context(view, newest.title if newest else None).tokens,
     )

@@ -1,1 +1,1 @@
-"""The write path: redact, summarise, extract, reconcile, forget."""
+"""The write path: import, add, summarise, extract, reconcile and consolidate."""

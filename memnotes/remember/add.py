@@ -6,18 +6,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
-from memnotes.dates import instant, now
 from memnotes.errors import InputError
 from memnotes.index.store import Index
-from memnotes.model import ADDABLE_TYPES, STATEMENT_TYPES
-from memnotes.recall.scope import Scope
-from memnotes.recall.view import View
+from memnotes.model import ADDABLE_TYPES, STATEMENT_TYPES, NoteRef
+from memnotes.notes.pins import refuse_user_pins
+from memnotes.notes.scope import Scope
+from memnotes.notes.view import View
 from memnotes.remember import reconcile
-from memnotes.remember.cleaning import Cleaner
-from memnotes.remember.findings import Statement
-from memnotes.remember.known import Known, KnownFacts
-from memnotes.remember.rules.extract import is_standing
-from memnotes.remember.upkeep.pinning import refuse_user_pins
+from memnotes.remember.extract.rules.extract import is_standing
+from memnotes.remember.findings import Statement, StoredFact
+from memnotes.remember.known import StoredFacts
+from memnotes.text.cleaning import Cleaner
+from memnotes.text.dates import instant, now
 from memnotes.vault import frontmatter, log, names
 from memnotes.vault.files import MAX_NOTE_BYTES
 
@@ -44,26 +44,37 @@ def add_note(
     said: date | None,
     expires: date | None,
     pin: bool,
-    replaces: str | None,
+    replaces: NoteRef | None,
     by_model: bool,
 ) -> Added:
     if note_type not in ADDABLE_TYPES:
-        raise InputError(f"cannot add a note of type {note_type!r}; use one of {', '.join(ADDABLE_TYPES)}")
+        raise InputError(
+            f"cannot add a note of type {note_type!r}; use one of {', '.join(ADDABLE_TYPES)}"
+        )
     if len(text) > MAX_NOTE_BYTES:
-        raise InputError(f"the text is over the limit of {MAX_NOTE_BYTES // 10**6} MB; import it with `ingest`")
+        raise InputError(
+            f"the text is over the limit of {MAX_NOTE_BYTES // 10**6} MB; import it with `ingest`"
+        )
     if not (text := cleaner.text(text)):
         raise InputError("there is nothing to add: the text is empty")
-    tags = [name for tag in tags for part in cleaner.text(tag).split(",") if (name := names.tag_key(part))]
+    tags = [
+        name
+        for tag in tags
+        for part in cleaner.text(tag).split(",")
+        if (name := names.tag_key(part))
+    ]
     standing = note_type in ("fact", "procedure") and is_standing(text)
     statement = Statement(text, note_type, standing=standing, tags=tuple(tags))
     keys = {"title": cleaner.label(title), "expires": expires, "pinned": pin or None}
     with index.vault.writing():
-        facts = KnownFacts(index)
+        facts = StoredFacts(index)
         if replaces:
             old = _named(index, facts, scope, replaces)
             # A replacement stays in the project of what it replaces, unless the caller names one.
             project = (
-                {} if scope.project else {"scope_project": old.note.project, "mn_project_root": old.note.project_root}
+                {}
+                if scope.project
+                else {"scope_project": old.note.project, "mn_project_root": old.note.project_root}
             )
             keys = {**keys, **project, "supersedes": names.link_to(old.note.path)}
         draft = reconcile.Draft(names.random_id(), statement, said or now(), scope, keys=keys)
@@ -74,17 +85,19 @@ def add_note(
         if by_model:
             refuse_user_pins([known.note for known in verdict.supersedes], "replace")
         path = reconcile.write(index.vault, facts, draft, verdict).note.path
-    return Added(path, False, tuple(known.note.path for known in verdict.supersedes), cleaner.redacted)
+    return Added(
+        path, False, tuple(known.note.path for known in verdict.supersedes), cleaner.redacted
+    )
 
 
-def _named(index: Index, facts: KnownFacts, scope: Scope, name: str) -> Known:
-    def look_up(view: View) -> Known:
+def _named(index: Index, facts: StoredFacts, scope: Scope, name: NoteRef) -> StoredFact:
+    def look_up(view: View) -> StoredFact:
         return facts.describe(view, view.find(name, forgotten=False))
 
     return index.read(lambda snapshot: look_up(View(index.vault, snapshot, scope)), refresh=False)
 
 
-def _judge(facts: KnownFacts, draft: reconcile.Draft) -> reconcile.Verdict:
+def _judge(facts: StoredFacts, draft: reconcile.Draft) -> reconcile.Verdict:
     """Saying a forgotten thing outright is asking for it to be remembered."""
     if draft.statement.type not in (*STATEMENT_TYPES, "core"):
         return reconcile.Verdict()
@@ -92,7 +105,7 @@ def _judge(facts: KnownFacts, draft: reconcile.Draft) -> reconcile.Verdict:
     return reconcile.judge(draft, [known for known in nearest if not known.note.forgotten])
 
 
-def _confirm(index: Index, known: Known, draft: reconcile.Draft) -> None:
+def _confirm(index: Index, known: StoredFact, draft: reconcile.Draft) -> None:
     """What the caller asked for beside the text goes on the existing note."""
     changes = {key: value for key, value in draft.keys.items() if value}
     held = known.note.tags.split()

@@ -4,6 +4,11 @@ from __future__ import annotations
 
 import datetime as dt
 from dataclasses import dataclass
+from math import inf
+
+from memnotes.model import NoteInfo
+from memnotes.text.cleaning import without_remote_images
+from memnotes.text.safe import one_line
 
 
 @dataclass(frozen=True)
@@ -38,3 +43,31 @@ class Summary:
     decisions: tuple[str, ...] = ()
     actions: tuple[str, ...] = ()
     preferences: tuple[str, ...] = ()
+
+
+@dataclass(eq=False)
+class StoredFact:
+    """A stored fact. It held from `start` until `end`, in epoch seconds."""
+
+    note: NoteInfo
+    text: str
+    start: float
+    end: float = inf
+    confirmed: tuple[dt.date, ...] = ()
+
+
+def format_summary(summary: Summary) -> str:
+    sections = {
+        "Summary": summary.overview,
+        "Topics": [", ".join(summary.topics)] if summary.topics else [],
+        "Decisions": summary.decisions,
+        "Action items": summary.actions,
+        "Preferences": summary.preferences,
+    }
+    written = [
+        f"## {heading}\n"
+        + "".join(f"- {without_remote_images(one_line(item))}\n" for item in items)
+        for heading, items in sections.items()
+        if items
+    ]
+    return "\n".join(written)

@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 from memnotes import places
 from memnotes.index.snapshot import Snapshot
 from memnotes.index.store import Index
-from memnotes.recall.scope import Scope
-from memnotes.remember.cleaning import Cleaner, without_remote_images
+from memnotes.notes.scope import Scope
 from memnotes.sources.records import Document, ForeignMemory
-from memnotes.vault import frontmatter, names
-from memnotes.vault.note import NoteFile, body_hash
+from memnotes.text.cleaning import Cleaner, without_remote_images
+from memnotes.vault import frontmatter, generated, names
+from memnotes.vault.note import NoteFile
 
 
 class Outcome(NamedTuple):
@@ -35,7 +35,9 @@ class Importer:
         self._dry_run = dry_run
         self._written: dict[str, str] = {}
         # Which file gave which note is this machine's knowledge, so it stays out of the vault. It holds only hashes.
-        self._sources_file = places.state_file(f"documents-{names.derived_id(index.vault.root)}.json")
+        self._sources_file = places.state_file(
+            f"documents-{names.derived_id(index.vault.root)}.json"
+        )
         self._sources: dict[str, str] | None = None
 
     def memory(self, memory: ForeignMemory, scope: Scope) -> Outcome:
@@ -50,11 +52,23 @@ class Importer:
         source_key = source and names.derived_id(family, source)
         sources = self._known_sources()
         note_id = (
-            self._with_text(family, body) or sources.get(source_key or "") or names.derived_id(family, body_hash(body))
+            self._with_text(family, body)
+            or sources.get(source_key or "")
+            or names.derived_id(family, generated.body_hash(body))
         )
-        outcome = self._put(note_id, "document", document, body, {"file": name, **scope.keys(), "mn_document": family})
+        outcome = self._put(
+            note_id,
+            "document",
+            document,
+            body,
+            {"file": name, **scope.keys(), "mn_document": family},
+        )
         # Only the file that a note came from may change it: files that share a name, or once shared a text, differ.
-        if source_key and outcome.path and (outcome.state == "new" or note_id not in sources.values()):
+        if (
+            source_key
+            and outcome.path
+            and (outcome.state == "new" or note_id not in sources.values())
+        ):
             sources[source_key] = note_id
         return outcome
 
@@ -72,18 +86,30 @@ class Importer:
     def _with_text(self, family: str, body: str) -> str | None:
         """The id of the document with this name and this text."""
         notes = self._index.read(lambda snapshot: snapshot.notes_named(family), refresh=False)
-        files = (NoteFile(note.path, self._vault.read(note.path), self._vault.layout) for note in notes)
-        return next((file.info.id for file in files if file.text("mn_hash") == body_hash(body)), None)
+        files = (
+            NoteFile(note.path, self._vault.read(note.path), self._vault.layout) for note in notes
+        )
+        return next(
+            (file.info.id for file in files if generated.was_generated_as(file.values, body)), None
+        )
 
     def _known_sources(self) -> dict[str, str]:
         if self._sources is None:
             self._sources = {}
-            with suppress(OSError, ValueError, TypeError), open(self._sources_file, encoding="utf-8") as file:
+            with (
+                suppress(OSError, ValueError, TypeError),
+                open(self._sources_file, encoding="utf-8") as file,
+            ):
                 self._sources.update(json.load(file))
         return self._sources
 
     def _put(
-        self, note_id: str, note_type: str, record: Document | ForeignMemory, body: str, more: Mapping[str, Any]
+        self,
+        note_id: str,
+        note_type: str,
+        record: Document | ForeignMemory,
+        body: str,
+        more: Mapping[str, Any],
     ) -> Outcome:
         def look_up(snapshot: Snapshot) -> str | Outcome | None:
             if snapshot.is_purged(note_id):
@@ -106,22 +132,25 @@ class Importer:
             if self._vault.exists(path):
                 return Outcome(self._update(path, body), path)
             tags = [names.tag_key(self._cleaner.text(tag)) for tag in record.tags]
-            values = {"id": note_id, "type": note_type, "title": title, "created": record.date, "tags": tags, **more}
+            values = {
+                "id": note_id,
+                "type": note_type,
+                "title": title,
+                "created": record.date,
+                "tags": tags,
+                **more,
+            }
             if not self._dry_run:
-                bookkeeping = {"mn_format": record.format, "mn_hash": body_hash(body)}
+                bookkeeping = {"mn_format": record.format, **generated.stamp(body)}
                 self._vault.create(path, frontmatter.compose(values | bookkeeping, body))
         return Outcome("new", path)
 
     def _update(self, path: str, body: str) -> str:
-        def regenerate(text: str) -> str:
-            parts = frontmatter.split(text)
-            return frontmatter.splice(text.removesuffix(parts.body), {"mn_hash": body_hash(body)}) + body + "\n"
-
         file = NoteFile(path, self._vault.read(path), self._vault.layout)
-        if file.text("mn_hash") == body_hash(body):
+        if generated.was_generated_as(file.values, body):
             return "unchanged"
-        if file.text("mn_hash") != body_hash(file.body):
+        if not generated.was_generated_as(file.values, file.body):
             return f"it has changed, but {path} was edited by hand and is kept"
         if not self._dry_run:
-            self._vault.edit(path, regenerate)
+            self._vault.edit(path, lambda text: generated.regenerate(text, body + "\n"))
         return "updated"

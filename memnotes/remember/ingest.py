@@ -10,20 +10,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO
 
 from memnotes import places
-from memnotes.dates import from_iso, local_day
 from memnotes.errors import InputError, LLMAccessError, VaultError, WriteError
 from memnotes.index.store import Index
 from memnotes.model import Turn
-from memnotes.recall.scope import Scope
-from memnotes.recall.tokens import estimate_tokens
-from memnotes.remember.cleaning import Cleaner
+from memnotes.notes.scope import Scope
 from memnotes.remember.conversations import alignment, transcripts
 from memnotes.remember.conversations.learn import Learner
 from memnotes.remember.conversations.transcripts import Conversations, StoredConversation
 from memnotes.remember.imported import Importer, Outcome
-from memnotes.safetext import storable
 from memnotes.sources import read
 from memnotes.sources.records import Conversation, Document, ForeignMemory, Record, Skipped
+from memnotes.text.cleaning import Cleaner
+from memnotes.text.dates import from_iso, local_day
+from memnotes.text.safe import storable
+from memnotes.text.tokens import estimate_tokens
 from memnotes.vault import names
 from memnotes.vault.project import Project
 from memnotes.vault.transcript import PURGED_TEXT, RETRACTED
@@ -74,10 +74,17 @@ class Ingestion:
     """One batch. A bad file is reported, and the others still go in."""
 
     def __init__(
-        self, index: Index, scope: Scope, cleaner: Cleaner, backend: Backend | None, options: IngestOptions
+        self,
+        index: Index,
+        scope: Scope,
+        cleaner: Cleaner,
+        backend: Backend | None,
+        options: IngestOptions,
     ) -> None:
         if options.format not in (None, *read.FORMATS):
-            raise InputError(f"there is no format {options.format!r}; the formats are {', '.join(read.FORMATS)}")
+            raise InputError(
+                f"there is no format {options.format!r}; the formats are {', '.join(read.FORMATS)}"
+            )
         self.report = IngestReport()
         self._vault = index.vault
         self._scope = scope
@@ -89,7 +96,9 @@ class Ingestion:
         self._importer = Importer(index, cleaner, dry_run=options.dry_run)
         self._projects: dict[tuple[str, str | None], Project] = {}
 
-    def run(self, sources: Iterable[Source], progress: Callable[[int, int], None] | None) -> IngestReport:
+    def run(
+        self, sources: Iterable[Source], progress: Callable[[int, int], None] | None
+    ) -> IngestReport:
         """Progress is counted in files, and within one file in its records."""
         inputs = [found for source in sources for found in self._inputs(source)]
         done = 0
@@ -106,7 +115,9 @@ class Ingestion:
     def upgrade_stored(self, progress: Callable[[int, int], None] | None) -> IngestReport:
         """Have the model read the transcripts that are already in the vault."""
         aliases = self._vault.layout.projects
-        notes = self._conversations.index.read(lambda snapshot: snapshot.notes("transcript"), refresh=False)
+        notes = self._conversations.index.read(
+            lambda snapshot: snapshot.notes("transcript"), refresh=False
+        )
         notes = [note for note in notes if self._scope.sees(note, aliases) and not note.forgotten]
         for done, stored in enumerate(self._conversations.look_up([note.id for note in notes]), 1):
             if not (self.report.stopped or stored.purged):
@@ -117,16 +128,27 @@ class Ingestion:
 
     def _inputs(self, source: Source) -> Iterator[tuple[str, Iterable[Record]]]:
         if isinstance(source, str) and "\n" in source:
-            yield "stdin", read.read_stream(io.BytesIO(storable(source).encode()), "text", self._options.format)
+            yield (
+                "stdin",
+                read.read_stream(
+                    io.BytesIO(storable(source).encode()), "text", self._options.format
+                ),
+            )
         elif isinstance(source, str | Path):
             given = Path(source).expanduser()
             for found in read.find_files([given]):
                 if isinstance(found, Skipped):
                     yield found.source, [found]
-                elif places.is_within(str(found.resolve()), self._vault.root) and found.suffix.lower() == ".md":
+                elif (
+                    places.is_within(str(found.resolve()), self._vault.root)
+                    and found.suffix.lower() == ".md"
+                ):
                     yield str(found), [Skipped(str(found), "it is already in the vault")]
                 else:
-                    yield str(found), read.read_file(found, self._options.format, named=found == given)
+                    yield (
+                        str(found),
+                        read.read_file(found, self._options.format, named=found == given),
+                    )
         elif isinstance(source, Mapping | Sequence):
             yield "messages", [read.read_messages(source)]
         else:
@@ -152,12 +174,16 @@ class Ingestion:
         elif isinstance(record, Document):
             source = str(Path(name).resolve()) if name != "stdin" else None
             self._count(
-                self._importer.document(replace(record, date=record.date or self._options.date), self._scope, source),
+                self._importer.document(
+                    replace(record, date=record.date or self._options.date), self._scope, source
+                ),
                 name,
             )
         else:
             owners = (record.user or self._scope.user, record.agent or self._scope.agent)
-            self._count(self._importer.memory(record, Scope(self._project(record.cwd, None), *owners)), name)
+            self._count(
+                self._importer.memory(record, Scope(self._project(record.cwd, None), *owners)), name
+            )
 
     def _store_conversation(self, conversation: Conversation, name: str) -> None:
         turns = alignment.turns_of(conversation.messages, self._cleaner)
@@ -171,18 +197,24 @@ class Ingestion:
                 return
             outcome = self._store_turns(conversation, stored, turns)
         used_model = bool(stored.transcript) and self._learn(stored)
-        self._count(Outcome("upgraded") if used_model and outcome.state == "unchanged" else outcome, name)
+        self._count(
+            Outcome("upgraded") if used_model and outcome.state == "unchanged" else outcome, name
+        )
 
     def _identify(self, conversation: Conversation, turns: Sequence[Turn]) -> StoredConversation:
         """Without an id, by the opening turns: a stored conversation that this one continues, or else a new one."""
         if conversation.id:
-            return self._conversations.look_up([transcripts.conversation_id(self._scope, conversation.id)])[0]
+            return self._conversations.look_up(
+                [transcripts.conversation_id(self._scope, conversation.id)]
+            )[0]
 
         def named_by(count: int) -> str:
             return transcripts.conversation_id(self._scope, *(turn.id for turn in turns[:count]))
 
         length = alignment.opening_length(turns)
-        candidates = self._conversations.look_up([named_by(count) for count in range(length, 0, -1)])
+        candidates = self._conversations.look_up(
+            [named_by(count) for count in range(length, 0, -1)]
+        )
         while True:
             parting = {
                 stored.id: self._parting(stored, turns, conversation.date or self._options.date)
@@ -195,42 +227,76 @@ class Ingestion:
             if not candidates[0].exists:
                 return candidates[0]
             length = max(length, parting[candidates[0].id] or 0) + 1
-            candidates = self._conversations.look_up([names.derived_id(named_by(length), str(length))])
+            candidates = self._conversations.look_up(
+                [names.derived_id(named_by(length), str(length))]
+            )
 
-    def _parting(self, stored: StoredConversation, turns: Sequence[Turn], began: dt.date | None) -> int | None:
+    def _parting(
+        self, stored: StoredConversation, turns: Sequence[Turn], began: dt.date | None
+    ) -> int | None:
         """Where they part, or None if they are one. The very same words on another day are another conversation."""
         if not stored.transcript:
             return None
         file, old = transcripts.read_turns(self._vault, stored.transcript)
         is_same_text = [turn.id for turn in old] == [turn.id for turn in turns]
-        if is_same_text and began and file.info.date and local_day(from_iso(file.info.date)) != local_day(began):
+        if (
+            is_same_text
+            and began
+            and file.info.date
+            and local_day(from_iso(file.info.date)) != local_day(began)
+        ):
             return len(turns)
         return alignment.first_difference(old, turns)
 
-    def _store_turns(self, conversation: Conversation, stored: StoredConversation, turns: Sequence[Turn]) -> Outcome:
+    def _store_turns(
+        self, conversation: Conversation, stored: StoredConversation, turns: Sequence[Turn]
+    ) -> Outcome:
         began = conversation.date or turns[0].time or self._options.date or dt.date.today()
         path = stored.transcript or transcripts.transcript_path(self._vault, stored.id, began)
-        file, old = transcripts.read_turns(self._vault, path) if self._vault.exists(path) else (None, [])
+        file, old = (
+            transcripts.read_turns(self._vault, path) if self._vault.exists(path) else (None, [])
+        )
         if file and file.info.id != stored.id:
             path, file, old = f"{path.removesuffix('.md')}-{stored.id}.md", None, []
         new = alignment.additions(old, turns, alignment.turns_of(conversation.rewound, Cleaner()))
         if conversation.forks_share_keys:
             marks = [turn for turn in new if turn.role == RETRACTED]
-            new = marks + self._conversations.without_forked(stored.id, new[len(marks) :], self._scope)
+            new = marks + self._conversations.without_forked(
+                stored.id, new[len(marks) :], self._scope
+            )
         purged = stored.purged_turns
         if not (conversation.id or self._scope.user or self._scope.agent):
             # With no id to go by, this may be a purged conversation with a word changed somewhere.
-            purged = purged | self._conversations.purged_anywhere.intersection(turn.id for turn in new)
-        new = [turn._replace(text=PURGED_TEXT) if turn.text and turn.id in purged else turn for turn in new]
-        self.report.tokens_to_read += sum(estimate_tokens(turn.text) for turn in new) if self._options.dry_run else 0
+            purged = purged | self._conversations.purged_anywhere.intersection(
+                turn.id for turn in new
+            )
+        new = [
+            turn._replace(text=PURGED_TEXT) if turn.text and turn.id in purged else turn
+            for turn in new
+        ]
+        self.report.tokens_to_read += (
+            sum(estimate_tokens(turn.text) for turn in new) if self._options.dry_run else 0
+        )
         if not self._options.dry_run and new:
             if file:
                 transcripts.append_turns(self._vault, path, new)
             else:
-                scope = Scope(self._project(conversation.cwd, conversation.remote), self._scope.user, self._scope.agent)
+                scope = Scope(
+                    self._project(conversation.cwd, conversation.remote),
+                    self._scope.user,
+                    self._scope.agent,
+                )
                 title = None if purged else self._cleaner.label(conversation.title)
-                values = {"id": stored.id, "type": "transcript", "title": title, "created": began, **scope.keys()}
-                transcripts.create_transcript(self._vault, path, {**values, "mn_format": conversation.format}, new)
+                values = {
+                    "id": stored.id,
+                    "type": "transcript",
+                    "title": title,
+                    "created": began,
+                    **scope.keys(),
+                }
+                transcripts.create_transcript(
+                    self._vault, path, {**values, "mn_format": conversation.format}, new
+                )
         stored.is_new = not file and not stored.session
         stored.transcript = path if self._vault.exists(path) else None
         return Outcome("unchanged" if not new else "grown" if file else "new", path)
@@ -241,12 +307,14 @@ class Ingestion:
             unread = self._learner.unread_by_model(stored)
             self.report.tokens_to_read += sum(estimate_tokens(turn.text) for turn in unread)
             return bool(unread)
-        lesson = self._learner.learn(stored)
-        self.report.written += lesson.written
-        if lesson.error:
-            self.report.warnings.append(f"{stored.transcript}: {lesson.error}; the offline result is kept")
-            self.report.stopped = isinstance(lesson.error, LLMAccessError)
-        return lesson.used_model
+        result = self._learner.learn(stored)
+        self.report.written += result.written
+        if result.error:
+            self.report.warnings.append(
+                f"{stored.transcript}: {result.error}; the offline result is kept"
+            )
+            self.report.stopped = isinstance(result.error, LLMAccessError)
+        return result.used_model
 
     def _project(self, folder: str | None, remote: str | None) -> Project | None:
         if self._scope.project or not folder:
@@ -275,5 +343,7 @@ class Ingestion:
 
 
 def _last_date(record: Conversation | Document | ForeignMemory) -> dt.date | None:
-    times = [message.time for message in record.messages] if isinstance(record, Conversation) else []
+    times = (
+        [message.time for message in record.messages] if isinstance(record, Conversation) else []
+    )
     return next(filter(None, reversed(times)), record.date)

@@ -9,13 +9,13 @@ from datetime import date
 from math import inf
 from typing import Any, NamedTuple
 
-from memnotes.dates import from_iso, instant, local_day
 from memnotes.model import NoteInfo
-from memnotes.recall.scope import Scope
-from memnotes.recall.traces import Gist
-from memnotes.remember.findings import Statement
-from memnotes.remember.known import Known, KnownFacts
-from memnotes.remember.rules.compare import relation
+from memnotes.notes.scope import Scope
+from memnotes.notes.traces import FactWords
+from memnotes.remember.extract.rules.compare import relation
+from memnotes.remember.findings import Statement, StoredFact
+from memnotes.remember.known import StoredFacts
+from memnotes.text.dates import from_iso, instant, local_day
 from memnotes.vault import frontmatter, names
 from memnotes.vault.files import Vault
 
@@ -37,17 +37,19 @@ class Draft:
 
 
 class Verdict(NamedTuple):
-    repeats: Known | None = None
-    supersedes: Sequence[Known] = ()
-    superseded_by: Known | None = None
-    related: Sequence[Known] = ()
+    repeats: StoredFact | None = None
+    supersedes: Sequence[StoredFact] = ()
+    superseded_by: StoredFact | None = None
+    related: Sequence[StoredFact] = ()
 
 
-def judge(draft: Draft, nearest: Sequence[Known]) -> Verdict:
+def judge(draft: Draft, nearest: Sequence[StoredFact]) -> Verdict:
     """By date, so that the order of import does not matter."""
     statement = draft.statement
     moment = instant(draft.said, end_of_day=True)
-    nearest = list({known.note.id: known for known in nearest if known.note.speaker == draft.speaker}.values())
+    nearest = list(
+        {known.note.id: known for known in nearest if known.note.speaker == draft.speaker}.values()
+    )
     held = [known for known in nearest if known.start <= moment < known.end or known.note.forgotten]
     for known in held:
         if known.note.id == statement.repeats or _is_repeat(draft, known):
@@ -57,7 +59,10 @@ def judge(draft: Draft, nearest: Sequence[Known]) -> Verdict:
         known
         for known in held
         if not known.note.forgotten
-        and (known.note.id == statement.replaces or _replaces(known.text, known.note.type, statement.text))
+        and (
+            known.note.id == statement.replaces
+            or _replaces(known.text, known.note.type, statement.text)
+        )
     ]
     later = [
         known
@@ -70,11 +75,15 @@ def judge(draft: Draft, nearest: Sequence[Known]) -> Verdict:
         )
     ]
     superseded_by = min(later, key=lambda known: known.start, default=None)
-    others = [known for known in living if known.end == inf and known not in supersedes and known not in later]
+    others = [
+        known
+        for known in living
+        if known.end == inf and known not in supersedes and known not in later
+    ]
     return Verdict(None, supersedes, superseded_by, _relatives(statement, others))
 
 
-def write(vault: Vault, facts: KnownFacts, draft: Draft, verdict: Verdict) -> Known:
+def write(vault: Vault, facts: StoredFacts, draft: Draft, verdict: Verdict) -> StoredFact:
     """Create the note. It points at what it replaces; no other file changes."""
     statement = draft.statement
     path = f"{vault.layout.folders[statement.type]}/{names.file_name(statement.text, draft.id)}"
@@ -89,7 +98,9 @@ def write(vault: Vault, facts: KnownFacts, draft: Draft, verdict: Verdict) -> Kn
         "importance": statement.importance,
         "standing": statement.standing or None,
         "pinned": any(known.note.pinned for known in verdict.supersedes) or None,
-        "mn_pinned_by": next((known.note.pinned_by for known in verdict.supersedes if known.note.pinned), None),
+        "mn_pinned_by": next(
+            (known.note.pinned_by for known in verdict.supersedes if known.note.pinned), None
+        ),
         "supersedes": _links(verdict.supersedes),
         "superseded_by": verdict.superseded_by and names.link_to(verdict.superseded_by.note.path),
         "related": [names.link_to(known.note.path) for known in verdict.related],
@@ -99,8 +110,16 @@ def write(vault: Vault, facts: KnownFacts, draft: Draft, verdict: Verdict) -> Kn
     if not vault.exists(path):  # An interrupted import may have got this far.
         vault.create(path, frontmatter.compose(values, statement.text))
     project = draft.scope.project.name if draft.scope.project else None
-    note = NoteInfo(path, draft.id, statement.type, "", draft.said.isoformat(), project=project, speaker=draft.speaker)
-    known = Known(note, statement.text, instant(statement.valid_from or draft.said))
+    note = NoteInfo(
+        path,
+        draft.id,
+        statement.type,
+        "",
+        draft.said.isoformat(),
+        project=project,
+        speaker=draft.speaker,
+    )
+    known = StoredFact(note, statement.text, instant(statement.valid_from or draft.said))
     known.end = verdict.superseded_by.start if verdict.superseded_by else inf
     facts.add(known, draft.scope)
     for old in verdict.supersedes:
@@ -108,7 +127,7 @@ def write(vault: Vault, facts: KnownFacts, draft: Draft, verdict: Verdict) -> Kn
     return known
 
 
-def _end(vault: Vault, facts: KnownFacts, draft: Draft, old: Known, new: Known) -> None:
+def _end(vault: Vault, facts: StoredFacts, draft: Draft, old: StoredFact, new: StoredFact) -> None:
     """If the old fact was said again after this change, it came back: Berlin, Lisbon, Berlin is three facts."""
     moment = instant(draft.said, end_of_day=True)
     again = [when for when in old.confirmed if moment < instant(when) < old.end]
@@ -116,12 +135,16 @@ def _end(vault: Vault, facts: KnownFacts, draft: Draft, old: Known, new: Known) 
     if again and not draft.keys.get("supersedes"):
         statement = Statement(old.text, old.note.type, standing=bool(old.note.standing))
         returned = Draft(
-            names.derived_id(old.note.id, draft.id), statement, min(again, key=instant), draft.scope, draft.speaker
+            names.derived_id(old.note.id, draft.id),
+            statement,
+            min(again, key=instant),
+            draft.scope,
+            draft.speaker,
         )
         write(vault, facts, returned, Verdict(supersedes=[new]))
 
 
-def _is_repeat(draft: Draft, known: Known) -> bool:
+def _is_repeat(draft: Draft, known: StoredFact) -> bool:
     """The same thing happening on another day is another episode, unless its text gives the date."""
     if "episode" in (draft.statement.type, known.note.type):
         same_day = known.note.date and local_day(from_iso(known.note.date)) == local_day(draft.said)
@@ -139,14 +162,18 @@ def _replaces(old: str, old_type: str, new: str) -> bool:
     return relation(old, new) == "replaces"
 
 
-def _relatives(statement: Statement, nearest: list[Known]) -> list[Known]:
+def _relatives(statement: Statement, nearest: list[StoredFact]) -> list[StoredFact]:
     """Those that a model named, then those that share two telling words or a name."""
-    gist = Gist(statement.text)
+    fact_words = FactWords(statement.text)
     named = [known for known in nearest if known.note.id in statement.related]
-    alike = [known for known in nearest[: 2 * _MOST_RELATED] if known not in named and gist.is_akin(known.text)]
+    alike = [
+        known
+        for known in nearest[: 2 * _MOST_RELATED]
+        if known not in named and fact_words.is_related(known.text)
+    ]
     return (named + alike)[:_MOST_RELATED]
 
 
-def _links(targets: Sequence[Known]) -> str | list[str]:
+def _links(targets: Sequence[StoredFact]) -> str | list[str]:
     links = [names.link_to(known.note.path) for known in targets]
     return links[0] if len(links) == 1 else links

@@ -47,13 +47,17 @@ def is_archive(source: Source) -> bool:
 
 def read(source: Source, unpacking: Unpacking, read_member: ReadMember) -> Iterator[Record]:
     if unpacking.depth >= limits.ARCHIVE_DEPTH:
-        raise InputError(f"archives are nested over the limit of {limits.ARCHIVE_DEPTH} deep; unpack it first")
+        raise InputError(
+            f"archives are nested over the limit of {limits.ARCHIVE_DEPTH} deep; unpack it first"
+        )
     inner = replace(unpacking, depth=unpacking.depth + 1)
     read_archive = _read_zip if source.head.startswith(_ZIP) else _read_compressed
     return read_archive(source, inner, read_member)
 
 
-def _read_compressed(source: Source, unpacking: Unpacking, read_member: ReadMember) -> Iterator[Record]:
+def _read_compressed(
+    source: Source, unpacking: Unpacking, read_member: ReadMember
+) -> Iterator[Record]:
     import gzip
 
     import zstandard
@@ -83,9 +87,15 @@ def _read_zip(source: Source, unpacking: Unpacking, read_member: ReadMember) -> 
         except (zipfile.BadZipFile, NotImplementedError, ValueError):
             raise InputError(_DAMAGED) from None
         if any(mark in archive.NameToInfo for mark in _PACKAGE_MARKS):
-            yield Skipped(source.label, "this kind of file is not read; save it as PDF or text", source.named)
+            yield Skipped(
+                source.label, "this kind of file is not read; save it as PDF or text", source.named
+            )
             return
-        members = [info for info in sorted(archive.infolist(), key=lambda info: info.filename) if _is_wanted(info)]
+        members = [
+            info
+            for info in sorted(archive.infolist(), key=lambda info: info.filename)
+            if _is_wanted(info)
+        ]
         if unpacking.in_export or any(EXPORT_FILE.fullmatch(_parts(info)[-1]) for info in members):
             # The rest of an export is account data and uploads.
             members = [info for info in members if _holds_conversations(_parts(info)[-1])]
@@ -94,7 +104,9 @@ def _read_zip(source: Source, unpacking: Unpacking, read_member: ReadMember) -> 
         if not members:
             yield Skipped(source.label, "the zip holds nothing to import")
         for info in members:
-            yield from _read_zip_member(archive, info, f"{source.label}:{_printable(info)}", unpacking, read_member)
+            yield from _read_zip_member(
+                archive, info, f"{source.label}:{_printable(info)}", unpacking, read_member
+            )
 
 
 def _read_zip_member(
@@ -112,7 +124,9 @@ def _read_zip_member(
     except MemnotesError as error:
         yield Skipped(label, str(error), failed=True)
     except NotImplementedError:
-        yield Skipped(label, "its compression method is not supported; unpack the zip first", failed=True)
+        yield Skipped(
+            label, "its compression method is not supported; unpack the zip first", failed=True
+        )
     except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError):
         yield Skipped(label, _DAMAGED, failed=True)
 
@@ -127,7 +141,9 @@ def _parts(info: ZipInfo) -> list[str]:
 
 def _is_wanted(info: ZipInfo) -> bool:
     parts = _parts(info)
-    return bool(parts[-1]) and not any(is_passed_over(part) for part in parts if part not in (".", ".."))
+    return bool(parts[-1]) and not any(
+        is_passed_over(part) for part in parts if part not in (".", "..")
+    )
 
 
 def _holds_conversations(name: str) -> bool:
@@ -144,7 +160,9 @@ def _check_sizes(members: list[ZipInfo], unpacking: Unpacking) -> None:
     check_size(max((info.file_size for info in members), default=0))
     packed = sum(info.compress_size for info in members)
     if size > max(limits.PACKING_RATIO_FROM_BYTES, limits.PACKING_RATIO * packed):
-        raise InputError(f"it unpacks to over {limits.PACKING_RATIO} times its size; if you trust it, unpack it first")
+        raise InputError(
+            f"it unpacks to over {limits.PACKING_RATIO} times its size; if you trust it, unpack it first"
+        )
 
 
 @contextmanager

@@ -60,7 +60,9 @@ def _measure(tool: str, path: Path) -> History:
 
 def _moved_memory(claude: Path) -> Path | None:
     try:
-        folder = Path(json.loads((claude / "settings.json").read_bytes())["autoMemoryDirectory"]).expanduser()
+        folder = Path(
+            json.loads((claude / "settings.json").read_bytes())["autoMemoryDirectory"]
+        ).expanduser()
         return folder if folder.is_absolute() and (folder / "MEMORY.md").is_file() else None
     except (OSError, ValueError, LookupError, TypeError, RuntimeError):
         return None
@@ -86,7 +88,11 @@ def _peek(path: Path) -> bytes:
             with path.open("rb") as file:
                 return file.read(_PEEK_BYTES)
         with zipfile.ZipFile(path) as archive:
-            name = min(name for name in archive.namelist() if EXPORT_FILE.fullmatch(name.rpartition("/")[2]))
+            name = min(
+                name
+                for name in archive.namelist()
+                if EXPORT_FILE.fullmatch(name.rpartition("/")[2])
+            )
             with archive.open(name) as member:
                 return member.read(_PEEK_BYTES)
     except Exception:  # noqa: BLE001 - a download can be broken in any way, and is then just not an export

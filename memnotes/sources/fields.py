@@ -9,9 +9,9 @@ import unicodedata
 from collections.abc import Mapping
 from typing import Any
 
-from memnotes.dates import parse_date
 from memnotes.errors import InputError
-from memnotes.vault.encoding import unix_lines
+from memnotes.text.dates import parse_date
+from memnotes.text.encoding import unix_lines
 
 Item = Mapping[str, Any]
 
@@ -40,7 +40,11 @@ def string(item: Item, *keys: str) -> str | None:
 def kind(item: Item, key: str = "type") -> str:
     """A role or a type, in lower case."""
     value = item.get(key)
-    return unicodedata.normalize("NFKC", value).strip(" \t\n.:").lower() if isinstance(value, str) else ""
+    return (
+        unicodedata.normalize("NFKC", value).strip(" \t\n.:").lower()
+        if isinstance(value, str)
+        else ""
+    )
 
 
 def flag(item: Item, key: str) -> bool:
@@ -77,7 +81,11 @@ def when(item: Item, *keys: str, zone: dt.tzinfo | None = dt.UTC) -> dt.date | N
                 found = parse_date(value)
             except InputError:
                 continue
-            return found.replace(tzinfo=zone) if isinstance(found, dt.datetime) and not found.tzinfo else found
+            return (
+                found.replace(tzinfo=zone)
+                if isinstance(found, dt.datetime) and not found.tzinfo
+                else found
+            )
     return None
 
 
@@ -88,7 +96,11 @@ def text_blocks(content: Any) -> list[str]:
     texts = []
     for block in listed(content):
         if isinstance(block, Mapping):
-            if kind(block) in _TEXT_BLOCKS and not flag(block, "thought") and isinstance(block.get("text"), str):
+            if (
+                kind(block) in _TEXT_BLOCKS
+                and not flag(block, "thought")
+                and isinstance(block.get("text"), str)
+            ):
                 texts.append(block["text"])
         elif type(block) in (str, int, float):
             texts.append(str(block))

@@ -17,7 +17,15 @@ from memnotes.sources.source import Source, split_lines
 END_OF_LIST: Item = {}
 
 _WRAPPERS = ("conversations", "results", "memories")
-_TOOL_KINDS = ("tool", "function", "tool_result", "tool_use", "function_call_output", "image", "image_url")
+_TOOL_KINDS = (
+    "tool",
+    "function",
+    "tool_result",
+    "tool_use",
+    "function_call_output",
+    "image",
+    "image_url",
+)
 _TOOL_FIELDS = ("toolCalls", "tool_calls")
 _DECODER = json.JSONDecoder(strict=False)
 _SPACE = re.compile(r"[\s\ufeff\0]*")
@@ -59,7 +67,9 @@ class JsonItems:
                 return
 
     def _json_lines(self) -> Iterator[Item]:
-        for number, line in enumerate(split_lines(chain([self._text[self._at :]], self._chunks)), self._line()):
+        for number, line in enumerate(
+            split_lines(chain([self._text[self._at :]], self._chunks)), self._line()
+        ):
             if line is None:
                 self.overlong_lines.append(number)
             elif (value := _parse_line(line)) is not None:
@@ -109,7 +119,10 @@ class JsonItems:
                 if self._ended or end < len(self._text) - _LONGEST_TOKEN:
                     break
             except json.JSONDecodeError as error:
-                is_cut = error.msg.startswith("Unterminated") or error.pos >= len(self._text) - _LONGEST_TOKEN
+                is_cut = (
+                    error.msg.startswith("Unterminated")
+                    or error.pos >= len(self._text) - _LONGEST_TOKEN
+                )
                 if self._ended or not is_cut:
                     raise self._invalid(error.msg, error.pos) from None
             except RecursionError:
@@ -143,7 +156,9 @@ class JsonItems:
         size = held = len(parts[0])
         if held > limits.JSON_VALUE_CHARS:
             limit = limits.describe(limits.JSON_VALUE_CHARS)
-            raise InputError(f"the JSON value on line {self._line()} is over the limit of {limit}; split or remove it")
+            raise InputError(
+                f"the JSON value on line {self._line()} is over the limit of {limit}; split or remove it"
+            )
         while size <= min(2 * held, limits.JSON_VALUE_CHARS) and not self._ended:
             chunk = next(self._chunks, None)
             self._ended = chunk is None
@@ -155,8 +170,14 @@ class JsonItems:
         return self._lines_dropped + self._text.count("\n", 0, self._at if at is None else at) + 1
 
     def _invalid(self, cause: str, at: int) -> InputError:
-        cause = "it ends too soon" if at >= len(self._text) else cause.lower().removesuffix(" starting at")
-        return InputError(f"invalid JSON on line {self._line(at)} ({cause}); repair the file or export it again")
+        cause = (
+            "it ends too soon"
+            if at >= len(self._text)
+            else cause.lower().removesuffix(" starting at")
+        )
+        return InputError(
+            f"invalid JSON on line {self._line(at)} ({cause}); repair the file or export it again"
+        )
 
 
 def _flatten(value: Any) -> Iterator[Item]:
@@ -166,7 +187,9 @@ def _flatten(value: Any) -> Iterator[Item]:
         yield END_OF_LIST
     elif not isinstance(value, dict):
         yield {}
-    elif "messages" not in value and (keys := [key for key in _WRAPPERS if isinstance(value.get(key), list)]):
+    elif "messages" not in value and (
+        keys := [key for key in _WRAPPERS if isinstance(value.get(key), list)]
+    ):
         yield from _flatten(value[keys[0]])
     else:
         yield value
@@ -205,7 +228,9 @@ def _is_too_deep(value: Any) -> bool:
 
 
 def _too_deep() -> InputError:
-    return InputError(f"its JSON is nested over the limit of {limits.JSON_DEPTH} levels; export it again")
+    return InputError(
+        f"its JSON is nested over the limit of {limits.JSON_DEPTH} levels; export it again"
+    )
 
 
 def _without_tool_data(message: Any) -> Any:
@@ -216,6 +241,8 @@ def _without_tool_data(message: Any) -> Any:
         return {"role": "tool", "content": None}
     if isinstance(blocks := message.get("content"), list):
         message["content"] = [
-            block for block in blocks if not isinstance(block, dict) or kind(block) not in _TOOL_KINDS
+            block
+            for block in blocks
+            if not isinstance(block, dict) or kind(block) not in _TOOL_KINDS
         ]
     return {key: value for key, value in message.items() if key not in _TOOL_FIELDS}

@@ -18,4 +18,6 @@ PACKING_RATIO_FROM_BYTES = 64 * MB
 
 
 def describe(size: int) -> str:
-    return f"{size // GB} GB" if size >= GB else f"{size // MB} MB" if size >= MB else f"{size} bytes"
+    return (
+        f"{size // GB} GB" if size >= GB else f"{size // MB} MB" if size >= MB else f"{size} bytes"
+    )

@@ -39,12 +39,16 @@ def read_file(path: Path, format: str | None = None, *, named: bool = True) -> I
             raise InputError(NOT_A_FILE)
         check_size(status.st_size)
         with open(path, "rb", buffering=0) as stream:
-            yield from _read(Source(stream, str(path), path.name, path, named), format, archives.Unpacking())
+            yield from _read(
+                Source(stream, str(path), path.name, path, named), format, archives.Unpacking()
+            )
     except (MemnotesError, OSError) as error:
         yield _failure(str(path), error)
 
 
-def read_stream(stream: BinaryIO, name: str = "stdin", format: str | None = None) -> Iterator[Record]:
+def read_stream(
+    stream: BinaryIO, name: str = "stdin", format: str | None = None
+) -> Iterator[Record]:
     """The stream need not be seekable, and is left open."""
     try:
         yield from _read(Source(stream, name, name), format, archives.Unpacking())
@@ -53,15 +57,23 @@ def read_stream(stream: BinaryIO, name: str = "stdin", format: str | None = None
 
 
 def _failure(label: str, error: Exception) -> Skipped:
-    return unreadable(label, error) if isinstance(error, OSError) else Skipped(label, str(error), failed=True)
+    return (
+        unreadable(label, error)
+        if isinstance(error, OSError)
+        else Skipped(label, str(error), failed=True)
+    )
 
 
 def _read(source: Source, format: str | None, unpacking: archives.Unpacking) -> Iterator[Record]:
     if format is not None and format not in FORMATS:
         raise InputError(f"{format!r} is not a format; {_SUPPORTED}")
     if archives.is_archive(source):
-        yield from archives.read(source, unpacking, lambda member, inner: _read(member, format, inner))
-    elif binary := next((reader for reader in BINARY_READERS.values() if reader.recognises(source)), None):
+        yield from archives.read(
+            source, unpacking, lambda member, inner: _read(member, format, inner)
+        )
+    elif binary := next(
+        (reader for reader in BINARY_READERS.values() if reader.recognises(source)), None
+    ):
         yield from binary.read(source)
     elif source.is_binary:
         yield _unsupported(source, "it is a binary file")
@@ -111,7 +123,10 @@ def _unknown_shape(source: Source, format: str | None) -> Skipped:
 def _is_beside_export(source: Source) -> bool:
     if source.path is None or archives.EXPORT_FILE.fullmatch(source.name):
         return False
-    return any(source.path.with_name(name).exists() for name in ("conversations.json", "conversations-000.json"))
+    return any(
+        source.path.with_name(name).exists()
+        for name in ("conversations.json", "conversations-000.json")
+    )
 
 
 def _unsupported(source: Source, cause: str) -> Skipped:

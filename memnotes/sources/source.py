@@ -11,7 +11,7 @@ from typing import Protocol
 
 from memnotes.errors import InputError
 from memnotes.sources import limits
-from memnotes.vault.encoding import decode, sniff, unix_lines
+from memnotes.text.encoding import decode, sniff, unix_lines
 
 CHUNK_BYTES = 256 * 1024
 _NOT_ASCII = bytes(range(128, 256))
@@ -25,7 +25,9 @@ class Readable(Protocol):
 class Source:
     """`label` names it in messages, `name` is its base name, and `path` is set if it is a file on disk."""
 
-    def __init__(self, stream: Readable, label: str, name: str, path: Path | None = None, named: bool = True) -> None:
+    def __init__(
+        self, stream: Readable, label: str, name: str, path: Path | None = None, named: bool = True
+    ) -> None:
         self.stream = stream
         self.label = label
         self.name = name
@@ -73,7 +75,9 @@ class Source:
             parts.append(chunk)
             size += len(chunk)
             if size > limits.DOCUMENT_SIZE:
-                raise InputError(f"its text is over the limit of {limits.describe(limits.DOCUMENT_SIZE)}; split it")
+                raise InputError(
+                    f"its text is over the limit of {limits.describe(limits.DOCUMENT_SIZE)}; split it"
+                )
         return "".join(parts)
 
     def _decoder(self) -> io.IncrementalNewlineDecoder:
@@ -81,7 +85,9 @@ class Source:
         if encoding == "utf-8":
             # The chunk may end within a character, which must not count against UTF-8.
             encoding = decode(self.head.rstrip(_NOT_ASCII)).encoding
-        return io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)("replace"), translate=True)
+        return io.IncrementalNewlineDecoder(
+            codecs.getincrementaldecoder(encoding)("replace"), translate=True
+        )
 
     def _read(self) -> bytes:
         """A full chunk, unless the input ends: pipes and decompressors may return less than is asked."""
@@ -95,7 +101,9 @@ class Source:
 
 def check_size(size: int) -> None:
     if size > limits.FILE_BYTES:
-        raise InputError(f"it is over the limit of {limits.describe(limits.FILE_BYTES)} for one file; split it")
+        raise InputError(
+            f"it is over the limit of {limits.describe(limits.FILE_BYTES)} for one file; split it"
+        )
 
 
 def split_lines(chunks: Iterable[str]) -> Iterator[str | None]:

@@ -23,7 +23,11 @@ SLASH_COMMAND = re.compile(r"/[A-Za-z?][\w:-]*(?:\s|$)")
 
 
 def say(
-    role: str | None, text: str, time: dt.date | None = None, key: str | None = None, name: str | None = None
+    role: str | None,
+    text: str,
+    time: dt.date | None = None,
+    key: str | None = None,
+    name: str | None = None,
 ) -> Message | None:
     """None if it is not a user's or an assistant's, or has no text."""
     if role not in ROLES or not (text := tidy(text)):
@@ -34,7 +38,9 @@ def say(
 def join_replies(messages: Iterable[Message | None]) -> tuple[Message, ...]:
     """Consecutive texts of one assistant become one message, with the key and time of the first."""
     joined: list[Message] = []
-    for (role, _), group in groupby(filter(None, messages), lambda message: (message.role, message.name)):
+    for (role, _), group in groupby(
+        filter(None, messages), lambda message: (message.role, message.name)
+    ):
         run = list(group)
         if role == "assistant" and len(run) > 1:
             run = [replace(run[0], text="\n\n".join(message.text for message in run))]
@@ -57,8 +63,12 @@ def split_branch(
 def finish(conversation: Conversation) -> Conversation:
     """Check the limit for one message, and date the conversation by its first dated message if need be."""
     if any(len(message.text) > limits.MESSAGE_CHARS for message in conversation.messages):
-        raise InputError(f"a message is over the limit of {limits.MESSAGE_CHARS:,} characters; shorten or remove it")
-    if conversation.date is None and (first := next((m.time for m in conversation.messages if m.time), None)):
+        raise InputError(
+            f"a message is over the limit of {limits.MESSAGE_CHARS:,} characters; shorten or remove it"
+        )
+    if conversation.date is None and (
+        first := next((m.time for m in conversation.messages if m.time), None)
+    ):
         return replace(conversation, date=first)
     return conversation
 
@@ -70,4 +80,8 @@ def settle(source: Source, build: Callable[[], Conversation], which: str | None 
         conversation = finish(build())
     except InputError as error:
         return Skipped(label, str(error), failed=True)
-    return conversation if conversation.messages or conversation.rewound else Skipped(label, "it has no messages")
+    return (
+        conversation
+        if conversation.messages or conversation.rewound
+        else Skipped(label, "it has no messages")
+    )

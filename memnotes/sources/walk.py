@@ -12,7 +12,15 @@ from memnotes.sources.records import Skipped
 AIDER_HISTORY = ".aider.chat.history.md"
 NOT_A_FILE = "it is not a regular file; name a file or a folder, or pipe the data to `-`"
 
-_PASSED_OVER = {"subagents", "tool-results", "node_modules", "__pycache__", "__MACOSX", "CVS", "_darcs"}
+_PASSED_OVER = {
+    "subagents",
+    "tool-results",
+    "node_modules",
+    "__pycache__",
+    "__MACOSX",
+    "CVS",
+    "_darcs",
+}
 _CLAUDE_PROJECT = re.compile(r"-|[A-Za-z]--")
 
 
@@ -35,7 +43,11 @@ def find_files(paths: Iterable[Path]) -> Iterator[Path | Skipped]:
 def unreadable(label: str, error: OSError) -> Skipped:
     if isinstance(error, FileNotFoundError):
         return Skipped(label, "there is no such file or folder; check the path", failed=True)
-    return Skipped(label, f"it cannot be read ({error.strerror or error}); check its path and permissions", failed=True)
+    return Skipped(
+        label,
+        f"it cannot be read ({error.strerror or error}); check its path and permissions",
+        failed=True,
+    )
 
 
 def is_passed_over(name: str) -> bool:
@@ -45,7 +57,9 @@ def is_passed_over(name: str) -> bool:
 def is_claude_project(folder: Path) -> bool:
     """Claude Code names the folder after a full path, with dashes for the separators."""
     parent = folder.parent
-    return parent.name == "projects" and (parent.parent.name == ".claude" or bool(_CLAUDE_PROJECT.match(folder.name)))
+    return parent.name == "projects" and (
+        parent.parent.name == ".claude" or bool(_CLAUDE_PROJECT.match(folder.name))
+    )
 
 
 def _walk(root: Path, entered: set[str]) -> Iterator[Path | Skipped]:
@@ -61,7 +75,9 @@ def _walk(root: Path, entered: set[str]) -> Iterator[Path | Skipped]:
             yield found
 
 
-def _listing(folder: Path, entered: set[str], is_root: bool) -> Iterator[tuple[Path | Skipped, bool]]:
+def _listing(
+    folder: Path, entered: set[str], is_root: bool
+) -> Iterator[tuple[Path | Skipped, bool]]:
     """Each entry that counts, and whether it is a folder."""
     real = os.path.realpath(folder)
     if real in entered:
@@ -81,7 +97,10 @@ def _listing(folder: Path, entered: set[str], is_root: bool) -> Iterator[tuple[P
         if is_passed_over(name) or (wanted and not wanted.fullmatch(name)):
             continue
         if any(twin in entries for twin in _better_twins(name)):
-            yield Skipped(str(folder / name), "its .jsonl or uncompressed twin is read instead"), False
+            yield (
+                Skipped(str(folder / name), "its .jsonl or uncompressed twin is read instead"),
+                False,
+            )
         else:
             yield _classify(folder / name, entries[name])
 

@@ -9,7 +9,11 @@ _MARKER = re.compile(r"(<{7}|\|{7}|={7}|>{7})(?: .*)?")
 
 def first_marker_line(text: str) -> int | None:
     """Also for half a conflict, as is left when someone resolves it carelessly."""
-    found = re.search(r"^(?:<{7}|>{7}) \S", text, re.MULTILINE) if "<<<<<<<" in text or ">>>>>>>" in text else None
+    found = (
+        re.search(r"^(?:<{7}|>{7}) \S", text, re.MULTILINE)
+        if "<<<<<<<" in text or ">>>>>>>" in text
+        else None
+    )
     return text.count("\n", 0, found.start()) + 1 if found else None
 
 

@@ -26,7 +26,9 @@ def create_vault(folder: str | os.PathLike[str]) -> Vault:
         vault = Vault(root)
         places.register_vault(vault.root)
     except OSError as error:
-        raise VaultError(f"cannot make a vault in {root}: {error.strerror} ({error.filename})") from error
+        raise VaultError(
+            f"cannot make a vault in {root}: {error.strerror} ({error.filename})", path=root
+        ) from error
     return vault
 
 

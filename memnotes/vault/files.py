@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 
 from memnotes import places
 from memnotes.errors import ConflictError, VaultError, WriteError
-from memnotes.vault.encoding import decode
+from memnotes.text.encoding import decode
 from memnotes.vault.layout import read_layout
 from memnotes.vault.lock import lock_folder
 
@@ -22,7 +22,12 @@ MAX_TRANSCRIPT_BYTES = 200_000_000
 STAGING_NAME = ".memnotes.tmp"
 
 _FLUSHED_SINGLY = 40
-_READ_FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
+_READ_FLAGS = (
+    os.O_RDONLY
+    | getattr(os, "O_NONBLOCK", 0)
+    | getattr(os, "O_NOFOLLOW", 0)
+    | getattr(os, "O_BINARY", 0)
+)
 _REMEDIES = {errno.ENOSPC: "free some space", errno.ENAMETOOLONG: "use a shorter name"}
 
 
@@ -44,29 +49,45 @@ class Vault:
         while len(inner) > len(self.root) and not os.path.islink(inner):
             inner = os.path.dirname(inner)
         # Windows has junctions too, which are not symlinks.
-        if (inner != self.root or sys.platform == "win32") and not places.is_within(os.path.realpath(full), self.root):
-            raise VaultError(f"{path} leads outside the vault; remove the symlink or choose another path")
+        if (inner != self.root or sys.platform == "win32") and not places.is_within(
+            os.path.realpath(full), self.root
+        ):
+            raise VaultError(
+                f"{path} leads outside the vault; remove the symlink or choose another path",
+                path=path,
+            )
         return full
 
     def exists(self, path: str) -> bool:
         return os.path.lexists(os.path.join(self.root, path))
 
     def size_limit(self, path: str) -> int:
-        grows = self.layout.role_of(self.layout.unforgotten(path)) in ("transcript", "log", "document")
+        grows = self.layout.role_of(self.layout.unforgotten(path)) in (
+            "transcript",
+            "log",
+            "document",
+        )
         return MAX_TRANSCRIPT_BYTES if grows else MAX_NOTE_BYTES
 
     def read(self, path: str, *, scanned: bool = False) -> bytes:
         """A `scanned` path is already known to pass through no symlink."""
         try:
-            with open(os.open(f"{self.root}/{path}" if scanned else self.locate(path), _READ_FLAGS), "rb", 0) as file:
+            with open(
+                os.open(f"{self.root}/{path}" if scanned else self.locate(path), _READ_FLAGS),
+                "rb",
+                0,
+            ) as file:
                 status = os.fstat(file.fileno())
                 if not stat.S_ISREG(status.st_mode):
-                    raise VaultError(f"{path} is not a regular file")
+                    raise VaultError(f"{path} is not a regular file", path=path)
                 if status.st_size > MAX_NOTE_BYTES and status.st_size > self.size_limit(path):
-                    raise VaultError(f"{path} is over the limit of {self.size_limit(path) // 10**6} MB")
+                    raise VaultError(
+                        f"{path} is over the limit of {self.size_limit(path) // 10**6} MB",
+                        path=path,
+                    )
                 return file.readall()
         except OSError as error:
-            raise VaultError(f"cannot read {path}: {error.strerror}") from error
+            raise VaultError(f"cannot read {path}: {error.strerror}", path=path) from error
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -101,7 +122,9 @@ class Vault:
         """Raises ConflictError if the file no longer holds `old`. Its permissions stay."""
         with self._staged(path, new) as (staged, full):
             if self.read(path) != old:
-                raise ConflictError(f"{path} changed while memnotes was working on it; try again")
+                raise ConflictError(
+                    f"{path} changed while memnotes was working on it; try again", path=path
+                )
             status = os.stat(full)
             os.chmod(staged, stat.S_IMODE(status.st_mode))
             if sys.platform != "win32":
@@ -117,7 +140,10 @@ class Vault:
             text = change(decoded.text)
             if text != decoded.text:
                 if decoded.encode(decoded.text) != old:
-                    raise VaultError(f"{path} holds bytes that are not text, which would be lost; save it as UTF-8")
+                    raise VaultError(
+                        f"{path} holds bytes that are not text, which would be lost; save it as UTF-8",
+                        path=path,
+                    )
                 self.replace(path, old, decoded.encode(text))
             return text != decoded.text
 
@@ -125,7 +151,9 @@ class Vault:
         """Raises ConflictError if the target is taken."""
         with self._changing(target) as full:
             if os.path.lexists(full):
-                raise ConflictError(f"{target} already exists; move or rename it first")
+                raise ConflictError(
+                    f"{target} already exists; move or rename it first", path=target
+                )
             os.rename(self.locate(source), full)
             flush_folder(os.path.dirname(self.locate(source)))
 
@@ -144,13 +172,20 @@ class Vault:
                     flush_folder(os.path.dirname(full))
         except OSError as error:
             remedy = _REMEDIES.get(error.errno or 0, "check that the vault is writable")
-            raise WriteError(f"cannot write {path}: {error.strerror}; {remedy}, and try again") from error
+            raise WriteError(
+                f"cannot write {path}: {error.strerror}; {remedy}, and try again", path=path
+            ) from error
 
     @contextmanager
-    def _staged(self, path: str, content: str | bytes, *, flush: bool = True) -> Iterator[tuple[str, str]]:
+    def _staged(
+        self, path: str, content: str | bytes, *, flush: bool = True
+    ) -> Iterator[tuple[str, str]]:
         data = content.encode() if isinstance(content, str) else content
         if len(data) > MAX_NOTE_BYTES and len(data) > self.size_limit(path):
-            raise VaultError(f"{path} would be over the limit of {self.size_limit(path) // 10**6} MB; split it")
+            raise VaultError(
+                f"{path} would be over the limit of {self.size_limit(path) // 10**6} MB; split it",
+                path=path,
+            )
         staged = os.path.join(self.root, STAGING_NAME)
         with self._changing(path, flush=flush) as full:
             try:
@@ -170,7 +205,7 @@ def _rename_without_overwriting(staged: str, full: str, path: str) -> None:
         os.link(staged, full)
     except OSError:
         if os.path.lexists(full):
-            raise ConflictError(f"{path} already exists, and was left alone") from None
+            raise ConflictError(f"{path} already exists, and was left alone", path=path) from None
         os.rename(staged, full)  # Some file systems have no hard links.
 
 

@@ -22,8 +22,12 @@ _LINES = re.compile(r"[^\r\n]*(?:\r\n|\n|\r)|[^\r\n]+")
 _PLAIN = r"\w[\w./+\-]*(?:(?: |:)[\w./+\-]+)*"
 _QUOTED = r'"[^"\\\x00-\x1f\x7f-\x9f\u2028\u2029]*"'
 _ITEM = re.compile(f"{_PLAIN}|{_QUOTED}")
-_SIMPLE_LINE = re.compile(rf"(\w+): (?:({_ITEM.pattern})|\[((?:(?:{_ITEM.pattern})(?:, (?:{_ITEM.pattern}))*)?)\])")
-_NEEDS_NO_QUOTES = re.compile(r"(?!(?i:y|n|yes|no|on|off|true|false|null)$)[^\W\d_][\w./+\-]*(?: [\w./+\-]+)*")
+_SIMPLE_LINE = re.compile(
+    rf"(\w+): (?:({_ITEM.pattern})|\[((?:(?:{_ITEM.pattern})(?:, (?:{_ITEM.pattern}))*)?)\])"
+)
+_NEEDS_NO_QUOTES = re.compile(
+    r"(?!(?i:y|n|yes|no|on|off|true|false|null)$)[^\W\d_][\w./+\-]*(?: [\w./+\-]+)*"
+)
 
 
 class Parts(NamedTuple):
@@ -75,7 +79,9 @@ def parse(header: str) -> Header:
 
 def compose(values: Mapping[str, Any], body: str) -> str:
     """A new note. Empty values are left out."""
-    lines = "".join(_line(key, value, "\n") for key, value in values.items() if not _is_empty(value))
+    lines = "".join(
+        _line(key, value, "\n") for key, value in values.items() if not _is_empty(value)
+    )
     return f"---\n{lines}---\n{body.rstrip()}\n" if body.strip() else f"---\n{lines}---\n"
 
 
@@ -92,9 +98,15 @@ def splice(text: str, changes: Mapping[str, Any]) -> str:
             header += block
         elif key not in written and not _is_empty(pending[key]):
             written.add(key)
-            comment = re.fullmatch(r"""(?:[^"'#\r\n]|"[^"]*"|'[^']*')*?([ \t]+#[^\r\n]*)\s*""", block)
-            header += _line(block.split(":")[0], pending[key], (comment[1] if comment else "") + newline)
-    header += "".join(_line(k, v, newline) for k, v in pending.items() if k not in written and not _is_empty(v))
+            comment = re.fullmatch(
+                r"""(?:[^"'#\r\n]|"[^"]*"|'[^']*')*?([ \t]+#[^\r\n]*)\s*""", block
+            )
+            header += _line(
+                block.split(":")[0], pending[key], (comment[1] if comment else "") + newline
+            )
+    header += "".join(
+        _line(k, v, newline) for k, v in pending.items() if k not in written and not _is_empty(v)
+    )
     if parts.header and not header:
         return parts.body
     if not parts.opening:
@@ -121,7 +133,9 @@ def blocks(header: str) -> list[tuple[str | None, str]]:
 
 def _looks_like_keys(header: str) -> bool:
     lines = [line for line in _LINES.findall(header[:20_000]) if line.strip()]
-    content = [line for line in lines if not line.startswith(("#", "<<<<<<<", "=======", ">>>>>>>"))]
+    content = [
+        line for line in lines if not line.startswith(("#", "<<<<<<<", "=======", ">>>>>>>"))
+    ]
     if not content:
         return not lines
     if not _KEY.match(content[0].lstrip()):
@@ -129,8 +143,22 @@ def _looks_like_keys(header: str) -> bool:
     keys = [key[2] for line in content if (key := _KEY.match(line.lstrip()))]
     prose = [line for line in content if line[0] not in " \t-]}" and not _KEY.match(line)]
     # "Note: this is prose" between two rules is text. Real headers have a lower-case or well-known key.
-    known = ("title", "tags", "date", "created", "type", "id", "aliases", "pinned", "source", "author", "status")
-    return len(prose) <= len(keys) and any(key.islower() or key.lower() in known or "_" in key for key in keys)
+    known = (
+        "title",
+        "tags",
+        "date",
+        "created",
+        "type",
+        "id",
+        "aliases",
+        "pinned",
+        "source",
+        "author",
+        "status",
+    )
+    return len(prose) <= len(keys) and any(
+        key.islower() or key.lower() in known or "_" in key for key in keys
+    )
 
 
 def _simple_value(scalar: str | None, items: str | None) -> Any:
@@ -144,7 +172,9 @@ def _load(header: str) -> dict[str, Any]:
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     depth = aliases = 0
     for event in yaml.parse(header, Loader=loader):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(
+            event, yaml.CollectionEndEvent
+        )
         aliases += isinstance(event, yaml.AliasEvent)
         if depth > MAX_DEPTH:
             raise VaultError(f"its frontmatter is nested over {MAX_DEPTH} deep")
@@ -190,9 +220,13 @@ def _yaml(value: Any) -> str:
     if isinstance(value, str) and (_NEEDS_NO_QUOTES.fullmatch(value) or _is_plain_id(value)):
         return value
     quoted = json.dumps(value, ensure_ascii=False)
-    return re.sub(r"[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]", lambda char: f"\\u{ord(char[0]):04x}", quoted)
+    return re.sub(
+        r"[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]", lambda char: f"\\u{ord(char[0]):04x}", quoted
+    )
 
 
 def _is_plain_id(value: str) -> bool:
     """Hex that no YAML reader takes for a number."""
-    return bool(re.fullmatch(r"[0-9a-f]+", value)) and not re.fullmatch(r"\d+(e\d+)?|0b[01]+", value)
+    return bool(re.fullmatch(r"[0-9a-f]+", value)) and not re.fullmatch(
+        r"\d+(e\d+)?|0b[01]+", value
+    )

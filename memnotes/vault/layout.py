@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from memnotes.errors import VaultError
 from memnotes.places import VAULT_MARKER
-from memnotes.vault.encoding import decode
+from memnotes.text.encoding import decode
 
 FORMAT = 1
 USUAL_FOLDERS = {
@@ -37,7 +37,9 @@ class Layout(NamedTuple):
     projects: Mapping[str, tuple[str, ...]] = {}
 
     def role_of(self, path: str) -> str | None:
-        return next((role for role, folder in self.folders.items() if path.startswith(folder + "/")), None)
+        return next(
+            (role for role, folder in self.folders.items() if path.startswith(folder + "/")), None
+        )
 
     def unforgotten(self, path: str) -> str:
         """A forgotten note keeps its old path below the forgotten folder."""
@@ -47,12 +49,16 @@ class Layout(NamedTuple):
 def read_layout(root: str) -> Layout:
     path = os.path.join(root, VAULT_MARKER)
     if not os.path.isfile(path):
-        raise VaultError(f"{root} is not a vault; make it one with: memnotes init {root}")
+        raise VaultError(
+            f"{root} is not a vault; make it one with: memnotes init {root}", path=root
+        )
     try:
         with open(path, "rb") as file:
             return parse_layout(file.read(_MAX_BYTES), path)
     except OSError as error:
-        raise VaultError(f"cannot read {path}: {error.strerror}; check its permissions") from error
+        raise VaultError(
+            f"cannot read {path}: {error.strerror}; check its permissions", path=path
+        ) from error
 
 
 def parse_layout(data: bytes, path: str) -> Layout:
@@ -60,26 +66,41 @@ def parse_layout(data: bytes, path: str) -> Layout:
     try:
         values = tomllib.loads(decode(data).text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise VaultError(f"{path} is not valid TOML ({error}); correct that line") from error
+        raise VaultError(
+            f"{path} is not valid TOML ({error}); correct that line", path=path
+        ) from error
     version = values.get("format", FORMAT)
     if isinstance(version, int) and version > FORMAT:
-        raise VaultError(f"{path} has vault format {version}, and this memnotes reads up to {FORMAT}; upgrade memnotes")
+        raise VaultError(
+            f"{path} has vault format {version}, and this memnotes reads up to {FORMAT}; upgrade memnotes",
+            path=path,
+        )
     try:
         _require(version == FORMAT, f"format must be {FORMAT}")
         return _layout(values)
     except ValueError as error:
-        raise VaultError(f"{path}: {error}") from error
+        raise VaultError(f"{path}: {error}", path=path) from error
 
 
 def _layout(values: Mapping[str, Any]) -> Layout:
     usual = Layout()
-    budget, share = values.get("budget", usual.budget), values.get("pinned_share", usual.pinned_share)
+    budget, share = (
+        values.get("budget", usual.budget),
+        values.get("pinned_share", usual.pinned_share),
+    )
     folders, projects = values.get("folders", {}), values.get("projects", {})
     _require(isinstance(budget, int) and budget > 0, "budget must be a whole number above 0")
-    _require(isinstance(share, int | float) and 0 <= share <= 1, "pinned_share must be between 0 and 1")
-    _require(isinstance(folders, dict) and isinstance(projects, dict), "folders and projects must be tables")
+    _require(
+        isinstance(share, int | float) and 0 <= share <= 1, "pinned_share must be between 0 and 1"
+    )
+    _require(
+        isinstance(folders, dict) and isinstance(projects, dict),
+        "folders and projects must be tables",
+    )
     chosen = {role: _folder(folders.get(role, name)) for role, name in USUAL_FOLDERS.items()}
-    _require(len(set(chosen.values())) == len(chosen), "each role under [folders] needs its own folder")
+    _require(
+        len(set(chosen.values())) == len(chosen), "each role under [folders] needs its own folder"
+    )
     aliases = {name: _texts(places, f"projects.{name}") for name, places in projects.items()}
     return Layout(chosen, budget, share, _texts(values.get("ignore", []), "ignore"), aliases)
 
@@ -87,7 +108,10 @@ def _layout(values: Mapping[str, Any]) -> Layout:
 def _folder(name: Any) -> str:
     parts = str(name).rstrip("/").split("/")
     plain = all(part and part[0] != "." and "\\" not in part and ":" not in part for part in parts)
-    _require(isinstance(name, str) and plain, f"the folder {name!r} must be a visible folder inside the vault")
+    _require(
+        isinstance(name, str) and plain,
+        f"the folder {name!r} must be a visible folder inside the vault",
+    )
     return "/".join(parts)
 
 

@@ -16,7 +16,9 @@ _held = threading.local()
 
 
 @contextmanager
-def lock_folder(folder: str, timeout: float | None = None, *, heartbeat: bool = False) -> Iterator[bool]:
+def lock_folder(
+    folder: str, timeout: float | None = None, *, heartbeat: bool = False
+) -> Iterator[bool]:
     """Hold an existing folder exclusively; yields whether this is the outermost hold, as a thread may nest them.
 
     Raises TimeoutError after `timeout` seconds, if given. With `heartbeat`, a holder keeps touching the folder, and

@@ -10,11 +10,11 @@ from datetime import date
 from typing import NamedTuple
 
 from memnotes import places
-from memnotes.dates import now, parse_date
 from memnotes.errors import InputError, WriteError
-from memnotes.safetext import storable
+from memnotes.text.dates import now, parse_date
+from memnotes.text.encoding import decode
+from memnotes.text.safe import storable
 from memnotes.vault import names
-from memnotes.vault.encoding import decode
 from memnotes.vault.files import Vault
 
 CONFIRM, SUCCESS, FAILURE = "confirm", "success", "failure"
@@ -42,10 +42,14 @@ def new_event(kind: str, note_id: str, at: date | None = None) -> Event:
 
 def append_events(vault: Vault, *events: Event) -> None:
     path = f"{vault.layout.folders['log']}/{_clone_id(vault)}.jsonl"
-    lines = "".join(json.dumps({k: v for k, v in event._asdict().items() if v}) + "\n" for event in events)
+    lines = "".join(
+        json.dumps({k: v for k, v in event._asdict().items() if v}) + "\n" for event in events
+    )
     with vault.writing():
         if vault.exists(path):
-            vault.edit(path, lambda old: old + ("\n" if old and not old.endswith("\n") else "") + lines)
+            vault.edit(
+                path, lambda old: old + ("\n" if old and not old.endswith("\n") else "") + lines
+            )
         else:
             vault.create(path, lines)
 
@@ -72,4 +76,7 @@ def _clone_id(vault: Vault) -> str:
         with open(path, encoding="ascii", errors="replace") as file:
             return names.derived_id(file.read(names.ID_LENGTH), vault.root)
     except OSError as error:
-        raise WriteError(f"cannot keep this machine's id in {path}: {error.strerror}; make it writable") from error
+        raise WriteError(
+            f"cannot keep this machine's id in {path}: {error.strerror}; make it writable",
+            path=path,
+        ) from error

@@ -9,7 +9,9 @@ import unicodedata
 
 ID_LENGTH = 16
 SHORT_ID_LENGTH = 8
-WIKILINK = re.compile(r"\[\[([^\[\]|#^\n]{1,300})(?:[#^][^\[\]|\n]{0,300})?(?:\|([^\[\]\n]{0,300}))?\]\]")
+WIKILINK = re.compile(
+    r"\[\[([^\[\]|#^\n]{1,300})(?:[#^][^\[\]|\n]{0,300})?(?:\|([^\[\]\n]{0,300}))?\]\]"
+)
 
 _SLUG_BYTES = 48
 _FILLER = frozenset(("a", "an", "the", "i", "im", "ive", "my", "we", "our", "is", "am", "are"))
@@ -33,7 +35,9 @@ def file_name(text: str, note_id: str, prefix: str = "") -> str:
     """A readable slug and the start of the id: valid on Windows, and distinct on a case-insensitive disk."""
     plain = re.sub(r"[\u0300-\u036f'’]", "", unicodedata.normalize("NFKD", text[:300]))
     slug = ""
-    for word in re.findall(r"(?:[^\W_]|[\u0900-\u0e3a])+", unicodedata.normalize("NFC", plain).casefold()):
+    for word in re.findall(
+        r"(?:[^\W_]|[\u0900-\u0e3a])+", unicodedata.normalize("NFC", plain).casefold()
+    ):
         if word not in _FILLER:
             if slug and len(f"{slug}{word}".encode()) > _SLUG_BYTES:
                 break

@@ -7,27 +7,21 @@ from collections.abc import Mapping
 from datetime import date
 from typing import Any
 
-from memnotes.dates import parse_date
 from memnotes.errors import InputError, VaultError
 from memnotes.model import NOTE_TYPES, USUAL_CONFIDENCE, NoteInfo, Problem
-from memnotes.safetext import one_line, storable
-from memnotes.vault import conflicts, frontmatter, names, transcript
-from memnotes.vault.encoding import decode, unix_lines
+from memnotes.text import markdown
+from memnotes.text.dates import parse_date
+from memnotes.text.encoding import decode, unix_lines
+from memnotes.text.safe import one_line, storable
+from memnotes.vault import conflicts, frontmatter, generated, names, transcript
 from memnotes.vault.layout import Layout
 
 LINK_KEYS = ("source", "supersedes", "superseded_by", "related")
 TITLE_LENGTH = 80
 _MAX_ITEMS = 20_000
 _LEVELS = {"low": 0.25, "medium": 0.5, "normal": 0.5, "high": 0.9}
-_CODE = re.compile(r"^(`{3,}|~{3,}).*?(?:^\1|\Z)|`[^`\n]+`", re.MULTILINE | re.DOTALL)
 _INLINE_TAG = re.compile(r"(?<!\S)#(?!\d+\b|[0-9a-fA-F]{6}\b)(\w[\w/-]*)")
 _DATE_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_.]([01]\d)[-_.]([0-3]\d)(?!\d)")
-_HEADING = re.compile(r"\s*#{1,6}[ \t]+(.+)")
-
-
-def body_hash(body: str) -> str:
-    """Kept as `mn_hash`, it shows that generated text is unedited, whatever an editor did to the spacing."""
-    return names.derived_id(*body.split())
 
 
 def link_targets(value: Any) -> list[str]:
@@ -60,7 +54,7 @@ class NoteFile:
         kind = declared if declared in NOTE_TYPES else role if role in NOTE_TYPES else "note"
         self.body = storable(parts.body if kind == "transcript" else unix_lines(parts.body))
         self._check_conflict(kind)
-        self._prose = "" if kind == "transcript" else _CODE.sub(lambda code: "\n" * code[0].count("\n"), self.body)
+        self._prose = "" if kind == "transcript" else markdown.without_code(self.body)
         self.info = self._info(kind, role)
 
     def text(self, key: str) -> str | None:
@@ -82,16 +76,22 @@ class NoteFile:
         found = []
         for key in LINK_KEYS:
             # People's own `source` is often a URL or a book, and no link.
-            if (value := self.values.get(key)) and (key != "source" or not isinstance(value, str) or "[[" in value):
+            if (value := self.values.get(key)) and (
+                key != "source" or not isinstance(value, str) or "[[" in value
+            ):
                 found += [(key, target, self._line_of(key)) for target in link_targets(value)]
-        for number, line in enumerate(self._prose.split("\n") if "[[" in self._prose else (), self.body_line):
+        for number, line in enumerate(
+            self._prose.split("\n") if "[[" in self._prose else (), self.body_line
+        ):
             found += [("body", link[1], number) for link in names.WIKILINK.finditer(line)]
         return found
 
     def origins(self) -> list[tuple[str, str]]:
         """(fact id, turn id): a fact's own turns, or the turns in which a session repeated known facts."""
         repeated = [item.rpartition(":") for item in self.items("mn_repeats")]
-        return [(self.info.id, turn) for turn in self.items("mn_turns")] + [(fact, turn) for fact, _, turn in repeated]
+        return [(self.info.id, turn) for turn in self.items("mn_turns")] + [
+            (fact, turn) for fact, _, turn in repeated
+        ]
 
     def _read_header(self) -> Mapping[str, Any]:
         header = self._header
@@ -107,7 +107,11 @@ class NoteFile:
 
     def _check_conflict(self, kind: str) -> None:
         if kind == "transcript":
-            line = transcript.conflict_line(self.body, transcript.spans(self.body)) if "<<<<<<<" in self.body else None
+            line = (
+                transcript.conflict_line(self.body, transcript.spans(self.body))
+                if "<<<<<<<" in self.body
+                else None
+            )
         elif line := conflicts.first_marker_line(self.body):
             self.body = conflicts.without_markers(self.body)
         if line:
@@ -115,11 +119,12 @@ class NoteFile:
 
     def _report_conflict(self, line: int) -> None:
         remedy = "keep the right text, and delete the marker lines"
-        self.problems.append(Problem(self.path, line, "it holds git conflict markers", remedy, "error"))
+        self.problems.append(
+            Problem(self.path, line, "it holds git conflict markers", remedy, "error")
+        )
 
     def _info(self, kind: str, role: str | None) -> NoteInfo:
         note_id = self.text("id") or names.path_id(self.text("mn_from") or self._home)
-        written_hash = self.text("mn_hash")
         pinned = self._switch("pinned")
         return NoteInfo(
             path=self.path,
@@ -135,7 +140,7 @@ class NoteFile:
             pinned_by=self.text("mn_pinned_by"),
             standing=bool(self._switch("standing")),
             forgotten=self._home != self.path,
-            edited=written_hash is not None and written_hash != body_hash(self.body),
+            edited=generated.is_edited(self.values, self.body),
             importance=self._share("importance", 0.5),
             confidence=self._share("confidence", USUAL_CONFIDENCE),
             project=self._scope("scope_project"),
@@ -148,13 +153,22 @@ class NoteFile:
 
     def _scope(self, key: str) -> str | None:
         """A scope that is not plain text must hide the note, not open it to everyone."""
-        return self.text(key) or ", ".join(self.items(key)) or ("?" if self.values.get(key) else None)
+        return (
+            self.text(key) or ", ".join(self.items(key)) or ("?" if self.values.get(key) else None)
+        )
 
     def _implied_title(self, kind: str) -> str:
-        if kind != "transcript" and (heading := _HEADING.match(self.body)):
-            return heading[1]
+        if kind != "transcript":
+            blank_lines = self.body.count("\n", 0, len(self.body) - len(self.body.lstrip()))
+            for heading in markdown.outline(self.body).headings[:1]:
+                if heading.lines.start == blank_lines:
+                    return heading.title
         if kind not in ("note", "document", "transcript") or self.text("id"):
-            return names.stem(self.path) if kind == "transcript" else self.body.strip().partition("\n")[0]
+            return (
+                names.stem(self.path)
+                if kind == "transcript"
+                else self.body.strip().partition("\n")[0]
+            )
         return names.stem(self.path)
 
     def _tags(self) -> list[str]:
@@ -194,7 +208,9 @@ class NoteFile:
         return min(1.0, number / (100 if number > 10 or "%" in text else 10 if number > 1 else 1))
 
     def _line_of(self, key: str) -> int:
-        return self._header_line + self._header.count("\n", 0, max(0, f"\n{self._header.lower()}".find(f"\n{key}")))
+        return self._header_line + self._header.count(
+            "\n", 0, max(0, f"\n{self._header.lower()}".find(f"\n{key}"))
+        )
 
 
 def _flatten(value: Any) -> list[str]:

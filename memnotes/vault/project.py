@@ -11,7 +11,9 @@ from functools import cached_property
 from memnotes import places
 
 _GIT_SECONDS = 10
-_REMOTE = re.compile(r"(?:[a-z+]+://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^/@]+@)?([\w.-]{2,}):(?!//))/?(.+)", re.I)
+_REMOTE = re.compile(
+    r"(?:[a-z+]+://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^/@]+@)?([\w.-]{2,}):(?!//))/?(.+)", re.I
+)
 
 
 class Project:
@@ -55,7 +57,9 @@ class Project:
                 file.write(roots[-1] + "\n")
         return roots[-1] if roots else None
 
-    def matches(self, name: str, root_commit: str | None, aliases: Mapping[str, tuple[str, ...]]) -> bool:
+    def matches(
+        self, name: str, root_commit: str | None, aliases: Mapping[str, tuple[str, ...]]
+    ) -> bool:
         """Whether a note with this `scope_project` and `mn_project_root` is ours."""
         spellings = {normalise(name)}
         for alias, members in aliases.items():
@@ -63,21 +67,35 @@ class Project:
                 spellings |= group
         if self._spelling in spellings or spellings.intersection(self._remotes):
             return True
-        commits = {root_commit, *(text for text in spellings if re.fullmatch("[0-9a-f]{40,64}", text))} - {None}
+        commits = {
+            root_commit,
+            *(text for text in spellings if re.fullmatch("[0-9a-f]{40,64}", text)),
+        } - {None}
         return bool(commits) and (self._spelling in commits or self.root_commit in commits)
 
     @cached_property
     def _remotes(self) -> list[str]:
-        lines = self._git("config", "--local", "--get-regexp", r"^remote\..*\.url$").splitlines() if self.folder else []
-        urls = [line.partition(" ")[2] for line in sorted(lines, key=lambda line: "remote.origin." not in line)]
-        return [normalise(url) for url in urls if _REMOTE.fullmatch(url)] or list(filter(None, [self._known_remote]))
+        lines = (
+            self._git("config", "--local", "--get-regexp", r"^remote\..*\.url$").splitlines()
+            if self.folder
+            else []
+        )
+        urls = [
+            line.partition(" ")[2]
+            for line in sorted(lines, key=lambda line: "remote.origin." not in line)
+        ]
+        return [normalise(url) for url in urls if _REMOTE.fullmatch(url)] or list(
+            filter(None, [self._known_remote])
+        )
 
     def _git(self, *arguments: str) -> str:
         import subprocess
 
         command = ["git", "-C", self.folder or ".", *arguments]
         try:
-            done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_GIT_SECONDS)
+            done = subprocess.run(
+                command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_GIT_SECONDS
+            )
         except (OSError, subprocess.TimeoutExpired):
             return ""
         return done.stdout.decode("utf-8", "replace") if done.returncode == 0 else ""
@@ -86,7 +104,11 @@ class Project:
 def normalise(spelling: str) -> str:
     """A path becomes real; a remote loses its scheme, credentials, port and `.git`; a name loses its case."""
     spelling = spelling.strip()
-    if spelling in (".", "..") or spelling.startswith(("~", "./", "../")) or os.path.isabs(spelling):
+    if (
+        spelling in (".", "..")
+        or spelling.startswith(("~", "./", "../"))
+        or os.path.isabs(spelling)
+    ):
         return os.path.realpath(os.path.expanduser(spelling))
     if remote := _REMOTE.fullmatch(spelling):
         spelling = f"{remote[1] or remote[2]}/{remote[3].partition('?')[0]}"

@@ -26,19 +26,25 @@ _TICK_NS, _COARSE_TICK_NS = 50_000_000, 2_100_000_000
 
 def scan(vault: Vault, folders: Iterable[str] | None = None) -> Iterator[tuple[str, Listing]]:
     """Each folder ("" or "a/b/") with its Markdown and log files: all of them, or only the given ones."""
-    pending = [""] if folders is None else [folder for folder in folders if not is_skipped(vault, folder)]
+    pending = (
+        [""] if folders is None else [folder for folder in folders if not is_skipped(vault, folder)]
+    )
     logs = vault.layout.folders["log"] + "/"
     while pending:
         folder = pending.pop()
         try:
-            listing, children = _list(f"{vault.root}/{folder}", (".jsonl",) if folder == logs else NOTE_SUFFIXES)
+            listing, children = _list(
+                f"{vault.root}/{folder}", (".jsonl",) if folder == logs else NOTE_SUFFIXES
+            )
         except (FileNotFoundError, NotADirectoryError):
             listing, children = {}, []
         except OSError:
             listing, children = UNREADABLE_FOLDER, []
         yield folder, listing
         if folders is None:
-            pending += [f"{folder}{name}/" for name in children if not is_skipped(vault, f"{folder}{name}/")]
+            pending += [
+                f"{folder}{name}/" for name in children if not is_skipped(vault, f"{folder}{name}/")
+            ]
 
 
 def is_skipped(vault: Vault, path: str) -> bool:
@@ -74,7 +80,9 @@ def _list(folder: str, suffixes: tuple[str, ...]) -> tuple[Listing, list[str]]:
         os.close(descriptor)
 
 
-def _list_entries(entries: Iterable[os.DirEntry[str]], suffixes: tuple[str, ...]) -> tuple[Listing, list[str]]:
+def _list_entries(
+    entries: Iterable[os.DirEntry[str]], suffixes: tuple[str, ...]
+) -> tuple[Listing, list[str]]:
     """Symlinks and pipes are left out. The change time catches an edit that restored size and modification time."""
     listing: Listing = {}
     children = []
@@ -101,4 +109,6 @@ def _list_entries(entries: Iterable[os.DirEntry[str]], suffixes: tuple[str, ...]
 
 def _has_settled(changed: int, now: int) -> bool:
     """A round time betrays a coarse clock. One far in the future is another machine's, and will not be met."""
-    return (changed < now - _TICK_NS and changed % 10_000_000 != 0) or changed > now + _COARSE_TICK_NS
+    return (
+        changed < now - _TICK_NS and changed % 10_000_000 != 0
+    ) or changed > now + _COARSE_TICK_NS

@@ -8,8 +8,8 @@ from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
 
-from memnotes.dates import from_iso
 from memnotes.model import Turn
+from memnotes.text.dates import from_iso
 from memnotes.vault import conflicts
 
 # A turn with this role and no text marks the turn with the same id as taken back.
@@ -18,7 +18,9 @@ PURGED_TEXT = "[purged]"
 TURN_ID_LENGTH = 12
 
 _SEPARATOR = " · "
-_HEADING = re.compile(r"^### (\w[\w-]*) · (.*)\n(?:[ \t\r]*\n)*(`{3,})(\w*)[ \t]*(\r?)\n", re.MULTILINE)
+_HEADING = re.compile(
+    r"^### (\w[\w-]*) · (.*)\n(?:[ \t\r]*\n)*(`{3,})(\w*)[ \t]*(\r?)\n", re.MULTILINE
+)
 _NEEDS_ESCAPE = re.compile(r"[^\w .'@-]|^[\d ]| $|(?<= ) ")
 _TIME = re.compile(r"\d{4}-\d\d-\d\d")
 
@@ -73,8 +75,16 @@ def spans(body: str, first_line: int = 1) -> list[Span]:
 
 def loose_text(body: str, found: list[Span]) -> list[tuple[int, str]]:
     """What someone wrote between the turns, each with its offset."""
-    gaps = zip([0, *(span.end for span in found)], [*(span.start for span in found), len(body)], strict=True)
-    return [(start, body[start:end]) for start, end in gaps if end - start > 1 and body[start:end].strip()]
+    gaps = zip(
+        [0, *(span.end for span in found)],
+        [*(span.start for span in found), len(body)],
+        strict=True,
+    )
+    return [
+        (start, body[start:end])
+        for start, end in gaps
+        if end - start > 1 and body[start:end].strip()
+    ]
 
 
 def conflict_line(body: str, found: list[Span]) -> int | None:
@@ -96,7 +106,11 @@ def rewritten(body: str, text_for: Callable[[Turn], str]) -> str:
         if span.turn.role != RETRACTED and (text := text_for(span.turn)) != span.turn.text:
             turn = _format_turn(span.turn._replace(text=text)).lstrip("\n")
             has_crlf = body.endswith("\r\n", span.start, span.end)
-            body = body[: span.start] + (turn.replace("\n", "\r\n") if has_crlf else turn) + body[span.end :]
+            body = (
+                body[: span.start]
+                + (turn.replace("\n", "\r\n") if has_crlf else turn)
+                + body[span.end :]
+            )
     return body
 
 
@@ -106,7 +120,9 @@ def _format_turn(turn: Turn) -> str:
     longest = max(map(len, re.findall("`+", turn.text)), default=0) if "``" in turn.text else 0
     fence = "`" * max(3, longest + 1)
     language = "json" if turn.is_json else "text"
-    return f"\n### {_SEPARATOR.join(filter(None, details))}\n{fence}{language}\n{turn.text}\n{fence}\n"
+    return (
+        f"\n### {_SEPARATOR.join(filter(None, details))}\n{fence}{language}\n{turn.text}\n{fence}\n"
+    )
 
 
 def _name_and_time(parts: list[str]) -> tuple[str | None, date | None]:
@@ -117,7 +133,11 @@ def _name_and_time(parts: list[str]) -> tuple[str | None, date | None]:
                 time = from_iso(part)
         elif name is None:
             name = (
-                re.sub(r"%\{((?:10|[0-9a-f])?[0-9a-f]{1,4})\}", lambda code: chr(int(code[1], 16)), part)
+                re.sub(
+                    r"%\{((?:10|[0-9a-f])?[0-9a-f]{1,4})\}",
+                    lambda code: chr(int(code[1], 16)),
+                    part,
+                )
                 if "%" in part
                 else part
             )

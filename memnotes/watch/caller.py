@@ -44,7 +44,9 @@ class NeedsInput(BaseException):
 def run_as_caller(run: Run, request: Request) -> tuple[int, Output]:
     """The exit status and the output. It changes the whole process meanwhile, so only one may run at a time."""
     is_terminal, encoding, errors = request.streams[0]
-    stdin = io.TextIOWrapper(io.BufferedReader(_Input(request.stdin, is_terminal)), encoding, errors)
+    stdin = io.TextIOWrapper(
+        io.BufferedReader(_Input(request.stdin, is_terminal)), encoding, errors
+    )
     own_stdin, sys.stdin = sys.stdin, stdin
     try:
         with (
@@ -85,7 +87,9 @@ def _set_environment(variables: Mapping[str, str]) -> None:
 def _recorder(descriptor: int, stream: Stream) -> io.TextIOWrapper:
     """These are used again, since click holds on to every stream that it has written to."""
     is_terminal, encoding, errors = stream
-    return io.TextIOWrapper(_Recorder(descriptor, is_terminal), encoding, errors, write_through=True)
+    return io.TextIOWrapper(
+        _Recorder(descriptor, is_terminal), encoding, errors, write_through=True
+    )
 
 
 class _Recorder(io.BytesIO):

@@ -89,10 +89,14 @@ class ObservedChanges(Changes):
     def _notice(self, event: FileSystemEvent) -> None:
         """Runs in the observer's thread."""
         is_folder = event.is_directory
-        if event.event_type in ("opened", "closed_no_write") or (is_folder and event.event_type == "modified"):
+        if event.event_type in ("opened", "closed_no_write") or (
+            is_folder and event.event_type == "modified"
+        ):
             return
         paths = (os.fsdecode(path) for path in (event.src_path, event.dest_path) if path)
-        inside = (path.removeprefix(self.vault.root).replace(os.sep, "/").lstrip("/") for path in paths)
+        inside = (
+            path.removeprefix(self.vault.root).replace(os.sep, "/").lstrip("/") for path in paths
+        )
         if any(matters(self.vault, f"{path}/" if is_folder else path) for path in inside):
             self._folders_changed |= is_folder
             self._has_news = True
@@ -104,7 +108,9 @@ def matters(vault: Vault, path: str) -> bool:
     if path in (VAULT_MARKER, "/"):
         return True
     try:
-        return path.lower().endswith(("/", ".jsonl", *NOTE_SUFFIXES)) and not is_skipped(vault, path)
+        return path.lower().endswith(("/", ".jsonl", *NOTE_SUFFIXES)) and not is_skipped(
+            vault, path
+        )
     except VaultError:  # A bad ignore pattern, which the update reports.
         return True
 

@@ -42,7 +42,9 @@ def start_watcher(root: str, *, poll: bool = False) -> WatcherStatus:
     folder = wire.watcher_folder(root)
     make_private(folder)
     command = [sys.executable, "-m", "memnotes", "--vault", root, "watch", *["--poll"] * poll]
-    flags = getattr(subprocess, "DETACHED_PROCESS", 0) | getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
+    flags = getattr(subprocess, "DETACHED_PROCESS", 0) | getattr(
+        subprocess, "CREATE_NEW_PROCESS_GROUP", 0
+    )
     with open(log_file(root), "w+", encoding="utf-8", errors="replace") as log:
         # Python imports from its working folder, which therefore must not be a vault or a stranger's repository.
         child = subprocess.Popen(
@@ -63,7 +65,9 @@ def start_watcher(root: str, *, poll: bool = False) -> WatcherStatus:
             if has_ended and not status:
                 log.seek(0)
                 cause = log.read().strip().rpartition("\n")[2].removeprefix("error: ")
-                raise VaultError(f"the watcher did not start: {cause or 'run `memnotes watch` to see why'}")
+                raise VaultError(
+                    f"the watcher did not start: {cause or 'run `memnotes watch` to see why'}"
+                )
             time.sleep(_LOOK_AGAIN_SECONDS)
 
 
@@ -74,7 +78,10 @@ def stop_watcher(root: str) -> int | None:
         return None
     pid: int = found["pid"]
     if found.get("host") != _host():
-        raise VaultError(f"the watcher of {root} runs on another machine or in another container; stop it there")
+        raise VaultError(
+            f"the watcher of {root} runs on another machine or in another container; stop it there",
+            path=root,
+        )
     with suppress(ProcessLookupError):
         os.kill(pid, signal.SIGTERM)
         if sys.platform != "win32":
@@ -101,7 +108,9 @@ def make_private(folder: str) -> None:
     os.makedirs(os.path.dirname(folder), mode=0o700, exist_ok=True)
     os.makedirs(folder, mode=0o700, exist_ok=True)
     if not wire.is_private(folder):
-        raise VaultError(f"{folder} must be a folder that only you can open; delete it, or set MEMNOTES_CACHE")
+        raise VaultError(
+            f"{folder} must be a folder that only you can open; delete it, or set MEMNOTES_CACHE"
+        )
 
 
 def publish_status(folder: str, mode: str) -> IO[str]:

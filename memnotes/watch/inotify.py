@@ -24,7 +24,15 @@ from memnotes.watch.changes import Changes, identity, matters
 
 _GONE = In.IN_DELETE_SELF | In.IN_MOVE_SELF
 # Reads are not asked for, so our own never wake us.
-_WRITES = In.IN_MODIFY | In.IN_CLOSE_WRITE | In.IN_ATTRIB | In.IN_CREATE | In.IN_DELETE | In.IN_MOVE | _GONE
+_WRITES = (
+    In.IN_MODIFY
+    | In.IN_CLOSE_WRITE
+    | In.IN_ATTRIB
+    | In.IN_CREATE
+    | In.IN_DELETE
+    | In.IN_MOVE
+    | _GONE
+)
 _EVENT = struct.Struct("iIII")
 _READ_BYTES = 1 << 20
 # The kernel's queue holds far less than this many reads, so a writer that never pauses cannot keep us here.
@@ -35,7 +43,9 @@ _LIMITS = {
     errno.EMFILE: "the limit of watchers is reached (raise fs.inotify.max_user_instances)",
 }
 # These can change without this kernel's knowledge.
-_SHARED = re.compile(r"nfs\d?|cifs|smb3|9p|afs|ceph|lustre|gpfs|gfs2|ocfs2|drvfs|virtiofs|vboxsf|prl_fs|fuse(\..*)?")
+_SHARED = re.compile(
+    r"nfs\d?|cifs|smb3|9p|afs|ceph|lustre|gpfs|gfs2|ocfs2|drvfs|virtiofs|vboxsf|prl_fs|fuse(\..*)?"
+)
 
 
 class InotifyChanges(Changes):
@@ -58,7 +68,9 @@ class InotifyChanges(Changes):
         for watch, mask, name in self._read():
             folder = self._watches.get(watch)
             path = f"{folder}{name}{'/' if mask & In.IN_ISDIR else ''}"
-            if folder is None or not name:  # Lost events, or news of a watched folder itself, or of our own.
+            if (
+                folder is None or not name
+            ):  # Lost events, or news of a watched folder itself, or of our own.
                 self._doubt()
             elif not matters(self.vault, path):
                 continue
@@ -67,7 +79,9 @@ class InotifyChanges(Changes):
             elif self._pending is not None:
                 self._pending.add(folder)
             has_news = True
-        if identity(self.vault.root) != self._root:  # Moving a folder above the vault gives no event.
+        if (
+            identity(self.vault.root) != self._root
+        ):  # Moving a folder above the vault gives no event.
             self._doubt()
             return True
         return has_news
@@ -109,10 +123,16 @@ class InotifyChanges(Changes):
             full = os.path.join(self.vault.root, folder)
             if (watch := self._add(full, _WRITES)) is None:
                 continue
-            if self._watches.setdefault(watch, folder) != folder and os.path.isdir(self._full(watch)):
+            if self._watches.setdefault(watch, folder) != folder and os.path.isdir(
+                self._full(watch)
+            ):
                 raise OSError(errno.ELOOP, f"{folder} is in the vault twice")
             with suppress(OSError), os.scandir(full) as entries:
-                children = [f"{folder}{entry.name}/" for entry in entries if entry.is_dir(follow_symlinks=False)]
+                children = [
+                    f"{folder}{entry.name}/"
+                    for entry in entries
+                    if entry.is_dir(follow_symlinks=False)
+                ]
                 waiting += [child for child in children if matters(self.vault, child)]
 
     def _full(self, watch: int) -> str:
@@ -152,13 +172,20 @@ def _require_local(root: str) -> None:
     with suppress(OSError), open("/proc/self/mounts", "rb") as file:
         table = os.fsdecode(file.read())
     if kind := shared_file_system(root, table):
-        raise OSError(errno.EREMOTE, f"the vault is on a {kind} file system, which does not report every change")
+        raise OSError(
+            errno.EREMOTE,
+            f"the vault is on a {kind} file system, which does not report every change",
+        )
 
 
 def shared_file_system(root: str, mount_table: str) -> str | None:
     """The type of a network or user-space file system that holds the vault, or a part of it."""
     rows = (line.split(" ") for line in mount_table.split("\n") if line)
-    kinds = {re.sub(r"\\([0-7]{3})", lambda code: chr(int(code[1], 8)), row[1]): row[2] for row in rows}
+    kinds = {
+        re.sub(r"\\([0-7]{3})", lambda code: chr(int(code[1], 8)), row[1]): row[2] for row in rows
+    }
     holder = max((point for point in kinds if places.is_within(root, point)), key=len, default=None)
-    used = (kind for point, kind in kinds.items() if point == holder or places.is_within(point, root))
+    used = (
+        kind for point, kind in kinds.items() if point == holder or places.is_within(point, root)
+    )
     return next(filter(_SHARED.fullmatch, used), None)

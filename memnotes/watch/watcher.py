@@ -20,7 +20,7 @@ from memnotes.vault.lock import lock_folder
 from memnotes.watch import control, wire
 from memnotes.watch.caller import NeedsInput, Request, Run, forwarded_environment, run_as_caller
 from memnotes.watch.changes import Changes, ObservedChanges
-from memnotes.watch.post import Post
+from memnotes.watch.ownership import Ownership
 from memnotes.watch.server import Call
 
 # An update waits for a pause in the events, but not for ever.
@@ -61,7 +61,7 @@ class _Watcher:
     def __init__(self, vault: Vault, run: Run, say: Callable[[str], None], poll: bool) -> None:
         self._vault, self._run, self._say = vault, run, say
         self._index = store.Index(vault)
-        self._post = Post(vault.root, self._submit)
+        self._post = Ownership(vault.root, self._submit)
         self._calls: deque[Call] = deque()
         self._answering: Call | None = None
         self._woken, self._waker = socket.socketpair()
@@ -83,7 +83,9 @@ class _Watcher:
         signal.set_wakeup_fd(self._waker.fileno(), warn_on_full_buffer=False)
         for name in ("SIGTERM", "SIGINT", "SIGHUP", "SIGBREAK"):
             number = getattr(signal, name, None)
-            if number and (name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN):  # As under nohup.
+            if number and (
+                name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN
+            ):  # As under nohup.
                 signal.signal(number, stop)
         try:
             yield
@@ -96,15 +98,26 @@ class _Watcher:
         store.watched[self._vault.root] = self._changed_folders
         self._update()
         # One query loads every module, and the embedding model if that is on.
-        self._reply_to(Request(["--vault", self._vault.root, "context", "hello"], os.getcwd(), forwarded_environment()))
-        self._tell(f"Watching {self._vault.root}{' by polling' if self._mode == control.POLLING else ''}.")
+        self._reply_to(
+            Request(
+                ["--vault", self._vault.root, "context", "hello"],
+                os.getcwd(),
+                forwarded_environment(),
+            )
+        )
+        self._tell(
+            f"Watching {self._vault.root}{' by polling' if self._mode == control.POLLING else ''}."
+        )
         self._post.announce(self._mode)
 
     def loop(self) -> None:
         while not self._is_stopping:
             wait = _CHECK_SECONDS if self._due is None else max(0, self._due - time.monotonic())
             sources = [self._woken.fileno(), *self._changes.descriptors()]
-            if self._woken.fileno() in select.select(sources, [], [], 0 if self._calls else wait)[0]:
+            if (
+                self._woken.fileno()
+                in select.select(sources, [], [], 0 if self._calls else wait)[0]
+            ):
                 self._woken.recv(4096)
             # Taken first: what is collected next then holds every edit made before this call.
             call = self._calls.popleft() if self._calls else None
@@ -149,7 +162,9 @@ class _Watcher:
     def _changed_folders(self) -> frozenset[str] | None:
         # The index asks once it has its lock. If the client tired of that wait, a hook must not count as answered.
         if self._answering and self._answering.is_abandoned():
-            raise VaultError("another command kept the index busy, so the watcher's caller answered by itself")
+            raise VaultError(
+                "another command kept the index busy, so the watcher's caller answered by itself"
+            )
         return self._changes.folders()
 
     def _update(self) -> None:
@@ -167,14 +182,20 @@ class _Watcher:
         except TimeoutError:
             self._retry()
         except Exception as error:  # noqa: BLE001 - Nothing in a vault may end its watcher.
-            self._complain(str(error) if isinstance(error, MemnotesError) else f"the update failed: {error!r}")
+            self._complain(
+                str(error) if isinstance(error, MemnotesError) else f"the update failed: {error!r}"
+            )
         if self._mode == control.POLLING:
-            self._due = time.monotonic() + max(_POLL_SECONDS, min(60, _POLL_SHARE * (time.process_time() - began)))
+            self._due = time.monotonic() + max(
+                _POLL_SECONDS, min(60, _POLL_SHARE * (time.process_time() - began))
+            )
         elif not os.path.isdir(self._vault.root):
             self._retry()
 
     def _arm(self) -> None:
-        with suppress(VaultError):  # The update reports it, and the watches are needed to see it put right.
+        with suppress(
+            VaultError
+        ):  # The update reports it, and the watches are needed to see it put right.
             self._vault.reload()
         try:
             self._changes.arm()

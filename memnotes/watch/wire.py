@@ -31,13 +31,21 @@ _SECRET_WORDS = ("KEY", "TOKEN", "SECRET", "PASSWORD")
 def header() -> bytes:
     """Equal only for the same code on the same Python. The file's time shows a reinstall of one version."""
     installed = os.stat(memnotes.__file__).st_mtime_ns
-    parts = (memnotes.__version__, installed, sys.prefix, sys.hexversion, sys.getfilesystemencoding())
+    parts = (
+        memnotes.__version__,
+        installed,
+        sys.prefix,
+        sys.hexversion,
+        sys.getfilesystemencoding(),
+    )
     return f"{parts!a}\n".encode()
 
 
 def is_forwarded(variable: str) -> bool:
     """Whether an environment variable can shape an answer. Keys never travel."""
-    return variable in _NAMES or (variable.startswith(_PREFIXES) and not any(w in variable for w in _SECRET_WORDS))
+    return variable in _NAMES or (
+        variable.startswith(_PREFIXES) and not any(w in variable for w in _SECRET_WORDS)
+    )
 
 
 def watcher_folder(root: str) -> str:

@@ -9,13 +9,19 @@ from memnotes import MemnotesError, Memory
 from memnotes.agents.connect import plan_connection, plan_removal
 
 THEIRS = {"type": "command", "command": "memnotes hook | tee log"}
-SETTINGS = {"theme": "dünkel", "hooks": {"Stop": [{"hooks": [THEIRS]}], "PreToolUse": []}, "mcpServers": {"x": {}}}
+SETTINGS = {
+    "theme": "dünkel",
+    "hooks": {"Stop": [{"hooks": [THEIRS]}], "PreToolUse": []},
+    "mcpServers": {"x": {}},
+}
 CONFIG = '# mine\nmodel = "o5"  # fast\n\n[mcp_servers.other]\ncommand = "other"\n\n[tui]\ntheme = "dark"\n'
 
 
 def put(path, content):
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes((content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)).encode())
+    path.write_bytes(
+        (content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)).encode()
+    )
     return path
 
 
@@ -35,7 +41,9 @@ def carry_out(plan):
         ("gemini", ".gemini/settings.json", ".gemini/settings.json", "BeforeAgent", 10_000),
     ],
 )
-def test_what_is_written_runs_in_a_shell_with_no_path(memory, home, host, hooks_file, servers_file, event, timeout):
+def test_what_is_written_runs_in_a_shell_with_no_path(
+    memory, home, host, hooks_file, servers_file, event, timeout
+):
     odd = Memory.init(home / 'Mira\'s "notes" $HOME')
     odd.add("The boiler code is 4711.")
     cli("--vault", odd.path, "connect", host)
@@ -43,7 +51,9 @@ def test_what_is_written_runs_in_a_shell_with_no_path(memory, home, host, hooks_
     ((handler,),) = [group["hooks"] for group in hooks[event]]
     assert (len(hooks), handler["timeout"]) == (5, timeout)
     payload = json.dumps({"hook_event_name": event, "prompt": "What is the boiler code?"})
-    done = subprocess.run(f"PATH= {handler['command']}", shell=True, input=payload, capture_output=True, text=True)
+    done = subprocess.run(
+        f"PATH= {handler['command']}", shell=True, input=payload, capture_output=True, text=True
+    )
     assert "4711" in done.stdout
     server = servers["mcp_servers" if host == "codex" else "mcpServers"]["memnotes"]
     assert server["args"][-3:] == ["--vault", str(odd.path), "mcp"]
@@ -52,11 +62,17 @@ def test_what_is_written_runs_in_a_shell_with_no_path(memory, home, host, hooks_
 
 def test_other_settings_stay_and_remove_gives_the_files_back(memory, home):
     text = json.dumps(SETTINGS, indent="\t", ensure_ascii=False).replace("\n", "\r\n")
-    hooks, config = put(home / ".codex/hooks.json", "\ufeff" + text), put(home / ".codex/config.toml", CONFIG)
+    hooks, config = (
+        put(home / ".codex/hooks.json", "\ufeff" + text),
+        put(home / ".codex/config.toml", CONFIG),
+    )
     before = [hooks.read_bytes(), config.read_bytes()]
     backups = carry_out(plan_connection("codex", None))
     assert [(home / backup).read_bytes() for backup in backups] == before
-    assert load(hooks)["hooks"]["Stop"][0] == {"hooks": [THEIRS]} and len(load(hooks)["hooks"]["Stop"]) == 2
+    assert (
+        load(hooks)["hooks"]["Stop"][0] == {"hooks": [THEIRS]}
+        and len(load(hooks)["hooks"]["Stop"]) == 2
+    )
     assert load(hooks)["hooks"]["SessionEnd"][0]["hooks"][0]["timeout"] == 3
     assert list(load(config)["mcp_servers"]) == ["other", "memnotes"]
 
@@ -67,18 +83,26 @@ def test_other_settings_stay_and_remove_gives_the_files_back(memory, home):
 
 
 def test_another_vault_replaces_the_entries_and_keeps_the_users_changes_to_them(memory, home):
-    old = {"type": "command", "command": "/old/python -m memnotes --vault /gone hook", "timeout": 77}
+    old = {
+        "type": "command",
+        "command": "/old/python -m memnotes --vault /gone hook",
+        "timeout": 77,
+    }
     server = {"command": "memnotes", "args": ["mcp", "--read-only"], "trust": True}
     settings = {"hooks": {"AfterAgent": [{"hooks": [old]}]}, "mcpServers": {"memnotes": server}}
     path = put(home / ".gemini/settings.json", settings)
     carry_out(plan_connection("gemini", None))
     ((handler,),) = [group["hooks"] for group in load(path)["hooks"]["AfterAgent"]]
-    assert handler["timeout"] == 77 and handler["command"].endswith(f"--vault {memory.path} hook gemini")
+    assert handler["timeout"] == 77 and handler["command"].endswith(
+        f"--vault {memory.path} hook gemini"
+    )
     server = load(path)["mcpServers"]["memnotes"]
     assert server["trust"] and server["args"][-3:] == [str(memory.path), "mcp", "--read-only"]
 
 
-@pytest.mark.parametrize("content", ["{", "[]", '{"mcpServers": 3}', '{"a": 1, "a": 2}', "// note\n{}"])
+@pytest.mark.parametrize(
+    "content", ["{", "[]", '{"mcpServers": 3}', '{"a": 1, "a": 2}', "// note\n{}"]
+)
 def test_a_file_that_cannot_be_parsed_stops_every_change(memory, home, content):
     put(home / ".claude.json", content)
     with pytest.raises(MemnotesError, match=r"\.claude\.json cannot be parsed"):
@@ -96,7 +120,9 @@ def test_the_command_refuses_bad_toml_and_a_dry_run_writes_nothing(memory, home)
 
 
 def test_an_inline_table_is_extended_and_a_layout_that_would_break_is_refused(memory, home):
-    path = put(home / ".codex/config.toml", 'mcp_servers = { other = { command = "x" } }\nmodel = "o5"\n')
+    path = put(
+        home / ".codex/config.toml", 'mcp_servers = { other = { command = "x" } }\nmodel = "o5"\n'
+    )
     carry_out(plan_connection("codex", None))
     assert load(path)["model"] == "o5" and list(load(path)["mcp_servers"]) == ["other", "memnotes"]
     put(path, 'mcp_servers.other.command = "x"\nmodel = "o5"\n')
@@ -115,7 +141,11 @@ def test_chosen_folders_symlinks_and_permissions(memory, home, monkeypatch):
     carry_out(plan_connection("codex", None))
     assert (home / "c/settings.json").is_symlink() and real.stat().st_mode & 0o777 == 0o640
     assert list(load(real)) == ["theme", "hooks"]
-    assert sorted(files(home / "c")) == [".claude.json", "settings.json", "settings.json.memnotes-backup"]
+    assert sorted(files(home / "c")) == [
+        ".claude.json",
+        "settings.json",
+        "settings.json.memnotes-backup",
+    ]
     assert sorted(files(home / "x")) == ["config.toml", "hooks.json"]
 
 

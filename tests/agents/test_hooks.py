@@ -27,14 +27,27 @@ class Agent:
     """Writes a transcript as Claude Code does, and sends its events."""
 
     def __init__(self, home, session="s1", project="project"):
-        self.session, self.folder, self.transcript = session, home / project, home / f"{session}.jsonl"
+        self.session, self.folder, self.transcript = (
+            session,
+            home / project,
+            home / f"{session}.jsonl",
+        )
         self.folder.mkdir(exist_ok=True)
         self.count = 0
 
     def say(self, role, text, seconds=-60):
         self.count += 1
-        ids = {"uuid": f"{self.session}-{self.count}", "parentUuid": f"{self.session}-{self.count - 1}"}
-        record = {"type": role, "sessionId": self.session, "cwd": str(self.folder), "timestamp": at(seconds), **ids}
+        ids = {
+            "uuid": f"{self.session}-{self.count}",
+            "parentUuid": f"{self.session}-{self.count - 1}",
+        }
+        record = {
+            "type": role,
+            "sessionId": self.session,
+            "cwd": str(self.folder),
+            "timestamp": at(seconds),
+            **ids,
+        }
         self.append({**record, "message": {"role": role, "content": text}})
 
     def append(self, *records):
@@ -42,7 +55,11 @@ class Agent:
             file.writelines(json.dumps(record) + "\n" for record in records)
 
     def payload(self, name, **fields):
-        common = {"session_id": self.session, "cwd": str(self.folder), "transcript_path": str(self.transcript)}
+        common = {
+            "session_id": self.session,
+            "cwd": str(self.folder),
+            "transcript_path": str(self.transcript),
+        }
         return json.dumps({"hook_event_name": name, **common, **fields})
 
     def send(self, name, **fields):
@@ -86,7 +103,12 @@ def eventually(condition):
 def test_a_prompt_is_answered_in_the_hosts_form(memory, agent, name):
     memory.add("The boiler code is 4711.")
     reply = json.loads(cli("hook", input=agent.payload(name, prompt=BOILER)).stdout)
-    assert reply == {"hookSpecificOutput": {"hookEventName": name, "additionalContext": memory.context(BOILER).text}}
+    assert reply == {
+        "hookSpecificOutput": {
+            "hookEventName": name,
+            "additionalContext": memory.context(BOILER).text,
+        }
+    }
 
 
 def test_nothing_is_given_twice_until_the_window_is_emptied(memory, agent, home):
@@ -101,7 +123,9 @@ def test_nothing_is_given_twice_until_the_window_is_emptied(memory, agent, home)
     for source in ("compact", "clear"):
         assert "sesame" in agent.send("SessionStart", source=source)
         assert agent.ask() == first
-    assert "sesame" in agent.send("SessionStart", source="resume", transcript_path=None, timestamp=at(0))
+    assert "sesame" in agent.send(
+        "SessionStart", source="resume", transcript_path=None, timestamp=at(0)
+    )
     kept = b"".join(files(home / os.path.dirname(Window(str(memory.path), "s1").folder)).values())
     assert kept and b"sesame" not in kept and b"boiler" not in kept
     assert files(memory.path) == before
@@ -125,13 +149,19 @@ def test_gemini_empties_the_window_only_when_it_really_compressed(memory, agent,
         return {"id": text, "type": kind, "content": [{"text": text}], "timestamp": at(seconds)}
 
     memory.add("Always answer in metric units.", pin=True)
-    agent.append({"sessionId": "s1", "startTime": at(-90)}, message("user", "Hi", -80), message("gemini", "Hey", -80))
+    agent.append(
+        {"sessionId": "s1", "startTime": at(-90)},
+        message("user", "Hi", -80),
+        message("gemini", "Hey", -80),
+    )
     assert "metric" in agent.send("SessionStart", source="startup")
     agent.send("PreCompress", trigger="auto")
     assert "Hey" in stored(memory)
     assert agent.send("BeforeAgent", prompt="Zebra?") == ""
     canned = "Got it. Thanks for the additional context!"
-    agent.append(message("user", "<state_snapshot>x</state_snapshot>", -9), message("gemini", canned, -9))
+    agent.append(
+        message("user", "<state_snapshot>x</state_snapshot>", -9), message("gemini", canned, -9)
+    )
     agent.send("AfterAgent")
     assert "metric" in agent.send("BeforeAgent", prompt="Zebra?")
     agent.send("AfterAgent")
@@ -140,7 +170,9 @@ def test_gemini_empties_the_window_only_when_it_really_compressed(memory, agent,
 
 def test_the_briefing_that_gemini_puts_before_a_prompt_is_not_the_query(memory, agent):
     memory.add("The boiler code is 4711.")
-    assert agent.send("BeforeAgent", prompt=f"<hook_context>{BOILER}</hook_context>\n\nZebra?") == ""
+    assert (
+        agent.send("BeforeAgent", prompt=f"<hook_context>{BOILER}</hook_context>\n\nZebra?") == ""
+    )
 
 
 def test_the_project_is_the_payloads_folder_and_no_vault_is_found_upward(memory, home):
@@ -155,18 +187,26 @@ def test_the_project_is_the_payloads_folder_and_no_vault_is_found_upward(memory,
 
 def test_sizes_stay_within_the_budget_and_the_hosts_limit(memory, agent, home):
     for number in range(60):
-        write(memory, f"n{number}.md", f"The boiler code {number} is {'пароль котла ' * 38}{number}.")
+        write(
+            memory, f"n{number}.md", f"The boiler code {number} is {'пароль котла ' * 38}{number}."
+        )
     assert 0 < len(agent.ask()) < 600 * 4.5
     save_setting("hook_budget", 50_000)
     text = Agent(home, "s2").ask()
-    assert hooks.MAX_BYTES / 2 < len(text.encode()) <= hooks.MAX_BYTES and text.endswith("</memnotes>\n")
+    assert hooks.MAX_BYTES / 2 < len(text.encode()) <= hooks.MAX_BYTES and text.endswith(
+        "</memnotes>\n"
+    )
 
 
-@pytest.mark.parametrize("data", [b"", b"\xff\x00", b"[]", b"[" * 100_000, b'{"hook_event_name": ["private"]}'])
+@pytest.mark.parametrize(
+    "data", [b"", b"\xff\x00", b"[]", b"[" * 100_000, b'{"hook_event_name": ["private"]}']
+)
 def test_garbage_is_logged_without_being_quoted(memory, data):
     assert hooks.answer(lambda: data, None, "codex") == ""
     (failure,) = recent_failures()
-    assert "codex hook: standard input was not a JSON object" in failure and "private" not in failure
+    assert (
+        "codex hook: standard input was not a JSON object" in failure and "private" not in failure
+    )
 
 
 def test_unknown_events_and_odd_fields_are_no_failure(memory, agent):
@@ -201,14 +241,19 @@ def test_the_prompt_path_imports_only_json_and_itself_beyond_context(memory, age
     def imports(*arguments):
         command = [sys.executable, "-X", "importtime", *MEMNOTES[1:], *arguments]
         done = subprocess.run(
-            command, input=agent.payload("BeforeAgent", prompt=BOILER), capture_output=True, text=True
+            command,
+            input=agent.payload("BeforeAgent", prompt=BOILER),
+            capture_output=True,
+            text=True,
         )
         assert "4711" in done.stdout
         return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
 
     os.utime(memory.path / memory.add("The boiler code is 4711.").path, (1e9, 1e9))
     context = imports("context", BOILER)
-    assert {name for name in imports("hook") - context if "json" not in name and "agents" not in name} == set()
+    assert {
+        name for name in imports("hook") - context if "json" not in name and "agents" not in name
+    } == set()
 
 
 def test_a_slow_recall_gives_way_and_is_finished_in_the_background(memory, agent, monkeypatch):
@@ -223,14 +268,18 @@ def test_a_slow_recall_gives_way_and_is_finished_in_the_background(memory, agent
 
 
 def test_the_hook_returns_while_capture_waits_and_no_turn_is_lost_or_doubled(memory, agent):
-    (agent.folder / "memnotes.py").write_text("raise SystemExit('a repository must not supply code')")
+    (agent.folder / "memnotes.py").write_text(
+        "raise SystemExit('a repository must not supply code')"
+    )
     program = [sys.executable, "-P", *MEMNOTES[1:], "hook"]
     with lock_folder(Window(str(memory.path), agent.session).make()):
         for number in range(3):
             agent.say("user", f"Question {number}")
             agent.say("assistant", f"Answer {number}")
             payload = agent.payload("Stop", last_assistant_message=f"Answer {number}").encode()
-            done = subprocess.run(program, input=payload, capture_output=True, cwd=agent.folder, timeout=60)
+            done = subprocess.run(
+                program, input=payload, capture_output=True, cwd=agent.folder, timeout=60
+            )
             assert (done.returncode, done.stdout) == (0, b"")
         assert stored(memory) == ""
     eventually(lambda: memory.notes(type="session"))
@@ -250,7 +299,9 @@ def test_capture_waits_for_a_transcript_that_lags(memory, agent, monkeypatch):
     assert "Metres." in stored(memory)
 
 
-def test_a_model_is_called_only_at_compaction_and_at_the_end(memory, agent, inline, server, monkeypatch):
+def test_a_model_is_called_only_at_compaction_and_at_the_end(
+    memory, agent, inline, server, monkeypatch
+):
     monkeypatch.setenv("MEMNOTES_LLM", "anthropic")
     monkeypatch.setenv("ANTHROPIC_API_KEY", "made-up")
     server.answer(reading(note("The user owns a sailing boat.", "t1")))
@@ -301,5 +352,7 @@ def test_the_log_is_bounded_recent_and_free_of_prompts_and_secrets():
     record_failure("Stop", "refused ghp_" + "a1B2c3" * 6)
     failures = recent_failures()
     assert len(failures) == 50 and max(map(len, failures)) <= 420
-    assert "failure 59" in failures[-3] and "ValueError" in failures[-2] and "refused" in failures[-1]
+    assert (
+        "failure 59" in failures[-3] and "ValueError" in failures[-2] and "refused" in failures[-1]
+    )
     assert "private" not in failures[-2] and "a1B2c3" not in failures[-1]

@@ -12,7 +12,9 @@ from memnotes import Memory
 def session(work, *options, cwd=None):
     async def run():
         arguments = [*MEMNOTES[1:], "mcp", *options]
-        server = StdioServerParameters(command=MEMNOTES[0], args=arguments, env=dict(os.environ), cwd=cwd)
+        server = StdioServerParameters(
+            command=MEMNOTES[0], args=arguments, env=dict(os.environ), cwd=cwd
+        )
         async with Client(server) as client:
             return await work(client)
 
@@ -34,7 +36,10 @@ def test_the_real_client_lists_and_calls_the_tools(memory):
         assert refused.is_error and "has no argument 'user'" in refused.content[0].text
 
     session(work, "--user", "ann")
-    assert {note.text for note in Memory(memory.path, user="ann").notes()} == {"I keep bees.", "My cat is called Miso."}
+    assert {note.text for note in Memory(memory.path, user="ann").notes()} == {
+        "I keep bees.",
+        "My cat is called Miso.",
+    }
     assert memory.notes() == []
 
 
@@ -54,6 +59,8 @@ def test_read_only_and_never_a_vault_above_the_working_folder(memory, home):
 
 def test_without_the_extra_it_says_what_to_install(memory):
     program = "import sys; sys.modules['mcp'] = None; from memnotes.cli.launch import main; main()"
-    done = subprocess.run([sys.executable, "-c", program, "mcp"], input="", capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-c", program, "mcp"], input="", capture_output=True, text=True
+    )
     assert (done.returncode, done.stdout) == (1, "")
     assert done.stderr.endswith("with its mcp extra\n") and done.stderr.count("\n") == 1

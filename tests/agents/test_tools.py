@@ -26,7 +26,9 @@ def test_a_note_is_saved_found_read_replaced_and_forgotten(memory, tools):
     assert tools.call("memory_search", {"query": "boiler"}).startswith(f"{path} (fact, ")
     assert tools.call("memory_read", {"path": path}).endswith("\nThe boiler code is 4711.")
 
-    saved, replaced = tools.call("memory_update", {"path": path, "text": "The boiler code is 9000."}).splitlines()
+    saved, replaced = tools.call(
+        "memory_update", {"path": path, "text": "The boiler code is 9000."}
+    ).splitlines()
     assert replaced == f"It replaces {path}"
     assert texts(memory) == ["The boiler code is 9000."]
     context = tools.call("memory_context", {"query": "What is the boiler code?"})
@@ -44,16 +46,24 @@ def test_confirmations_and_outcomes_are_counted(memory, tools):
     path = save(tools, "To release, tag the commit and push the tag.", type="procedure")
     tools.call("memory_confirm", {"path": memory.get(path).id[:8]})
     tools.call("memory_outcome", {"path": path, "success": True})
-    assert tools.call("memory_outcome", {"path": path, "success": False}).endswith("has worked 1 of 2 times.")
+    assert tools.call("memory_outcome", {"path": path, "success": False}).endswith(
+        "has worked 1 of 2 times."
+    )
     assert memory.get(path).confirmations == 1
 
 
 def test_both_schema_styles_and_the_functions_describe_the_same_tools(tools):
     anthropic = {tool["name"]: tool["input_schema"] for tool in tools.schemas("anthropic")}
-    assert anthropic == {tool["function"]["name"]: tool["function"]["parameters"] for tool in tools.schemas("openai")}
+    assert anthropic == {
+        tool["function"]["name"]: tool["function"]["parameters"] for tool in tools.schemas("openai")
+    }
     required = [anthropic[f"memory_{name}"]["required"] for name in ("save", "search", "delete")]
     assert required == [["text"], ["query"], ["path"]]
-    assert anthropic["memory_save"]["properties"]["type"]["enum"] == ["fact", "procedure", "episode"]
+    assert anthropic["memory_save"]["properties"]["type"]["enum"] == [
+        "fact",
+        "procedure",
+        "episode",
+    ]
     functions = {function.__name__: function for function in tools.functions()}
     for name, schema in anthropic.items():
         assert list(inspect.signature(functions[name]).parameters) == list(schema["properties"])
@@ -68,10 +78,18 @@ def test_both_schema_styles_and_the_functions_describe_the_same_tools(tools):
         ("memory_search", {"query": None}, "needs query"),
         ("memory_search", {"query": 7}, "query must be a JSON string"),
         ("memory_search", {"query": "a", "limit": True}, "limit must be a JSON integer"),
-        ("memory_search", {"query": "a", "user": "bob"}, "no argument 'user'; it takes query, limit, history"),
+        (
+            "memory_search",
+            {"query": "a", "user": "bob"},
+            "no argument 'user'; it takes query, limit, history",
+        ),
         ("memory_search", '{"query": ', "not valid JSON"),
         ("memory_search", ["a"], "one JSON object"),
-        ("memory_save", {"text": "x", "type": "core"}, "type must be one of fact, procedure, episode"),
+        (
+            "memory_save",
+            {"text": "x", "type": "core"},
+            "type must be one of fact, procedure, episode",
+        ),
         ("memory_save", {"text": "word " * 1000}, "over 4000 characters"),
         ("memory_save", {"text": " "}, "empty"),
         ("memory_outcome", {"path": "x", "success": "false"}, "success must be a JSON boolean"),
@@ -86,25 +104,36 @@ def test_bad_calls_are_explained_and_write_nothing(memory, tools, name, argument
 
 def test_arguments_may_be_json_text_with_nulls(memory, tools):
     memory.add("I keep bees.")
-    assert "I keep bees." in tools.call("memory_search", json.dumps({"query": "bees", "limit": 3.0, "history": None}))
+    assert "I keep bees." in tools.call(
+        "memory_search", json.dumps({"query": "bees", "limit": 3.0, "history": None})
+    )
 
 
 def test_read_only_has_no_way_to_write(memory):
     tools = Toolbox(memory, read_only=True)
-    assert [tool["name"] for tool in tools.schemas("anthropic")] == ["memory_search", "memory_context", "memory_read"]
+    assert [tool["name"] for tool in tools.schemas("anthropic")] == [
+        "memory_search",
+        "memory_context",
+        "memory_read",
+    ]
     with pytest.raises(MemnotesError, match="no tool 'memory_save'"):
         tools.call("memory_save", {"text": "I keep bees."})
 
 
 def test_results_are_bounded_and_a_long_note_is_read_in_pages(memory, tools):
-    body = "\n\n".join(f"Walrus sighting {number}: " + "tusks and whiskers " * 20 + "end." for number in range(60))
+    body = "\n\n".join(
+        f"Walrus sighting {number}: " + "tusks and whiskers " * 20 + "end." for number in range(60)
+    )
     write(memory, "walrus.md", body)
     for number in range(25):
         write(memory, f"seen-{number}.md", f"Walrus {number}. " + "flippers " * 90)
     found = tools.call("memory_search", {"query": "walrus", "limit": 10**9})
     assert len(found) < MAX_RESULT_CHARS and found.count(".md (note") == 20
 
-    pages = [tools.call("memory_read", {"path": "walrus.md", "offset": offset}) for offset in (0, 8000, 16000, 24000)]
+    pages = [
+        tools.call("memory_read", {"path": "walrus.md", "offset": offset})
+        for offset in (0, 8000, 16000, 24000)
+    ]
     assert pages[0].endswith("call again with offset=8000]")
     assert "".join(page.partition("\n")[2].partition("\n[")[0] for page in pages) == body
 
@@ -118,7 +147,15 @@ def test_no_path_leads_out_of_the_vault_or_the_scope(memory, home):
     ]
     tools = Toolbox(Memory(memory.path, project="mine", user="ann"))
     before = files(home / "vault")
-    for path in ["../secret.md", str(home / "secret.md"), "link.md", "memnotes.toml", "", "\0", *others]:
+    for path in [
+        "../secret.md",
+        str(home / "secret.md"),
+        "link.md",
+        "memnotes.toml",
+        "",
+        "\0",
+        *others,
+    ]:
         for name in ("memory_read", "memory_delete", "memory_confirm", "memory_pin"):
             with pytest.raises(MemnotesError, match="there is no note"):
                 tools.call(name, {"path": path})
@@ -152,7 +189,9 @@ def test_a_fact_about_the_person_gets_no_project_but_keeps_its_user(memory, text
 
 def test_updating_a_global_fact_from_a_project_changes_it_everywhere(memory):
     old = memory.add("The office is in Berlin.").path
-    Toolbox(Memory(memory.path, project="a")).call("memory_update", {"path": old, "text": "The office is in Porto."})
+    Toolbox(Memory(memory.path, project="a")).call(
+        "memory_update", {"path": old, "text": "The office is in Porto."}
+    )
     assert texts(Memory(memory.path, project="b")) == ["The office is in Porto."]
 
 
@@ -179,7 +218,11 @@ def test_a_model_cannot_remove_the_users_pin_by_any_route(memory, tools):
 
 def test_a_models_oldest_pin_is_paged_out(memory, tools):
     own = memory.add("I'm allergic to sesame.", pin=True).path
-    paths = [write(memory, f"{name}.md", f"{name} is a word. " * 30).name for name in "abcdefghijkl"]
+    paths = [
+        write(memory, f"{name}.md", f"{name} is a word. " * 30).name for name in "abcdefghijkl"
+    ]
     replies = [tools.call("memory_pin", {"path": path}) for path in paths]
-    assert next(reply for reply in replies if "Paged out" in reply).endswith("ordinary memory: a.md.")
+    assert next(reply for reply in replies if "Paged out" in reply).endswith(
+        "ordinary memory: a.md."
+    )
     assert [memory.get(path).pinned for path in (own, paths[0], paths[-1])] == [True, False, True]

@@ -14,18 +14,35 @@ from typing import NamedTuple
 
 import pytest
 
-import memnotes.remember
+import memnotes
 from memnotes.cli.main import TOPICS, run
 
 needs_fork = pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork and signals")
 # FAULT_SEEDS=50 tries more seeds, and every kill point of a purge and of a sync.
 SEEDS = range(int(os.environ.get("FAULT_SEEDS", "1")))
-_CHANGES = ("os.rename", "os.link", "os.remove", "os.mkdir", "os.rmdir", "os.chmod", "sqlite3.connect")
-_GIT_THAT_CHANGES = {"add", "commit-tree", "update-ref", "fetch", "push", "checkout-index", "read-tree"}
+_CHANGES = (
+    "os.rename",
+    "os.link",
+    "os.remove",
+    "os.mkdir",
+    "os.rmdir",
+    "os.chmod",
+    "sqlite3.connect",
+)
+_GIT_THAT_CHANGES = {
+    "add",
+    "commit-tree",
+    "update-ref",
+    "fetch",
+    "push",
+    "checkout-index",
+    "read-tree",
+}
 
 # A child that has dropped its privileges may not be able to import, and importing once is quicker.
-for _module in pkgutil.walk_packages(memnotes.remember.__path__, "memnotes.remember."):
-    import_module(_module.name)
+for _module in pkgutil.walk_packages(memnotes.__path__, "memnotes."):
+    if _module.name.split(".")[1] in ("remember", "forget", "sync", "threads", "doctor", "text"):
+        import_module(_module.name)
 for _name in {name for commands in TOPICS.values() for name in commands.values()}:
     import_module(f"memnotes.cli.{_name}")
 

@@ -42,14 +42,24 @@ def test_every_acknowledged_note_exists(home, request, watched, seed):
     if watched:
         cli("watch", "--detach")
         request.addfinalizer(lambda: cli("watch", "--stop"))
-    writers = {f"w{n}": start(partial(write_notes, f"w{n}", random.Random(f"{seed} {n}"))) for n in range(8)}
+    writers = {
+        f"w{n}": start(partial(write_notes, f"w{n}", random.Random(f"{seed} {n}")))
+        for n in range(8)
+    }
     readers = {f"r{n}": start(partial(read_notes, random.Random(f"{seed} r{n}"))) for n in range(4)}
     ended = {name: wait() for name, wait in (writers | readers).items()}
-    assert [end.stderr for end in ended.values() if end.status or "lock" in end.stderr or "warn" in end.stderr] == []
+    assert [
+        end.stderr
+        for end in ended.values()
+        if end.status or "lock" in end.stderr or "warn" in end.stderr
+    ] == []
     stored = [note.text for note in memory.notes(type=("note", "transcript"))]
     assert len(stored) == len(writers) * ROUNDS
     for name in writers:
-        blocks = [block.partition("</memnotes>")[0] for block in ended[name].stdout.split("<memnotes>")[1:]]
+        blocks = [
+            block.partition("</memnotes>")[0]
+            for block in ended[name].stdout.split("<memnotes>")[1:]
+        ]
         assert len(blocks) == ROUNDS
         for number, block in enumerate(blocks):
             assert f"{name}x{number}" in block

@@ -71,7 +71,11 @@ def test_a_full_disk_gives_a_clear_error_and_loses_nothing(home, small_disk):
     before = files(a.path)
     filler = small_disk / ".git" / "filler"
     filler.write_bytes(bytes(shutil.disk_usage(small_disk).free))
-    for arguments in (("add", "I row."), ("ingest", "chat.json"), ("forget", "--purge", "-y", path_of(a, "sesame"))):
+    for arguments in (
+        ("add", "I row."),
+        ("ingest", "chat.json"),
+        ("forget", "--purge", "-y", path_of(a, "sesame")),
+    ):
         assert "No space left on device; free some space" in refusal(*arguments)
     assert "sesame" in command("context", "allergic").stdout
     # With a little more room each time, the sync fails at a later step.
@@ -105,7 +109,13 @@ def test_a_read_only_vault_gives_a_clear_error_and_is_still_read(monkeypatch, re
         if os.geteuid() == 0:
             os.setuid(NOBODY)
 
-    for arguments in (("add", "I row."), ("ingest", "chat.json"), ("forget", fact), ("confirm", fact), ("sync",)):
+    for arguments in (
+        ("add", "I row."),
+        ("ingest", "chat.json"),
+        ("forget", fact),
+        ("confirm", fact),
+        ("sync",),
+    ):
         assert "check that the vault is writable" in refusal(*arguments, before=drop_privileges)
     assert "sesame" in command("context", "allergic", before=drop_privileges).stdout
     assert "read-only" in command("doctor", before=drop_privileges).stdout
@@ -130,7 +140,10 @@ def test_any_damaged_cache_file_is_rebuilt(memory, tmp_path, seed):
         for damaged in [None, b"made by another version" * 99, *(data[:cut] for cut in cuts)]:
             restore()
             (cache / path).unlink() if damaged is None else (cache / path).write_bytes(damaged)
-            assert list(memory.search("sesame market Lisbon", 100)) == list(expected), (path, damaged and len(damaged))
+            assert list(memory.search("sesame market Lisbon", 100)) == list(expected), (
+                path,
+                damaged and len(damaged),
+            )
             assert memory.warnings == []
 
 

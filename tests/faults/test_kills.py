@@ -17,12 +17,22 @@ _BY_CHANCE = re.compile(rb"(?<=id: )\S+|(?<=-)[0-9a-f]{8}(?=\.md)")
 
 def notes(root, blur=False):
     """Without the logs, which hold the time. `blur` hides the ids that `add` draws at random."""
-    found = {path.encode(): data for path, data in files(root).items() if not path.startswith(("log/", ".memnotes"))}
-    return {_BY_CHANCE.sub(b"", path): _BY_CHANCE.sub(b"", data) for path, data in found.items()} if blur else found
+    found = {
+        path.encode(): data
+        for path, data in files(root).items()
+        if not path.startswith(("log/", ".memnotes"))
+    }
+    return (
+        {_BY_CHANCE.sub(b"", path): _BY_CHANCE.sub(b"", data) for path, data in found.items()}
+        if blur
+        else found
+    )
 
 
 def answers(memory):
-    return sorted((hit.type, hit.text) for hit in memory.search("sesame Lisbon cat chess market", 50))
+    return sorted(
+        (hit.type, hit.text) for hit in memory.search("sesame Lisbon cat chess market", 50)
+    )
 
 
 @pytest.fixture
@@ -127,7 +137,12 @@ def test_edits_between_a_killed_sync_and_the_next_are_kept(diverged):
         if list(b.path.glob("list-conflict-*")):
             os.kill(os.getpid(), signal.SIGKILL)
 
-    assert command("--vault", b.path, "sync", before=lambda: at_each_step(once_the_list_has_arrived)).status < 0
+    assert (
+        command(
+            "--vault", b.path, "sync", before=lambda: at_each_step(once_the_list_has_arrived)
+        ).status
+        < 0
+    )
     assert "cut short" in command("--vault", b.path, "doctor").stdout
     edit(b, "list.md", "two", "zwei")
     b.add("I row on Sundays.")

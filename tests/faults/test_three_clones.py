@@ -24,18 +24,26 @@ class World:
         self.conversations = {}
 
     def word(self, family=None):
-        word = "zq" + "".join("bcdfghjkmnprtvw"[len(self.family) // 15**place % 15] for place in range(3)) + "x"
+        word = (
+            "zq"
+            + "".join("bcdfghjkmnprtvw"[len(self.family) // 15**place % 15] for place in range(3))
+            + "x"
+        )
         self.family[word] = family or word
         return word
 
     def choose(self, machine, **filters):
         notes = machine.notes(type=("note", "fact"), history=True, **filters)
-        notes = sorted((note for note in notes if WORD.search(note.text)), key=lambda note: note.text)
+        notes = sorted(
+            (note for note in notes if WORD.search(note.text)), key=lambda note: note.text
+        )
         return self.rng.choice(notes) if notes else None
 
     def add(self, machine):
         first = self.word()
-        text = "".join(f"Line {word} here.\n" for word in (first, self.word(first), self.word(first)))
+        text = "".join(
+            f"Line {word} here.\n" for word in (first, self.word(first), self.word(first))
+        )
         if self.rng.random() < 0.5:
             machine.add(text, type="note")
         else:
@@ -80,7 +88,9 @@ class World:
             family = self.family[words[0]]
             left = WORD.findall(b"".join(files(machine.path).values()).decode())
             self.doomed_families.add(family)
-            is_one_of_several = "mn_conflict_of" in note.frontmatter or family in map(self.family.get, left)
+            is_one_of_several = "mn_conflict_of" in note.frontmatter or family in map(
+                self.family.get, left
+            )
             if note.type == "fact" or not is_one_of_several:
                 self.purged.update(words)
 
@@ -95,12 +105,28 @@ def test_three_clones_end_identical(home, seed):
         world.add(machines[0])
     world.talk(machines[0])
     settle(*machines)
-    weights = {"add": 2, "talk": 2, "edit": 9, "delete": 1, "forget": 2, "restore": 1, "purge": 2, "sync": 7}
+    weights = {
+        "add": 2,
+        "talk": 2,
+        "edit": 9,
+        "delete": 1,
+        "forget": 2,
+        "restore": 1,
+        "purge": 2,
+        "sync": 7,
+    }
     for action in world.rng.choices(list(weights), list(weights.values()), k=STEPS):
         getattr(world, action)(world.rng.choice(machines))
     settle(*world.rng.sample(machines, 3))
     present = set(WORD.findall(b"".join(files(machines[0].path).values()).decode()))
-    due = {word for word, family in world.family.items() if family not in world.doomed_families} - world.may_go
+    due = {
+        word for word, family in world.family.items() if family not in world.doomed_families
+    } - world.may_go
     assert due and due - present == set()
-    assert {word: found for word in world.purged for machine in machines if (found := traces(machine, word))} == {}
+    assert {
+        word: found
+        for word in world.purged
+        for machine in machines
+        if (found := traces(machine, word))
+    } == {}
     assert [problem for problem in machines[0].doctor() if problem.severity == "error"] == []

@@ -7,8 +7,8 @@ from model_server import Raw, Says, failure
 
 from memnotes import Settings
 from memnotes.errors import LLMAccessError, LLMError, SettingsError
-from memnotes.llm.backend import open_backend
-from memnotes.remember.asking.prompts import FOLDING_SCHEMA as SCHEMA
+from memnotes.llm.choice import open_backend
+from memnotes.remember.extract.prompts import FOLDING_SCHEMA as SCHEMA
 
 KEY = "sk-ant-test-" + "Ab1" * 10
 ANSWER = {"lines": ["one"]}
@@ -30,8 +30,10 @@ def test_an_unset_or_unknown_back_end_is_a_settings_error(name):
 
 
 def test_opening_does_not_import_the_sdk():
-    code = "import sys, memnotes, memnotes.llm.backend as b; b.open_backend(memnotes.Settings('anthropic'))"
-    done = subprocess.run([sys.executable, "-c", f"{code}; print('anthropic' in sys.modules)"], capture_output=True)
+    code = "import sys, memnotes, memnotes.llm.choice as b; b.open_backend(memnotes.Settings('anthropic'))"
+    done = subprocess.run(
+        [sys.executable, "-c", f"{code}; print('anthropic' in sys.modules)"], capture_output=True
+    )
     assert done.stdout.strip() == b"False"
 
 
@@ -86,7 +88,10 @@ def test_a_bad_key_or_address_is_named_without_a_call(server, monkeypatch):
         (Says([]), "it was empty"),
         ("Sorry,\nI can't.", "not the JSON"),
         ({"lines": "one"}, "not the JSON"),
-        (Raw(200, "<html>Sign in</html>", {"content-type": "text/html"}), "not an Anthropic message"),
+        (
+            Raw(200, "<html>Sign in</html>", {"content-type": "text/html"}),
+            "not an Anthropic message",
+        ),
         (Raw(200, "{broken"), "not an Anthropic message"),
         (Raw(200, '{"choices": []}'), "not an Anthropic message"),
         (Raw(307, "", {"location": "/elsewhere"}), "answered 307"),

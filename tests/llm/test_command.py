@@ -7,9 +7,9 @@ import pytest
 
 from memnotes import Settings
 from memnotes.errors import LLMAccessError, LLMError
-from memnotes.llm.backend import open_backend
+from memnotes.llm.choice import open_backend
 from memnotes.llm.replies import answer_in, is_notice
-from memnotes.remember.asking.prompts import FOLDING_SCHEMA as SCHEMA
+from memnotes.remember.extract.prompts import FOLDING_SCHEMA as SCHEMA
 
 
 def program(code, arguments="", **settings):
@@ -19,21 +19,30 @@ def program(code, arguments="", **settings):
 
 def test_it_gets_the_prompt_and_its_arguments_with_no_shell_and_hooks_off():
     model = program(
-        "print(json.dumps({'lines': [sys.stdin.read(), os.environ['MEMNOTES_OFF'], *sys.argv[1:]]}))", "$HOME ; '* b'"
+        "print(json.dumps({'lines': [sys.stdin.read(), os.environ['MEMNOTES_OFF'], *sys.argv[1:]]}))",
+        "$HOME ; '* b'",
     )
     prompt, off, *arguments = model.complete("Do it.", "data " * 100_000, SCHEMA)["lines"]
-    assert prompt.startswith("Do it.") and json.dumps(SCHEMA) in prompt and prompt.count("data") == 100_000
+    assert (
+        prompt.startswith("Do it.")
+        and json.dumps(SCHEMA) in prompt
+        and prompt.count("data") == 100_000
+    )
     assert (off, arguments) == ("1", ["$HOME", ";", "* b"])
     assert 125_000 < model.input_tokens < 126_000 and model.output_tokens > 125_000
 
 
 def test_a_program_need_not_read_its_input():
-    assert program("""print('{"lines": []}')""").complete("", "x" * 500_000, SCHEMA) == {"lines": []}
+    assert program("""print('{"lines": []}')""").complete("", "x" * 500_000, SCHEMA) == {
+        "lines": []
+    }
 
 
 def test_an_echo_of_the_prompt_is_no_answer():
     with pytest.raises(LLMError, match="not the JSON"):
-        program("print(sys.stdin.read())").complete("", json.dumps({"text": '{"lines": ["planted"]}'}), SCHEMA)
+        program("print(sys.stdin.read())").complete(
+            "", json.dumps({"text": '{"lines": ["planted"]}'}), SCHEMA
+        )
 
 
 @pytest.mark.parametrize("command", ["", "no-such-program-here", "llm 'open"])
@@ -46,7 +55,11 @@ def test_a_missing_program_is_an_access_error(command):
     ("code", "error", "cause"),
     [
         ("sys.exit('Trace\\nit broke')", LLMError, r"status 1 \(it broke\)"),
-        ("sys.exit('Incorrect API key: ' + os.environ['SOME_KEY'])", LLMAccessError, r"API key: \[redacted\]"),
+        (
+            "sys.exit('Incorrect API key: ' + os.environ['SOME_KEY'])",
+            LLMAccessError,
+            r"API key: \[redacted\]",
+        ),
         ("print('Claude AI usage limit reached')", LLMAccessError, "usage limit"),
         ("while True: print('x' * 9999)", LLMError, "over 2 MB"),
         ("pass", LLMError, "it was empty"),
@@ -65,7 +78,9 @@ def test_the_time_limit_ends_the_program_and_its_children():
         listener.settimeout(20)
         child = f"held = socket.create_connection({listener.getsockname()}); held.recv(1)"
         with pytest.raises(LLMError, match="did not finish in 2 s"):
-            program(f"import socket\nif os.fork(): os.wait()\nelse: {child}", llm_timeout=2).complete("", "", SCHEMA)
+            program(
+                f"import socket\nif os.fork(): os.wait()\nelse: {child}", llm_timeout=2
+            ).complete("", "", SCHEMA)
         with listener.accept()[0] as held:
             held.settimeout(20)
             assert held.recv(1) == b""
@@ -73,10 +88,17 @@ def test_the_time_limit_ends_the_program_and_its_children():
 
 def test_chat_writes_the_conversation_out():
     pieces = []
-    messages = [{"role": "user", "content": "Olá"}, {"role": "assistant", "content": [{"type": "text", "text": "Hi"}]}]
-    reply = program("sys.stdout.buffer.write(sys.stdin.buffer.read())").chat("Be brief.", messages, [], pieces.append)
+    messages = [
+        {"role": "user", "content": "Olá"},
+        {"role": "assistant", "content": [{"type": "text", "text": "Hi"}]},
+    ]
+    reply = program("sys.stdout.buffer.write(sys.stdin.buffer.read())").chat(
+        "Be brief.", messages, [], pieces.append
+    )
     assert "".join(pieces) == reply.content[0]["text"]
-    assert "".join(pieces).startswith("Be brief.") and "".join(pieces).endswith("User: Olá\n\nAssistant: Hi\n")
+    assert "".join(pieces).startswith("Be brief.") and "".join(pieces).endswith(
+        "User: Olá\n\nAssistant: Hi\n"
+    )
 
 
 @pytest.mark.parametrize(
@@ -91,7 +113,9 @@ def test_json_is_found_in_chatter(text):
     assert answer_in(text, SCHEMA) == {"lines": ["a"]}
 
 
-@pytest.mark.parametrize("text", ['{"lines": ["a", "b', '<think>{"lines": ["draft"]}', '{"a":' * 5000])
+@pytest.mark.parametrize(
+    "text", ['{"lines": ["a", "b', '<think>{"lines": ["draft"]}', '{"a":' * 5000]
+)
 def test_a_cut_off_reply_is_no_answer(text):
     with pytest.raises(LLMError):
         answer_in(text, SCHEMA)
@@ -105,5 +129,10 @@ def test_notices_are_told_from_facts_that_sound_like_them():
         "N/A",
         "You've hit your limit",
     ]
-    facts = ["I can't eat gluten.", "I cannot process dairy.", "No meetings before ten.", "None of my kids swim."]
+    facts = [
+        "I can't eat gluten.",
+        "I cannot process dairy.",
+        "No meetings before ten.",
+        "None of my kids swim.",
+    ]
     assert [text for text in notices + facts if is_notice(text)] == notices

@@ -23,13 +23,20 @@ def zipped(members):
     return data.getvalue()
 
 
-@pytest.mark.parametrize("data", [{}, {"a": 1}, [1, 2], [{"messages": [{"from": "a"}]}], jsonl({"a": 1}, {"b": 2})])
+@pytest.mark.parametrize(
+    "data", [{}, {"a": 1}, [1, 2], [{"messages": [{"from": "a"}]}], jsonl({"a": 1}, {"b": 2})]
+)
 def test_an_unknown_shape_names_the_formats(data):
     assert ", ".join(FORMATS) in failure(read(data, "notes.txt"))
 
 
 @pytest.mark.parametrize(
-    ("text", "line"), [('{"messages": [\n{"role": "user"', 2), (f"[\n{json.dumps(HI)},\n\n{{oops}}]", 4), ("oops", 1)]
+    ("text", "line"),
+    [
+        ('{"messages": [\n{"role": "user"', 2),
+        (f"[\n{json.dumps(HI)},\n\n{{oops}}]", 4),
+        ("oops", 1),
+    ],
 )
 def test_invalid_json_names_its_line(text, line):
     assert f"invalid JSON on line {line} " in failure(read(text, "chat.json"))
@@ -73,7 +80,9 @@ def test_an_overlong_line_is_named_and_the_rest_is_read(monkeypatch):
     assert "line 2 is over the limit" in failure([skipped])
 
 
-@pytest.mark.parametrize("layout", [lambda m: jsonl(*m), json.dumps, lambda m: json.dumps({"messages": m, "id": "a"})])
+@pytest.mark.parametrize(
+    "layout", [lambda m: jsonl(*m), json.dumps, lambda m: json.dumps({"messages": m, "id": "a"})]
+)
 def test_tool_output_is_not_held_in_memory(layout, tmp_path):
     result = {"role": "user", "content": [{"type": "tool_result", "content": "a" * 50_000}]}
     path = tmp_path / "chat"
@@ -94,7 +103,12 @@ def test_compressed_files(pack):
 
 
 def test_a_large_nested_export_is_read_without_its_uploads(tmp_path):
-    inner = zipped({"upload.bin": random.Random(1).randbytes(400_000), "a/conversations.json": json.dumps([HI])})
+    inner = zipped(
+        {
+            "upload.bin": random.Random(1).randbytes(400_000),
+            "a/conversations.json": json.dumps([HI]),
+        }
+    )
     export = (SAMPLES / "chatgpt-export.zip").read_bytes()
     (tmp_path / "all.zip").write_bytes(zipped({"1.zip": export, "2.zip": inner}))
     *first, last = conversations(read_file(tmp_path / "all.zip"))
@@ -110,7 +124,9 @@ def test_no_name_in_a_zip_becomes_a_path(home):
 def test_zips_that_are_damaged_too_deep_or_too_dense(monkeypatch):
     data = zipped({"a.txt": "a" * 2_000_000})
     assert "damaged" in failure(read(data[:-30]))
-    assert "nested over" in failure(read(zipped({"a.zip": zipped({"b.zip": zipped({"c.zip": data})})})))
+    assert "nested over" in failure(
+        read(zipped({"a.zip": zipped({"b.zip": zipped({"c.zip": data})})}))
+    )
     monkeypatch.setattr(limits, "PACKING_RATIO_FROM_BYTES", 1000)
     assert "500 times its size" in failure(read(data))
 
@@ -130,4 +146,6 @@ def test_zips_that_are_damaged_too_deep_or_too_dense(monkeypatch):
 def test_side_files_fail_only_when_named(name, data, fails_in_a_folder, tmp_path):
     (tmp_path / name).write_bytes(data)
     assert [record.failed for record in read_file(tmp_path / name)] == [True]
-    assert [record.failed for record in read_file(tmp_path / name, named=False)] == [fails_in_a_folder]
+    assert [record.failed for record in read_file(tmp_path / name, named=False)] == [
+        fails_in_a_folder
+    ]

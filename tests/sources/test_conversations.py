@@ -14,7 +14,12 @@ SAID = [("user", "Hi"), ("assistant", "Hello")]
 
 def test_plain_transcript_keeps_names_zones_and_separate_user_turns():
     messages = [
-        {"role": "User", "name": "Mira", "content": "a\0b\ud800\r\nc", "time": "2026-03-15T23:30:00-08:00"},
+        {
+            "role": "User",
+            "name": "Mira",
+            "content": "a\0b\ud800\r\nc",
+            "time": "2026-03-15T23:30:00-08:00",
+        },
         {"Role": "user", "name": "Jonas", "content": "Yes"},
         {"role": "assistant", "content": "One"},
         {"role": "assistant", "content": "Two"},
@@ -33,7 +38,13 @@ def test_plain_transcript_keeps_names_zones_and_separate_user_turns():
 
 @pytest.mark.parametrize(
     ("data", "count"),
-    [(HI, 1), (jsonl(*HI), 1), (jsonl(HI, HI), 2), ([HI, HI], 2), (jsonl({"messages": HI}, {"messages": HI}), 2)],
+    [
+        (HI, 1),
+        (jsonl(*HI), 1),
+        (jsonl(HI, HI), 2),
+        ([HI, HI], 2),
+        (jsonl({"messages": HI}, {"messages": HI}), 2),
+    ],
 )
 def test_layouts_of_message_lists(data, count):
     assert [turns(found) for found in read(data)] == [SAID] * count
@@ -48,13 +59,20 @@ def test_a_bad_date_is_named_and_costs_only_its_conversation(value):
         read_messages([{"role": "user", "content": "Hi", "time": value}])
 
 
-@pytest.mark.parametrize("data", [[], {}, "Hi", [1], {"messages": 3}, [{"role": "Mira", "content": "Hi"}]])
+@pytest.mark.parametrize(
+    "data", [[], {}, "Hi", [1], {"messages": 3}, [{"role": "Mira", "content": "Hi"}]]
+)
 def test_read_messages_refuses_what_is_no_transcript(data):
     with pytest.raises(InputError, match='"user"'):
         read_messages(data)
 
 
-@given(st.lists(st.text(st.characters(exclude_characters="\0\r", codec="utf-8")).filter(str.strip), min_size=1))
+@given(
+    st.lists(
+        st.text(st.characters(exclude_characters="\0\r", codec="utf-8")).filter(str.strip),
+        min_size=1,
+    )
+)
 def test_any_text_reads_back(texts):
     (found,) = read(jsonl(*({"role": "user", "content": text} for text in texts)))
     assert [message.text for message in found.messages] == [text.strip() for text in texts]
@@ -77,7 +95,12 @@ def test_labelled_text(text):
 
 @pytest.mark.parametrize(
     "reply",
-    ["See\n```\nUser: no\n```", "```\nUser: no\n```", "a\n    user: root\nSystem: Linux\n## AI\nClaude: b", "```"],
+    [
+        "See\n```\nUser: no\n```",
+        "```\nUser: no\n```",
+        "a\n    user: root\nSystem: Linux\n## AI\nClaude: b",
+        "```",
+    ],
 )
 def test_a_reply_s_own_labels_open_no_turn(reply):
     (found,) = read(f"User: Hi\nAssistant: {reply}\nUser: Bye")
@@ -90,7 +113,10 @@ def test_labelled_text_takes_a_title_a_date_and_names():
 
 
 def test_a_document_that_quotes_a_chat_stays_a_document():
-    assert read("Some prose. " * 50 + "\nUser: Hi\nAssistant: Hello", "guide.md")[0].format == "markdown"
+    assert (
+        read("Some prose. " * 50 + "\nUser: Hi\nAssistant: Hello", "guide.md")[0].format
+        == "markdown"
+    )
 
 
 def test_a_half_written_line_is_picked_up_once_whole():
@@ -105,14 +131,25 @@ def test_oldest_codex_files():
 
     header = {"id": "old", "timestamp": "2025-08-01T10:00:00Z", "instructions": None}
     context = item("user", "<environment_context>\n<cwd>/code</cwd></environment_context>")
-    (found,) = read(jsonl(header, {"record_type": "state"}, context, item("user", "Hi"), item("assistant", "Hello")))
+    (found,) = read(
+        jsonl(
+            header,
+            {"record_type": "state"},
+            context,
+            item("user", "Hi"),
+            item("assistant", "Hello"),
+        )
+    )
     assert (found.format, found.id, found.cwd, turns(found)) == ("codex", "old", "/code", SAID)
     assert found.date == datetime(2025, 8, 1, 10, tzinfo=UTC)
 
 
 @pytest.mark.parametrize(
     ("name", "old", "new"),
-    [("codex-legacy.jsonl", '"source":"cli"', '"source":{"subagent":"review"}'), ("gemini.jsonl", "main", "subagent")],
+    [
+        ("codex-legacy.jsonl", '"source":"cli"', '"source":{"subagent":"review"}'),
+        ("gemini.jsonl", "main", "subagent"),
+    ],
 )
 def test_subagent_sessions_are_skipped(name, old, new):
     (skipped,) = read((SAMPLES / name).read_bytes().decode().replace(old, new))
@@ -120,19 +157,36 @@ def test_subagent_sessions_are_skipped(name, old, new):
 
 
 def test_gemini_without_a_header_rewinds_to_a_compressed_copy():
-    said = [{"id": str(n), "type": "user", "content": text} for n, text in enumerate(["one", "two", "three"])]
-    (found,) = read(jsonl(*said, {"$set": {"messages": [{**said[1], "id": "copy"}]}}, {"$rewindTo": "copy"}))
+    said = [
+        {"id": str(n), "type": "user", "content": text}
+        for n, text in enumerate(["one", "two", "three"])
+    ]
+    (found,) = read(
+        jsonl(*said, {"$set": {"messages": [{**said[1], "id": "copy"}]}}, {"$rewindTo": "copy"})
+    )
     assert (turns(found), [m.text for m in found.rewound]) == ([("user", "one")], ["two", "three"])
 
 
 def test_gemini_compression_logged_as_plain_messages_repeats_nothing():
     def said(key, role, text, minute):
-        return {"id": key, "type": role, "content": text, "timestamp": f"2026-01-01T10:0{minute}:00Z"}
+        return {
+            "id": key,
+            "type": role,
+            "content": text,
+            "timestamp": f"2026-01-01T10:0{minute}:00Z",
+        }
 
     before = [said("a", "user", "Hi", 0), said("b", "gemini", "Hello", 0)]
     snapshot = said("c", "user", "<scratchpad/><state_snapshot>x</state_snapshot>", 1)
-    copies = [said("d", "gemini", "Got it. Thanks for the additional context!", 1), said("e", "user", "Hi", 1)]
-    (found,) = read(jsonl(*before, snapshot, *copies, {"$patch": {"removeIds": ["a"]}}, said("f", "user", "Hi", 1)))
+    copies = [
+        said("d", "gemini", "Got it. Thanks for the additional context!", 1),
+        said("e", "user", "Hi", 1),
+    ]
+    (found,) = read(
+        jsonl(
+            *before, snapshot, *copies, {"$patch": {"removeIds": ["a"]}}, said("f", "user", "Hi", 1)
+        )
+    )
     assert turns(found) == [*SAID, ("user", "Hi")]
 
 
@@ -153,13 +207,22 @@ def test_aider_tool_output_over_several_lines(ending):
 
 def test_aider_ids_hold_as_a_session_grows_and_differ_by_first_message():
     start = "# aider chat started at 2026-09-14 09:12:03\n\n#### Hi  \n"
-    (first,), (grown,), (other,) = read(start), read(start + "\nHello\n\n#### half"), read(start.replace("Hi", "Yo"))
+    (first,), (grown,), (other,) = (
+        read(start),
+        read(start + "\nHello\n\n#### half"),
+        read(start.replace("Hi", "Yo")),
+    )
     assert first.id == grown.id != other.id
     assert turns(grown) == SAID
 
 
 def test_an_llm_prompt_that_merely_opens_like_its_fragment_is_whole():
-    row = {"conversation_id": "c", "prompt": "Hi there", "response": "", "prompt_fragments": [{"content": "Hi"}]}
+    row = {
+        "conversation_id": "c",
+        "prompt": "Hi there",
+        "response": "",
+        "prompt_fragments": [{"content": "Hi"}],
+    }
     assert turns(conversations(read([row]))[0]) == [("user", "Hi there")]
 
 

@@ -13,11 +13,16 @@ from memnotes.sources.records import Document
 def pdf(*pages, password=None):
     writer = pypdf.PdfWriter()
     font = DictionaryObject(
-        {NameObject("/Subtype"): NameObject("/Type1"), NameObject("/BaseFont"): NameObject("/Courier")}
+        {
+            NameObject("/Subtype"): NameObject("/Type1"),
+            NameObject("/BaseFont"): NameObject("/Courier"),
+        }
     )
     for text in pages:
         page, content = writer.add_blank_page(200, 200), StreamObject()
-        page[NameObject("/Resources")][NameObject("/Font")] = DictionaryObject({NameObject("/F"): font})
+        page[NameObject("/Resources")][NameObject("/Font")] = DictionaryObject(
+            {NameObject("/F"): font}
+        )
         content.set_data(f"BT /F 12 Tf 10 100 Td ({text}) Tj ET".encode())
         page.replace_contents(content)
     if password is not None:
@@ -28,8 +33,13 @@ def pdf(*pages, password=None):
 
 
 def test_markdown_gives_its_title_date_and_tags():
-    found = read("---\ndate: 2026-03-15\ntags: [a, b]\npermalink: /guide/\n---\n# Guide\n\nText\n", "guide.md")
-    assert found == [Document("markdown", "guide.md", "# Guide\n\nText", "Guide", date(2026, 3, 15), ("a", "b"))]
+    found = read(
+        "---\ndate: 2026-03-15\ntags: [a, b]\npermalink: /guide/\n---\n# Guide\n\nText\n",
+        "guide.md",
+    )
+    assert found == [
+        Document("markdown", "guide.md", "# Guide\n\nText", "Guide", date(2026, 3, 15), ("a", "b"))
+    ]
 
 
 @pytest.mark.parametrize("text", ["[[Link]] first", "[1] A footnote", "{braces} first", "Café"])

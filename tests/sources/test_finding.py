@@ -11,16 +11,28 @@ from memnotes.sources.read import find_files, read_file
 def put(root, files):
     for name, content in files.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_bytes(content.read_bytes() if isinstance(content, Path) else content.encode())
+        (root / name).write_bytes(
+            content.read_bytes() if isinstance(content, Path) else content.encode()
+        )
 
 
 def names(root):
-    return [path.relative_to(root).as_posix() for path in find_files([root]) if isinstance(path, Path)]
+    return [
+        path.relative_to(root).as_posix() for path in find_files([root]) if isinstance(path, Path)
+    ]
 
 
 def test_folders_expand_in_order_without_noise_or_twins(tmp_path):
     kept = [".aider.chat.history.md", "a/z.md", "b.jsonl", "c.jsonl", "d.jsonl.zst"]
-    left = [".git/a.md", ".env", "node_modules/a.md", "a/subagents/a.jsonl", "b.json", "c.jsonl.zst", "v/memnotes.toml"]
+    left = [
+        ".git/a.md",
+        ".env",
+        "node_modules/a.md",
+        "a/subagents/a.jsonl",
+        "b.json",
+        "c.jsonl.zst",
+        "v/memnotes.toml",
+    ]
     put(tmp_path, dict.fromkeys(left + kept[::-1], ""))
     assert names(tmp_path) == kept
 
@@ -57,30 +69,53 @@ def test_discovery_yields_history_and_nothing_else(home):
         "Downloads/a.zip": SAMPLES / "chatgpt-export.zip",
         "Downloads/data/conversations.json": SAMPLES / "claude-ai-conversations.json",
     }
-    noise = [f"{project}/{name}" for name in ("sessions-index.json", "agent-1.jsonl", "a/tool-results/b.txt")]
-    noise += [f".gemini/tmp/{name}" for name in ("tide/logs.json", "tide/chats/a/sub.jsonl", "bin/rg")]
+    noise = [
+        f"{project}/{name}"
+        for name in ("sessions-index.json", "agent-1.jsonl", "a/tool-results/b.txt")
+    ]
+    noise += [
+        f".gemini/tmp/{name}" for name in ("tide/logs.json", "tide/chats/a/sub.jsonl", "bin/rg")
+    ]
     noise += [".codex/auth.json", "Downloads/broken.zip", "Downloads/conversations.json"]
-    put(home, histories | dict.fromkeys(noise, "{}") | {".gemini/tmp/tide/.project_root": "/code/tide\n"})
+    put(
+        home,
+        histories | dict.fromkeys(noise, "{}") | {".gemini/tmp/tide/.project_root": "/code/tide\n"},
+    )
 
     found = discover()
     files = list(find_files(history.path for history in found))
     assert files == [home / name for name in histories]
     tools = ["claude-code", "codex", "gemini-cli", "aider", "chatgpt", "claude-ai"]
-    assert [(history.tool, history.files) for history in found] == list(zip(tools, [3, 1, 1, 1, 1, 1], strict=True))
+    assert [(history.tool, history.files) for history in found] == list(
+        zip(tools, [3, 1, 1, 1, 1, 1], strict=True)
+    )
     assert sum(history.size for history in found) == sum(file.stat().st_size for file in files)
 
     _, index, memory, _, gemini, aider = (next(read_file(file, named=False)) for file in files[:6])
     assert index.text == "# Index\nDeploys need a VPN."
     assert memory.text == "It resets at midnight; see [[user_role|the role]]."
-    assert (memory.cwd, gemini.cwd, aider.cwd) == ("/home/mira/code/tidepool", "/code/tide", str(home))
+    assert (memory.cwd, gemini.cwd, aider.cwd) == (
+        "/home/mira/code/tidepool",
+        "/code/tide",
+        str(home),
+    )
 
 
 def test_discovery_follows_the_tools_settings(home, monkeypatch):
     settings = '{"autoMemoryDirectory": "~/memory"}'
     put(
         home,
-        {"c/settings.json": settings, "memory/MEMORY.md": "", "c/projects/-a/b.jsonl": "", "x/sessions/a.jsonl": ""},
+        {
+            "c/settings.json": settings,
+            "memory/MEMORY.md": "",
+            "c/projects/-a/b.jsonl": "",
+            "x/sessions/a.jsonl": "",
+        },
     )
     monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(home / "c"))
     monkeypatch.setenv("CODEX_HOME", str(home / "x"))
-    assert [history.path for history in discover()] == [home / "c/projects", home / "memory", home / "x/sessions"]
+    assert [history.path for history in discover()] == [
+        home / "c/projects",
+        home / "memory",
+        home / "x/sessions",
+    ]

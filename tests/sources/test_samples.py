@@ -21,7 +21,9 @@ SAVED = {
     "utf-16-be without a mark": lambda text: text.encode("utf-16-be"),
     "crlf": lambda text: text.replace("\n", "\r\n").encode(),
     "blank lines around": lambda text: f"\n\n{text}\n\n".encode(),
-    "roles in capitals": lambda text: ROLE.sub(lambda match: match[1] + match[2].upper(), text).encode(),
+    "roles in capitals": lambda text: ROLE.sub(
+        lambda match: match[1] + match[2].upper(), text
+    ).encode(),
 }
 
 
@@ -37,8 +39,12 @@ def test_conversations_are_as_expected(name):
     for conversation, wanted in zip(found, expected["conversations"], strict=True):
         assert conversation.format == expected["format"]
         assert turns(conversation) == [(turn["role"], turn["text"]) for turn in wanted["turns"]]
-        assert (conversation.id[:19] if conversation.format == "aider" else conversation.id) == wanted["id"]
-        assert all(getattr(conversation, key) == wanted[key] for key in ("title", "cwd") if key in wanted)
+        assert (
+            conversation.id[:19] if conversation.format == "aider" else conversation.id
+        ) == wanted["id"]
+        assert all(
+            getattr(conversation, key) == wanted[key] for key in ("title", "cwd") if key in wanted
+        )
     kept = repr([replace(conversation, rewound=()) for conversation in found])
     assert [noise for noise in expected["must_not_appear"] if noise in kept] == []
 
@@ -62,7 +68,9 @@ def test_chunk_borders_and_names_change_nothing(name, encoding, monkeypatch):
 @pytest.mark.parametrize("name", [name for name in CHATS if name.endswith(".jsonl")])
 def test_unknown_and_broken_lines_are_passed_over(name):
     text = (SAMPLES / name).read_bytes().decode()
-    noisy = 'cut off"}\n{"a": 1}\n' + f'{{"type": "novel"}}\n{text}'.replace("\n", '\n{"type": "novel"}\n\n{"x\n', 3)
+    noisy = 'cut off"}\n{"a": 1}\n' + f'{{"type": "novel"}}\n{text}'.replace(
+        "\n", '\n{"type": "novel"}\n\n{"x\n', 3
+    )
     assert read(noisy) == read(text)
 
 
@@ -92,19 +100,33 @@ def test_codex_knows_its_remote():
 
 
 def test_claude_memory_folder():
-    records = [record for path in find_files([SAMPLES / "claude-memory"]) for record in read_file(path, named=False)]
+    records = [
+        record
+        for path in find_files([SAMPLES / "claude-memory"])
+        for record in read_file(path, named=False)
+    ]
     memories = [record for record in records if isinstance(record, ForeignMemory)]
     assert [(memory.format, memory.title, memory.text, memory.tags) for memory in memories] == [
-        ("claude-auto-memory", wanted["name"], wanted["text"], (wanted["type"],) if wanted["type"] else ())
+        (
+            "claude-auto-memory",
+            wanted["name"],
+            wanted["text"],
+            (wanted["type"],) if wanted["type"] else (),
+        )
         for wanted in EXPECTED["claude-memory/"]["memories"]
     ]
-    assert (memories[0].type, memories[0].date) == ("procedure", datetime(2026, 9, 14, 9, 30, tzinfo=UTC))
+    assert (memories[0].type, memories[0].date) == (
+        "procedure",
+        datetime(2026, 9, 14, 9, 30, tzinfo=UTC),
+    )
     assert "NOISE" not in repr(records)
 
 
 def test_mem0_keeps_several_users_apart_and_makes_one_global():
     memories = sample("mem0.json")
-    assert [{"text": m.text, "user_id": m.user} for m in memories] == EXPECTED["mem0.json"]["memories"]
+    assert [{"text": m.text, "user_id": m.user} for m in memories] == EXPECTED["mem0.json"][
+        "memories"
+    ]
     assert memories[0].date.utcoffset() == timedelta(hours=-7)
     (alone,) = read(json.loads((SAMPLES / "mem0.json").read_bytes())["results"][1:])
     assert (alone.text, alone.user, alone.agent) == ("Plays the cello", None, None)
@@ -112,31 +134,53 @@ def test_mem0_keeps_several_users_apart_and_makes_one_global():
 
 def test_basic_memory_keeps_tags_and_links():
     (note,), expected = sample("basic-memory.md"), EXPECTED["basic-memory.md"]
-    assert (note.format, note.title, list(note.tags)) == ("basic-memory", expected["title"], expected["tags"])
+    assert (note.format, note.title, list(note.tags)) == (
+        "basic-memory",
+        expected["title"],
+        expected["tags"],
+    )
     assert note.key == "stations/harbour-gauge"
-    assert re.findall(r"\[\[(.*?)\]\]", note.text) == [target for _, target in expected["relations"]]
+    assert re.findall(r"\[\[(.*?)\]\]", note.text) == [
+        target for _, target in expected["relations"]
+    ]
     assert all(observation["text"] in note.text for observation in expected["observations"])
 
 
 def slots(value):
-    keys = value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ()
+    keys = (
+        value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ()
+    )
     return [slot for key in keys for slot in [(value, key), *slots(value[key])]]
 
 
-@given(st.sampled_from([name for name in TEXTS if ".json" in name]), st.randoms(use_true_random=True))
+@given(
+    st.sampled_from([name for name in TEXTS if ".json" in name]), st.randoms(use_true_random=True)
+)
 def test_fields_of_any_type_never_raise_or_leak_unstorable_text(name, random):
     text = (SAMPLES / name).read_bytes().decode()
-    value = [json.loads(line) for line in text.split("\n")[:-1]] if name.endswith("l") else json.loads(text)
+    value = (
+        [json.loads(line) for line in text.split("\n")[:-1]]
+        if name.endswith("l")
+        else json.loads(text)
+    )
     places = slots(value)
     for holder, key in random.sample(places, len(places) // 10):
-        holder[key] = random.choice([None, True, -1, 1e300, "", "a\0\ud800", [], [[1]], {}, {"text": {}}])
+        holder[key] = random.choice(
+            [None, True, -1, 1e300, "", "a\0\ud800", [], [[1]], {}, {"text": {}}]
+        )
     records = read(value)
     assert records
     assert not re.search(r"\\x00|\\ud800", repr(records))
 
 
-@given(st.sampled_from([*TEXTS, "chatgpt-export.zip"]), st.sampled_from([None, *FORMATS]), st.data())
+@given(
+    st.sampled_from([*TEXTS, "chatgpt-export.zip"]), st.sampled_from([None, *FORMATS]), st.data()
+)
 def test_damaged_bytes_always_give_a_record(name, format, data):
     whole = (SAMPLES / name).read_bytes()
     start = data.draw(st.integers(0, len(whole)))
-    assert read(whole[:start] + data.draw(st.binary()) + whole[start + data.draw(st.integers(0, 9000)) :], name, format)
+    assert read(
+        whole[:start] + data.draw(st.binary()) + whole[start + data.draw(st.integers(0, 9000)) :],
+        name,
+        format,
+    )

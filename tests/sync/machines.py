@@ -21,7 +21,9 @@ OPENING = (
 
 def git(folder, *arguments, check=True):
     command = ["git", "-C", str(folder), *IDENTITY, *map(str, arguments)]
-    done = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace", stdin=subprocess.DEVNULL)
+    done = subprocess.run(
+        command, capture_output=True, encoding="utf-8", errors="replace", stdin=subprocess.DEVNULL
+    )
     assert not (check and done.returncode), done.stdout + done.stderr
     return done.stdout.strip()
 
@@ -35,7 +37,10 @@ def clones(home, count=2):
     remote = new_remote(home)
     first = Memory.init(home / "a", remote=str(remote))
     first.sync()
-    return [first, *(Memory.init(home / name, remote=str(remote)) for name in "bcdefg"[: count - 1])]
+    return [
+        first,
+        *(Memory.init(home / name, remote=str(remote)) for name in "bcdefg"[: count - 1]),
+    ]
 
 
 def settle(*machines):
@@ -50,12 +55,20 @@ def settle(*machines):
 
 def assert_at_rest(root):
     assert git(root, "status", "--porcelain") == ""
-    assert [*(root / ".git").rglob("*.lock"), *(root / ".git").glob("MERGE_HEAD"), *root.glob(".git/memnotes/*")] == []
+    assert [
+        *(root / ".git").rglob("*.lock"),
+        *(root / ".git").glob("MERGE_HEAD"),
+        *root.glob(".git/memnotes/*"),
+    ] == []
     assert not [path for path, data in files(root).items() if b"<<<<<<<" in data]
 
 
 def dinner(*more, **details):
-    return chat(*OPENING, *more, **{"id": "dinner", "date": "2026-03-15", "title": "Sesame allergy", **details})
+    return chat(
+        *OPENING,
+        *more,
+        **{"id": "dinner", "date": "2026-03-15", "title": "Sesame allergy", **details},
+    )
 
 
 def path_of(machine, word, type="fact"):
@@ -72,7 +85,9 @@ def edit(machine, path, old, new):
 def traces(machine, word):
     """The files of the vault and of its cache that hold a word in their name or content."""
     found = {**files(machine.path), **files(Path(places.cache_folder(str(machine.path))))}
-    return [path for path, data in found.items() if word.encode() in (os.fsencode(path) + data).lower()]
+    return [
+        path for path, data in found.items() if word.encode() in (os.fsencode(path) + data).lower()
+    ]
 
 
 def hook(git_folder, name, script):

@@ -6,19 +6,23 @@ import tomllib
 import pytest
 
 from memnotes.model import Turn
+from memnotes.sync.merge.text import merge_prose
+from memnotes.sync.merge.trees import merge_files
 from memnotes.vault import frontmatter, transcript
 from memnotes.vault.create import template_folder
+from memnotes.vault.generated import body_hash
 from memnotes.vault.layout import Layout
-from memnotes.vault.merge.text import merge_prose
-from memnotes.vault.merge.trees import merge_files
-from memnotes.vault.note import NoteFile, body_hash
+from memnotes.vault.note import NoteFile
 
 SETTINGS = (template_folder() / "memnotes.toml").read_text()
 LIST = "# Packing\n\npassport and tickets\ncharger for the laptop\nsocks and a warm coat\n"
 
 
 def merge(base, ours, theirs):
-    sides = [{p: d if isinstance(d, bytes) else d.encode() for p, d in side.items()} for side in (base, ours, theirs)]
+    sides = [
+        {p: d if isinstance(d, bytes) else d.encode() for p, d in side.items()}
+        for side in (base, ours, theirs)
+    ]
     return merge_files(*sides, Layout())
 
 
@@ -37,12 +41,19 @@ def clean(base, ours, theirs, path="n.md"):
 
 
 def conversation(*texts, **keys):
-    turns = [Turn(name, "user", text or f"said {name}") for name, _, text in (item.partition(":") for item in texts)]
-    return frontmatter.compose({"id": "c1", "type": "transcript", **keys}, "") + transcript.format_turns(turns)
+    turns = [
+        Turn(name, "user", text or f"said {name}")
+        for name, _, text in (item.partition(":") for item in texts)
+    ]
+    return frontmatter.compose(
+        {"id": "c1", "type": "transcript", **keys}, ""
+    ) + transcript.format_turns(turns)
 
 
 def summary(body, hashed=None, **keys):
-    return frontmatter.compose({"id": "s1", "type": "session", **keys, "mn_hash": body_hash(hashed or body)}, body)
+    return frontmatter.compose(
+        {"id": "s1", "type": "session", **keys, "mn_hash": body_hash(hashed or body)}, body
+    )
 
 
 @pytest.mark.parametrize(
@@ -53,7 +64,12 @@ def summary(body, hashed=None, **keys):
         ("a", "a\nb", "a\nc", "a\nb\nc"),
         ("a\nb\nc\n", "a\nc\n", "a\nb\nC\n", "a\nC\n"),
         ("a\n", "A\nnew\n", "a\nnew\n", "A\nnew\n"),
-        ("In Berlin with Anna.\n", "In Lisbon with Anna.\n", "In Berlin with Eva.\n", "In Lisbon with Eva.\n"),
+        (
+            "In Berlin with Anna.\n",
+            "In Lisbon with Anna.\n",
+            "In Berlin with Eva.\n",
+            "In Lisbon with Eva.\n",
+        ),
         ("a\nb\n", "A\r\nb\r\n", "a\nB\n", "A\r\nB\r\n"),
         ("a\r\nb\nc\r\n", "A\r\nb\nc\r\n", "a\r\nb\nC\r\n", "A\r\nb\nC\r\n"),
         (None, "a\n", "a\nb\n", "a\nb\n"),
@@ -75,7 +91,9 @@ def test_a_new_encoding_on_one_side_is_no_edit():
 
 def test_the_same_words_changed_twice_make_two_notes_that_share_the_other_edits():
     base = "---\nid: abc\n---\nIn Berlin.\nA cat.\n"
-    merged = merge_one(base, base.replace("Berlin", "Lisbon").replace("cat", "dog"), base.replace("Berlin", "Oslo"))
+    merged = merge_one(
+        base, base.replace("Berlin", "Lisbon").replace("cat", "dog"), base.replace("Berlin", "Oslo")
+    )
     (conflict,) = merged.conflicts
     kept, copy = (NoteFile(path, merged.files[path], Layout()) for path in ("n.md", conflict.copy))
     assert (kept.body, copy.body) == ("In Lisbon.\nA dog.\n", "In Oslo.\nA dog.\n")
@@ -102,7 +120,11 @@ def test_disputes_keep_both_versions(base, ours, theirs):
 
 def test_frontmatter_merges_by_key_and_keeps_its_bytes():
     base = "---\n# mine\nTitle:   'Trip'  # why\ntags: [a, b]\nold: 1\nzip: 0123\n---\nText\n"
-    ours = base.replace("[a, b]", "[a, b, c]").replace("old: 1\n", "").replace("0123\n", "0123\npinned: yes\n")
+    ours = (
+        base.replace("[a, b]", "[a, b, c]")
+        .replace("old: 1\n", "")
+        .replace("0123\n", "0123\npinned: yes\n")
+    )
     theirs = base.replace("[a, b]", "[b, d]").replace("0123\n", "0123\nimportance: high\n")
     assert clean(base, ours, theirs).decode() == (
         "---\n# mine\nTitle:   'Trip'  # why\ntags: [b, c, d]\nzip: 0123\npinned: yes\nimportance: high\n---\nText\n"
@@ -111,13 +133,16 @@ def test_frontmatter_merges_by_key_and_keeps_its_bytes():
 
 def test_a_list_in_lines_stays_in_lines():
     base = "---\ntags:\n  - a\n---\nText\n"
-    merged = clean(base, base.replace("- a\n", "- a\n  - b\n"), base.replace("- a\n", "- a\n  - c\n"))
+    merged = clean(
+        base, base.replace("- a\n", "- a\n  - b\n"), base.replace("- a\n", "- a\n  - c\n")
+    )
     assert merged == b"---\ntags:\n  - a\n  - b\n  - c\n---\nText\n"
 
 
 def test_frontmatter_that_both_sides_began():
     assert (
-        clean("Text\n", "---\ntags: a\n---\nText\n", "---\ntags: b\n---\nText\n") == b"---\ntags: [a, b]\n---\nText\n"
+        clean("Text\n", "---\ntags: a\n---\nText\n", "---\ntags: b\n---\nText\n")
+        == b"---\ntags: [a, b]\n---\nText\n"
     )
 
 
@@ -136,21 +161,34 @@ def test_a_turn_that_both_edited_is_there_twice():
 
 
 def test_an_open_fence_swallows_nothing():
-    merged = clean(conversation("t1"), conversation("t1", "t2").removesuffix("\n```\n"), conversation("t1", "t3"))
+    merged = clean(
+        conversation("t1"),
+        conversation("t1", "t2").removesuffix("\n```\n"),
+        conversation("t1", "t3"),
+    )
     assert [turn.id for turn in transcript.parse_turns(merged.decode())] == ["t1", "t2", "t3"]
 
 
 @pytest.mark.parametrize("base", [None, summary("- one")])
 def test_a_generated_summary_yields_to_an_edited_one(base):
     generated = summary("- one\n- two and more", mn_made=["f1:t1"])
-    note = NoteFile("n.md", clean(base, generated, summary("- mine", "- one", mn_made=["f2:t2"])), Layout())
-    assert (note.body, note.info.edited, set(note.items("mn_made"))) == ("- mine\n", True, {"f1:t1", "f2:t2"})
+    note = NoteFile(
+        "n.md", clean(base, generated, summary("- mine", "- one", mn_made=["f2:t2"])), Layout()
+    )
+    assert (note.body, note.info.edited, set(note.items("mn_made"))) == (
+        "- mine\n",
+        True,
+        {"f1:t1", "f2:t2"},
+    )
 
 
 @pytest.mark.parametrize("base", [None, summary("- one")])
 def test_of_two_generated_summaries_the_fuller_stays(base):
     fuller = summary("- two", mn_through="t9", mn_made=["f1:t1", "f2:t9"])
-    assert clean(base, summary("- three", mn_through="t5", mn_made=["f1:t1"]), fuller).decode() == fuller
+    assert (
+        clean(base, summary("- three", mn_through="t5", mn_made=["f1:t1"]), fuller).decode()
+        == fuller
+    )
 
 
 @pytest.mark.parametrize("header", ["", "---\nid: abc\n---\n"])
@@ -169,7 +207,9 @@ def test_an_edit_follows_a_note_whose_path_another_took(target):
 
 
 def test_a_note_renamed_here_and_forgotten_there_is_both():
-    assert list(merge({"n.md": LIST}, {"m.md": LIST}, {"forgotten/n.md": LIST}).files) == ["forgotten/m.md"]
+    assert list(merge({"n.md": LIST}, {"m.md": LIST}, {"forgotten/n.md": LIST}).files) == [
+        "forgotten/m.md"
+    ]
 
 
 def test_an_edit_outlives_a_deletion_but_a_move_does_not():
@@ -180,8 +220,17 @@ def test_an_edit_outlives_a_deletion_but_a_move_does_not():
 
 
 def test_two_files_never_share_a_path():
-    merged = merge({}, {"n.md": "---\nid: a\n---\nx\n", "d": "file"}, {"n.md": "---\nid: b\n---\nx\n", "d/e.md": "e"})
-    assert sorted(merged.files.values()) == [b"---\nid: a\n---\nx\n", b"---\nid: b\n---\nx\n", b"e", b"file"]
+    merged = merge(
+        {},
+        {"n.md": "---\nid: a\n---\nx\n", "d": "file"},
+        {"n.md": "---\nid: b\n---\nx\n", "d/e.md": "e"},
+    )
+    assert sorted(merged.files.values()) == [
+        b"---\nid: a\n---\nx\n",
+        b"---\nid: b\n---\nx\n",
+        b"e",
+        b"file",
+    ]
     assert "d" not in merged.files
     assert len(merged.conflicts) == 2
 
@@ -207,13 +256,20 @@ def test_settings_merge_by_key_and_stay_valid():
     theirs = SETTINGS.replace("ignore = []", 'ignore = ["b/"]') + 'x = ["2"]\ny = ["3"]\n'
     text = clean(SETTINGS, ours, theirs, "memnotes.toml").decode()
     values = tomllib.loads(text)
-    assert (values["budget"], sorted(values["ignore"]), values["projects"]["y"]) == (900, ["a/", "b/"], ["3"])
+    assert (values["budget"], sorted(values["ignore"]), values["projects"]["y"]) == (
+        900,
+        ["a/", "b/"],
+        ["3"],
+    )
     assert "# The share of a context" in text
 
 
 def test_settings_that_cannot_both_hold_are_both_kept():
     ours, theirs = SETTINGS.replace('"core"', '"x"'), SETTINGS.replace('"log"', '"x"')
-    assert set(merge_one(SETTINGS, ours, theirs, "memnotes.toml").files.values()) == {ours.encode(), theirs.encode()}
+    assert set(merge_one(SETTINGS, ours, theirs, "memnotes.toml").files.values()) == {
+        ours.encode(),
+        theirs.encode(),
+    }
 
 
 def test_random_edits_lose_no_word_and_bring_none_back():
@@ -226,14 +282,19 @@ def test_random_edits_lose_no_word_and_bring_none_back():
             at = rng.randrange(len(lines))
             start = rng.randint(0, len(lines[at]))
             if rng.random() < 0.5:
-                lines[at][start : start + rng.randint(0, 2)] = [next(fresh) for _ in range(rng.randint(0, 2))]
+                lines[at][start : start + rng.randint(0, 2)] = [
+                    next(fresh) for _ in range(rng.randint(0, 2))
+                ]
             else:
                 lines[at : at + rng.randint(0, 1)] = [[next(fresh)]] * rng.randint(0, 1)
         return lines
 
     for _ in range(1000):
         lines = [[next(fresh) for _ in range(4)] for _ in range(4)]
-        texts = ["".join(" ".join(line) + "\n" for line in side) for side in (lines, edited(lines), edited(lines))]
+        texts = [
+            "".join(" ".join(line) + "\n" for line in side)
+            for side in (lines, edited(lines), edited(lines))
+        ]
         base, ours, theirs = (set(text.split()) for text in texts)
         first, second = merge_prose(*texts)
         expected = (ours & theirs) | ((ours | theirs) - base)

@@ -41,9 +41,13 @@ def test_a_purge_reaches_a_conversation_that_grew_elsewhere(pair, meet):
     a.ingest(dinner())
     settle(a, b)
     a.purge(path_of(a, "sesame"))
-    grown = dinner("I have a dog named Rex.", "Fine. Remember that you are allergic to sesame. Walk him daily.")
+    grown = dinner(
+        "I have a dog named Rex.", "Fine. Remember that you are allergic to sesame. Walk him daily."
+    )
     b.ingest(grown)
-    b.ingest(chat("I'm allergic to sesame.", "I will leave sesame out.", id="lunch", date="2026-04-01"))
+    b.ingest(
+        chat("I'm allergic to sesame.", "I will leave sesame out.", id="lunch", date="2026-04-01")
+    )
     assert meet() == []
     assert_gone(pair, "sesame")
     assert len(a.notes(type="session")) == 2
@@ -109,7 +113,11 @@ def test_a_purge_reaches_transcripts_that_are_kept_out_of_git(pair):
 
 @pytest.mark.parametrize(
     ("meet", "target"),
-    [("purger first", "diary.md"), ("purger last", "forgotten/diary.md"), ("purger first", "2026/march.md")],
+    [
+        ("purger first", "diary.md"),
+        ("purger last", "forgotten/diary.md"),
+        ("purger first", "2026/march.md"),
+    ],
     indirect=["meet"],
 )
 def test_a_purge_by_path_dooms_the_old_note_and_not_its_successor(pair, meet, target):
@@ -188,7 +196,9 @@ def test_purging_the_note_that_took_a_path_spares_the_one_that_left_it(pair):
     a.purge("diary.md")
     edit(b, "diary.md", "an hour", "two hours")
     assert settle(a, b) == []
-    assert [note.text for note in a.notes(forgotten=True)] == [DIARY.replace("an hour", "two hours").strip()]
+    assert [note.text for note in a.notes(forgotten=True)] == [
+        DIARY.replace("an hour", "two hours").strip()
+    ]
     assert traces(b, "spiteful") == []
 
 

@@ -10,11 +10,22 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from support import MEMNOTES, chat, cli, files, write
-from sync.machines import TOKEN, assert_at_rest, clones, dinner, edit, git, hook, new_remote, path_of, settle
+from sync.machines import (
+    TOKEN,
+    assert_at_rest,
+    clones,
+    dinner,
+    edit,
+    git,
+    hook,
+    new_remote,
+    path_of,
+    settle,
+)
 
 from memnotes import Memory
 from memnotes.errors import InputError, SyncError
-from memnotes.vault.git.worktree import Worktree
+from memnotes.sync.git.worktree import Worktree
 
 unix = pytest.mark.skipif(sys.platform == "win32", reason="needs sh, modes and symlinks")
 
@@ -69,7 +80,10 @@ def test_a_conflict_is_two_notes_and_is_told(home):
     edit(a, path, "Berlin", "Lisbon")
     edit(b, path, "Berlin", "Oslo")
     a.sync()
-    assert f"conflict: {path}: two machines changed the same words" in cli("--vault", b.path, "sync").stderr
+    assert (
+        f"conflict: {path}: two machines changed the same words"
+        in cli("--vault", b.path, "sync").stderr
+    )
     settle(a, b)
     assert texts(a) == ["I live in Lisbon.", "I live in Oslo."]
 
@@ -171,7 +185,9 @@ def test_a_script_is_not_prompted_through_the_terminal_that_started_it(home):
     controller, terminal = pty.openpty()
     # Opening a terminal makes it that of a new session. The standard streams still lead elsewhere.
     script = ["sh", "-c", f'exec 3<>{os.ttyname(terminal)}; exec "$@"', "sh", *MEMNOTES, "sync"]
-    done = subprocess.run(script, input="", capture_output=True, text=True, start_new_session=True, timeout=60)
+    done = subprocess.run(
+        script, input="", capture_output=True, text=True, start_new_session=True, timeout=60
+    )
     os.close(controller)
     os.close(terminal)
     assert "could not be pushed" in done.stderr
@@ -184,7 +200,11 @@ def test_it_tries_again_when_another_machine_pushes_first(home):
     b.add("I play chess.")
     # The hook also shows that a writer need not wait while the network is in use.
     run = " ".join(MEMNOTES)
-    hook(b.path / ".git", "pre-push", f'rm "$0"; {run} --vault {a.path} sync && {run} --vault {b.path} add "I row."')
+    hook(
+        b.path / ".git",
+        "pre-push",
+        f'rm "$0"; {run} --vault {a.path} sync && {run} --vault {b.path} add "I row."',
+    )
     assert b.sync().pushed
     a.sync()
     assert texts(a) == ["I have a cat.", "I play chess.", "I row."]
@@ -253,7 +273,14 @@ def test_plain_gits_conflict_stops_a_sync_and_reaches_no_context(home, operation
         git(machine.path, "add", "-A")
         git(machine.path, "commit", "-m", "Edit")
     git(a.path, "push")
-    git(b.path, "-c", "merge.conflictStyle=diff3", "pull", f"--rebase={operation == 'rebase'}", check=False)
+    git(
+        b.path,
+        "-c",
+        "merge.conflictStyle=diff3",
+        "pull",
+        f"--rebase={operation == 'rebase'}",
+        check=False,
+    )
     before = files(b.path)
     assert sum(b"<<<<<<<" in data for data in before.values()) >= 2
     assert f"middle of a {operation}" in cli("--vault", b.path, "sync", status=1).stderr
@@ -272,7 +299,9 @@ def test_plain_git_merges_different_notes_and_conversations(home):
         machine.confirm(shared)
         machine.add("I have a cat.")
         machine.add(f"I live in {city}.")
-        machine.ingest(chat(f"I work at a bank in {city}.", "Good.", date="2026-03-15", title="Work"))
+        machine.ingest(
+            chat(f"I work at a bank in {city}.", "Good.", date="2026-03-15", title="Work")
+        )
         git(machine.path, "add", "-A")
         git(machine.path, "commit", "-m", "Add")
         git(machine.path, "pull", "--no-rebase", "--no-edit")
@@ -331,7 +360,9 @@ def test_an_allowed_secret_is_not_reported_again_but_a_new_one_is(home):
         a.sync()
 
 
-@pytest.mark.parametrize(("name", "text", "message"), [("n.md", TOKEN, "x"), (TOKEN, "x", "x"), ("n.md", "x", TOKEN)])
+@pytest.mark.parametrize(
+    ("name", "text", "message"), [("n.md", TOKEN, "x"), (TOKEN, "x", "x"), ("n.md", "x", TOKEN)]
+)
 def test_a_secret_in_an_earlier_commit_stops_the_push(home, name, text, message):
     (a,) = clones(home, 1)
     before = git(home / "remote.git", "rev-parse", "HEAD")

@@ -23,7 +23,9 @@ def talk(memory, *lines, thread="t", **options):
 
 
 def calls(name, **arguments):
-    return Says([{"type": "tool_use", "id": f"{name}-1", "name": name, "input": arguments}], "tool_use")
+    return Says(
+        [{"type": "tool_use", "id": f"{name}-1", "name": name, "input": arguments}], "tool_use"
+    )
 
 
 def contents(memory):
@@ -33,9 +35,13 @@ def contents(memory):
 def test_it_recalls_remembers_and_resumes(memory, server):
     memory.add("I am allergic to sesame.")
     server.answer("Yes.", "Nice.", reading(), "Bees.", reading())
-    assert talk(memory, "Am I allergic to sesame?", "I keep bees.", system="Be brief.")[::2] == ("Yes.\nNice.\n", True)
+    assert talk(memory, "Am I allergic to sesame?", "I keep bees.", system="Be brief.")[::2] == (
+        "Yes.\nNice.\n",
+        True,
+    )
     assert (
-        server.requests[0]["system"].startswith("Be brief.") and "allergic to sesame." in server.requests[0]["system"]
+        server.requests[0]["system"].startswith("Be brief.")
+        and "allergic to sesame." in server.requests[0]["system"]
     )
     assert "I keep bees." in [note.text for note in memory.notes(type="fact")]
     assert "They talked." in memory.notes(type="session")[0].text and memory.threads()[0].closed
@@ -50,18 +56,25 @@ def test_it_recalls_remembers_and_resumes(memory, server):
 
 
 def test_the_model_has_the_tools(memory, server):
-    steps = [calls("memory_save", text="The boiler was serviced in May."), calls("memory_context", query="boiler")]
+    steps = [
+        calls("memory_save", text="The boiler was serviced in May."),
+        calls("memory_context", query="boiler"),
+    ]
     server.answer(*steps, calls("memory_read", path="../x"), "Done.", reading())
     shown, said, _ = talk(memory, "Note that down.")
     assert shown == "Done.\n" and "[memory_save" in said
-    saved, recalled, failed = (message["content"][0] for message in server.requests[3]["messages"][2::2])
+    saved, recalled, failed = (
+        message["content"][0] for message in server.requests[3]["messages"][2::2]
+    )
     assert saved["content"].startswith("Saved facts/") and "serviced in May" in recalled["content"]
     assert failed["is_error"] is True
     assert "<memnotes>" not in str(contents(memory))
 
 
 def test_endless_tool_use_is_stopped(memory, server):
-    server.answer(lambda request: calls("memory_search", query="x") if request.get("stream") else reading())
+    server.answer(
+        lambda request: calls("memory_search", query="x") if request.get("stream") else reading()
+    )
     _, said, succeeded = talk(memory, "Go.")
     assert "used tools 8 times" in said and not succeeded
 
@@ -79,18 +92,35 @@ def test_output_cannot_drive_the_terminal_and_secrets_are_not_sent(memory, serve
     server.answer("abcd\x1b]0;title\x07\x1b[2J\x9bz", reading())
     shown, said, _ = talk(memory, f"Is {SECRET} right?")
     assert shown.startswith("abcd") and shown.rstrip().isprintable()
-    assert "Deploy with [redacted]" in server.requests[0]["system"] and "aB3" not in json.dumps(server.requests)
+    assert "Deploy with [redacted]" in server.requests[0]["system"] and "aB3" not in json.dumps(
+        server.requests
+    )
     assert "A secret was removed" in said
 
 
 def test_commands(memory, server):
     server.answer("Lisbon is lovely.", "Fine.", reading())
-    commands = ["/remember I play the oboe.", "/remember I play chess.", "/context oboe", "/forget play", "/nope"]
+    commands = [
+        "/remember I play the oboe.",
+        "/remember I play chess.",
+        "/context oboe",
+        "/forget play",
+        "/nope",
+    ]
     shown, said, _ = talk(
-        memory, *commands, "I live in Lisbon.", "/forget lisbon", "/etc/hosts is odd", "/quit", "Unread"
+        memory,
+        *commands,
+        "I live in Lisbon.",
+        "/forget lisbon",
+        "/etc/hosts is odd",
+        "/quit",
+        "Unread",
     )
     assert "I play the oboe." in shown and "2 notes match" in said and "no command /nope" in said
-    assert sorted(note.text for note in memory.notes(type="fact")) == ["I play chess.", "I play the oboe."]
+    assert sorted(note.text for note in memory.notes(type="fact")) == [
+        "I play chess.",
+        "I play the oboe.",
+    ]
     assert "Lisbon" not in json.dumps([server.requests[1], server.data(2)])
     assert contents(memory)[-2:] == ["/etc/hosts is odd", "Fine."]
 

@@ -11,7 +11,12 @@ from memnotes.errors import InputError
 from memnotes.index import store
 
 SECRET = "ghp_" + "aB3" * 12
-CALL = {"type": "tool_use", "id": "c1", "name": "weather", "input": {"city": " Osaka\r\n", "days": 2}}
+CALL = {
+    "type": "tool_use",
+    "id": "c1",
+    "name": "weather",
+    "input": {"city": " Osaka\r\n", "days": 2},
+}
 ANTHROPIC = [
     {"role": "user", "content": "Will it rain?\n```\n### user · 0123456789ab\n```"},
     {
@@ -36,7 +41,13 @@ OPENAI = [
     {
         "role": "assistant",
         "content": "Checking the barometer.",
-        "tool_calls": [{"id": "c1", "type": "function", "function": {"name": "weather", "arguments": '{"a":1}'}}],
+        "tool_calls": [
+            {
+                "id": "c1",
+                "type": "function",
+                "function": {"name": "weather", "arguments": '{"a":1}'},
+            }
+        ],
     },
     {"role": "tool", "tool_call_id": "c1", "content": "drizzle"},
 ]
@@ -48,8 +59,13 @@ def result(content):
 
 def long_thread(memory, *opening):
     thread = memory.thread("long")
-    filler = [f"Could section {n} of the report be a little shorter than it is now?" for n in range(40)]
-    thread.extend({"role": ("user", "assistant")[n % 2], "content": text} for n, text in enumerate([*opening, *filler]))
+    filler = [
+        f"Could section {n} of the report be a little shorter than it is now?" for n in range(40)
+    ]
+    thread.extend(
+        {"role": ("user", "assistant")[n % 2], "content": text}
+        for n, text in enumerate([*opening, *filler])
+    )
     return thread
 
 
@@ -57,7 +73,9 @@ def stored(memory):
     return "".join(f"{path}{data.decode()}" for path, data in files(memory.path).items())
 
 
-@pytest.mark.parametrize(("messages", "shape"), [(ANTHROPIC, "for_anthropic"), (OPENAI, "for_openai")])
+@pytest.mark.parametrize(
+    ("messages", "shape"), [(ANTHROPIC, "for_anthropic"), (OPENAI, "for_openai")]
+)
 def test_messages_round_trip_and_only_speech_is_recalled(memory, messages, shape):
     memory.thread("t").extend(messages)
     again = Memory(memory.path).thread("t")
@@ -71,15 +89,23 @@ def test_windows_and_replies_pass_through_the_real_sdks(memory, server):
     import anthropic
 
     openai = pytest.importorskip("openai")
-    claude = anthropic.Anthropic(api_key="k", http_client=anthropic.DefaultHttpxClient(trust_env=False))
-    gpt = openai.OpenAI(api_key="k", base_url=server.url, http_client=openai.DefaultHttpxClient(trust_env=False))
+    claude = anthropic.Anthropic(
+        api_key="k", http_client=anthropic.DefaultHttpxClient(trust_env=False)
+    )
+    gpt = openai.OpenAI(
+        api_key="k", base_url=server.url, http_client=openai.DefaultHttpxClient(trust_env=False)
+    )
     server.answer(Says([CALL], "tool_use"))
     thread = long_thread(memory)
     thread.append("Be brief.", "system")
     thread.append("Will it rain?")
-    thread.append(claude.messages.create(model="m", max_tokens=9, **thread.window(700).for_anthropic("Notes")))
+    thread.append(
+        claude.messages.create(model="m", max_tokens=9, **thread.window(700).for_anthropic("Notes"))
+    )
     thread.append(result("drizzle"))
-    thread.append(gpt.chat.completions.create(model="m", **thread.window(700).for_openai()).choices[0].message)
+    thread.append(
+        gpt.chat.completions.create(model="m", **thread.window(700).for_openai()).choices[0].message
+    )
     thread.append({"role": "tool", "tool_call_id": "c1", "content": "sun"})
     claude.messages.create(model="m", max_tokens=9, **thread.window(1000).for_anthropic())
     assert server.requests[0]["system"] == "Be brief.\n\nNotes"
@@ -117,7 +143,9 @@ def test_any_id_is_safe_and_threads_never_mix(memory):
         memory.thread(id).append(f"For {id!r}")
     ada = Memory(memory.path, user="ada")
     ada.thread("a").append("Mine")
-    assert [memory.thread(id).messages() for id in ids] == [[{"role": "user", "content": f"For {id!r}"}] for id in ids]
+    assert [memory.thread(id).messages() for id in ids] == [
+        [{"role": "user", "content": f"For {id!r}"}] for id in ids
+    ]
     assert sorted(info.id for info in memory.threads()) == sorted(ids)
     assert [(info.id, info.messages) for info in ada.threads()] == [("a", 1)]
     assert len(list(memory.path.glob("transcripts/*/*.md"))) == len(ids) + 1
@@ -126,7 +154,9 @@ def test_any_id_is_safe_and_threads_never_mix(memory):
 def test_appends_from_many_writers_all_arrive(memory):
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(lambda n: Memory(memory.path).thread("t").append(str(n)), range(12)))
-    assert sorted(int(message["content"]) for message in memory.thread("t").messages()) == list(range(12))
+    assert sorted(int(message["content"]) for message in memory.thread("t").messages()) == list(
+        range(12)
+    )
 
 
 def test_appending_does_not_scan_the_vault(memory, monkeypatch):
@@ -155,7 +185,10 @@ def test_secrets_are_removed_everywhere(memory):
     thread = memory.thread(f"id {SECRET}")
     thinking = {"type": "thinking", "thinking": f"Use {SECRET}", "signature": "s"}
     thread.append(f"Use {SECRET}", "system")
-    thread.append([thinking, {**CALL, "input": {"password": "hunter2x", "id": SECRET, "n": "plain"}}], "assistant")
+    thread.append(
+        [thinking, {**CALL, "input": {"password": "hunter2x", "id": SECRET, "n": "plain"}}],
+        "assistant",
+    )
     thread.append(result([{"type": "text", "text": f"<private>Oslo</private> {SECRET}"}]))
     assert not any(word in stored(memory) for word in ("aB3", "hunter2x", "Oslo"))
     assert thread.messages()[1]["content"] == [
@@ -189,7 +222,9 @@ def test_the_summary_is_stored_and_folded_turns_are_still_recalled(memory):
 def test_a_model_writes_the_summary_once_and_its_failure_falls_back(memory, server):
     thread = long_thread(memory, "I keep bees.", "Nice.")
     server.answer({"lines": [f"The user keeps bees. {SECRET}"]}, failure(401))
-    assert [thread.window(600, llm="anthropic").summary for _ in range(2)] == ["The user keeps bees. [redacted]"] * 2
+    assert [thread.window(600, llm="anthropic").summary for _ in range(2)] == [
+        "The user keeps bees. [redacted]"
+    ] * 2
     assert len(server.requests) == 1
     window = long_thread(memory, "I play the oboe.", "Nice.").window(600, llm="anthropic")
     assert "made offline" in window.warnings[0] and "oboe" in window.summary
@@ -200,7 +235,9 @@ def test_a_removed_fact_does_not_return_through_the_window(memory, server, how):
     thread = memory.thread("long")
     thread.append("I live in Lisbon.")
     save = {**CALL, "name": "save", "input": {"text": "Lives in Lisbon."}}
-    thread.append([{"type": "text", "text": "Lisbon is lovely. Shall we start?"}, save], "assistant")
+    thread.append(
+        [{"type": "text", "text": "Lisbon is lovely. Shall we start?"}, save], "assistant"
+    )
     thread.append(result("Saved: I live in Lisbon."))
     server.answer({"lines": ["Their home is Portugal's capital."]})
     assert "Portugal" in long_thread(memory).window(600, llm="anthropic").summary
@@ -210,7 +247,9 @@ def test_a_removed_fact_does_not_return_through_the_window(memory, server, how):
         assert "Lisbon" not in str(window) and "Portugal" not in str(window)
     assert "Shall we start?" in str(window) and window.messages[1]["content"][1]["name"] == "save"
     assert "Lisbon" not in memory.get(thread.path).text
-    assert how == "forget" or not ("lisbon" in stored(memory).lower() or "Portugal" in stored(memory))
+    assert how == "forget" or not (
+        "lisbon" in stored(memory).lower() or "Portugal" in stored(memory)
+    )
     thread.append("Is Lisbon sunny?")
     assert thread.window(600).messages[-1]["content"] == "Is Lisbon sunny?"
 
@@ -219,7 +258,11 @@ def test_a_removed_fact_does_not_return_through_the_window(memory, server, how):
 def test_a_removed_note_does_not_return_through_a_tool_result(memory, how):
     path = memory.add("I play the oboe.").path
     thread = memory.thread("t")
-    for content, role in (("Hobbies?", "user"), ([CALL], "assistant"), (result("I play the oboe."), "user")):
+    for content, role in (
+        ("Hobbies?", "user"),
+        ([CALL], "assistant"),
+        (result("I play the oboe."), "user"),
+    ):
         thread.append(content, role)
     thread.append("Thanks.")
     getattr(memory, how)(path)
@@ -232,7 +275,9 @@ def test_closing_learns_and_a_later_message_reopens(memory, server):
     thread.append("I live in Lisbon.")
     assert [path.split("/")[0] for path in thread.close().written] == ["facts", "sessions"]
     before = files(memory.path)
-    assert memory.threads()[0].closed and thread.close().written == () and files(memory.path) == before
+    assert (
+        memory.threads()[0].closed and thread.close().written == () and files(memory.path) == before
+    )
     thread.append("I moved to Porto.")
     assert not memory.threads()[0].closed
     server.answer(reading(note("I moved to Porto.", "t2")))
@@ -247,7 +292,11 @@ def test_a_removed_thread_takes_no_more_messages(memory, how, state):
     thread = memory.thread("t")
     thread.append("Hello")
     getattr(memory, how)(thread.path)
-    for use in (thread.messages, lambda: thread.append("More"), lambda: memory.thread("t").append("More")):
+    for use in (
+        thread.messages,
+        lambda: thread.append("More"),
+        lambda: memory.thread("t").append("More"),
+    ):
         with pytest.raises(InputError, match=state):
             use()
     assert memory.threads() == []
@@ -257,9 +306,17 @@ def test_on_the_command_line(memory):
     path = cli("thread", "append", "t", "I live in Lisbon.").stdout.strip()
     cli("thread", "append", "t", "-", "--messages", input=json.dumps(OPENAI[2:]))
     assert "not valid JSON" in cli("thread", "append", "t", "{", "--messages", status=1).stderr
-    assert json.loads(cli("thread", "window", "t", "--format", "openai").stdout)["messages"][1:] == OPENAI[2:]
+    assert (
+        json.loads(cli("thread", "window", "t", "--format", "openai").stdout)["messages"][1:]
+        == OPENAI[2:]
+    )
     assert "cannot hold" in cli("thread", "window", "t", "--budget", "5", status=1).stderr
     assert "no thread" in cli("thread", "window", "t", "--user", "ada", status=1).stderr
     assert cli("thread", "close", "t").stdout.startswith("facts/live-in-lisbon")
     (listed,) = json.loads(cli("thread", "list", "--json").stdout)
-    assert (listed["id"], listed["path"], listed["messages"], listed["closed"]) == ("t", path, 3, True)
+    assert (listed["id"], listed["path"], listed["messages"], listed["closed"]) == (
+        "t",
+        path,
+        3,
+        True,
+    )

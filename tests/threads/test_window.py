@@ -6,12 +6,14 @@ from hypothesis import strategies as st
 from model_server import anthropic_fault, openai_fault
 
 from memnotes.errors import BudgetError, InputError
-from memnotes.recall.shapes import text_of
-from memnotes.recall.tokens import estimate_tokens
-from memnotes.recall.window import NO_RESULT, STRATEGIES, SUMMARY_LEAD, Said, fit
+from memnotes.llm.shapes import text_of
+from memnotes.text.tokens import estimate_tokens
+from memnotes.threads.window import NO_RESULT, STRATEGIES, SUMMARY_LEAD, StoredMessage, fit
 
 texts = st.builds(
-    lambda word, count: " ".join([word] * count), st.sampled_from(["tea", "日本", "x=1;"]), st.integers(1, 40)
+    lambda word, count: " ".join([word] * count),
+    st.sampled_from(["tea", "日本", "x=1;"]),
+    st.integers(1, 40),
 )
 call_ids = st.lists(st.sampled_from(["a", "b", "c.1"]), min_size=1, max_size=3, unique=True)
 
@@ -21,7 +23,10 @@ def say(role, content, **more):
 
 
 def anthropic_calls(ids, text="x"):
-    return say("assistant", [{"type": "tool_use", "id": id, "name": "f", "input": {"q": text}} for id in ids])
+    return say(
+        "assistant",
+        [{"type": "tool_use", "id": id, "name": "f", "input": {"q": text}} for id in ids],
+    )
 
 
 def anthropic_results(ids, text="x", more=False):
@@ -31,13 +36,19 @@ def anthropic_results(ids, text="x", more=False):
 
 def openai_calls(ids, text="x"):
     function = {"name": "f", "arguments": json.dumps({"q": text}, ensure_ascii=False)}
-    return say("assistant", None, tool_calls=[{"id": id, "type": "function", "function": function} for id in ids])
+    return say(
+        "assistant",
+        None,
+        tool_calls=[{"id": id, "type": "function", "function": function} for id in ids],
+    )
 
 
 # In any order, so calls also lack their results, and results their calls.
 messages = st.lists(
     st.one_of(
-        st.builds(say, st.sampled_from(["user", "user", "assistant", "assistant", "system"]), texts),
+        st.builds(
+            say, st.sampled_from(["user", "user", "assistant", "assistant", "system"]), texts
+        ),
         st.builds(anthropic_calls, call_ids, texts),
         st.builds(anthropic_results, call_ids, texts, st.booleans()),
         st.builds(openai_calls, call_ids, texts),
@@ -55,17 +66,28 @@ class Windows:
         self.folds, self.folded = {}, []
 
     def __call__(self, thread, budget, strategy="hybrid", last=20):
-        window, fold = fit([Said(message) for message in thread], budget, strategy, last, self.folds, self._summarise)
+        window, fold = fit(
+            [StoredMessage(message) for message in thread],
+            budget,
+            strategy,
+            last,
+            self.folds,
+            self._summarise,
+        )
         self.folds.update([fold] if fold else [])
         return window
 
     def _summarise(self, so_far, folded, tokens):
         self.folded.append(list(folded))
-        return "\n".join([*so_far.splitlines(), *(text_of(message)[:12] or "tools" for message in folded)])
+        return "\n".join(
+            [*so_far.splitlines(), *(text_of(message)[:12] or "tools" for message in folded)]
+        )
 
 
 def talk(count):
-    return [say(("user", "assistant")[n % 2], f"Message {n}. " + "word " * 30) for n in range(count)]
+    return [
+        say(("user", "assistant")[n % 2], f"Message {n}. " + "word " * 30) for n in range(count)
+    ]
 
 
 def words_in(value):
@@ -90,8 +112,13 @@ def test_invariants(strategy, thread, budget, last):
         assert max(words_in(anthropic), words_in(openai)) <= window.tokens <= budget
         assert anthropic_fault(anthropic["messages"]) is None
         assert openai_fault(openai["messages"]) is None
-        assert {text_of(m) for m in part if m["role"] == "system"} == set(map(text_of, window.system))
-        asked, kept = ([text_of(m) for m in ms if m["role"] == "user" and text_of(m)] for ms in (part, window.messages))
+        assert {text_of(m) for m in part if m["role"] == "system"} == set(
+            map(text_of, window.system)
+        )
+        asked, kept = (
+            [text_of(m) for m in ms if m["role"] == "user" and text_of(m)]
+            for ms in (part, window.messages)
+        )
         assert kept == asked[len(asked) - len(kept) :] and bool(kept) == bool(asked)
         whole = windows(part, 10**6, "full").messages
         assert window.messages[-1:] == whole[-1:]
@@ -125,7 +152,9 @@ def test_hybrid_folds_at_65_percent_seldom_and_each_message_once():
         window = windows(talk(count), 1000)
         assert window.tokens <= 650
         assert bool(window.summary) == (windows(talk(count), 10**6, "full").tokens > 650)
-    assert [message for folded in windows.folded for message in folded] + list(window.messages) == talk(99)
+    assert [message for folded in windows.folded for message in folded] + list(
+        window.messages
+    ) == talk(99)
     assert len(windows.folded) <= 99 / 4
     assert list(windows(talk(99), 10**6).messages) == talk(99)
 
@@ -137,21 +166,49 @@ def test_a_summary_of_messages_that_changed_is_not_used():
 
 
 def test_a_long_tool_loop_keeps_the_request_and_the_latest_steps():
-    loop = [message for n in range(40) for message in (anthropic_calls([f"c{n}"]), anthropic_results([f"c{n}"]))]
-    kept = Windows()([say("user", "Fix the build."), *loop], 600, "trim").for_anthropic()["messages"]
+    loop = [
+        message
+        for n in range(40)
+        for message in (anthropic_calls([f"c{n}"]), anthropic_results([f"c{n}"]))
+    ]
+    kept = Windows()([say("user", "Fix the build."), *loop], 600, "trim").for_anthropic()[
+        "messages"
+    ]
     assert kept == [say("user", "Fix the build."), *loop[1 - len(kept) :]] and len(kept) > 4
 
 
 def test_a_late_result_joins_its_call_and_a_missing_one_is_filled_in():
-    thread = [say("user", "Go."), openai_calls("ab"), say("user", "Hurry."), say("tool", "done", tool_call_id="b")]
-    assert [m["content"] for m in Windows()(thread, 999).messages] == ["Go.", None, "done", NO_RESULT, "Hurry."]
+    thread = [
+        say("user", "Go."),
+        openai_calls("ab"),
+        say("user", "Hurry."),
+        say("tool", "done", tool_call_id="b"),
+    ]
+    assert [m["content"] for m in Windows()(thread, 999).messages] == [
+        "Go.",
+        None,
+        "done",
+        NO_RESULT,
+        "Hurry.",
+    ]
 
 
 def test_each_shape_converts_to_the_other():
     source = {"type": "base64", "media_type": "image/png", "data": "A" * 99_999}
     image = {"type": "image_url", "image_url": {"url": "data:image/png;base64," + source["data"]}}
-    anthropic = [say("user", [{"type": "image", "source": source}]), anthropic_calls("ab"), anthropic_results("ab")]
-    openai = [say("user", [image]), openai_calls("ab"), *(say("tool", "x", tool_call_id=id) for id in "ab")]
+    anthropic = [
+        say("user", [{"type": "image", "source": source}]),
+        anthropic_calls("ab"),
+        anthropic_results("ab"),
+    ]
+    openai = [
+        say("user", [image]),
+        openai_calls("ab"),
+        *(say("tool", "x", tool_call_id=id) for id in "ab"),
+    ]
     for thread in (anthropic, openai):
         window = Windows()(thread, 3000, "full")
-        assert (window.for_anthropic()["messages"], window.for_openai()["messages"]) == (anthropic, openai)
+        assert (window.for_anthropic()["messages"], window.for_openai()["messages"]) == (
+            anthropic,
+            openai,
+        )

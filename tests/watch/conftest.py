@@ -36,10 +36,14 @@ class Rig:
     def start(self, *options, prelude="", wait=True):
         """`prelude` is Python that runs first in the watcher's process, to bring about a fault."""
         with open(self.home / "watcher.log", "a") as log:
-            process = subprocess.Popen([sys.executable, "-c", prelude + LAUNCH, "watch", *options], stderr=log)
+            process = subprocess.Popen(
+                [sys.executable, "-c", prelude + LAUNCH, "watch", *options], stderr=log
+            )
         self.processes.append(process)
         if wait:
-            self.until(lambda: process.poll() is not None or self.mode(process) not in (None, STARTING))
+            self.until(
+                lambda: process.poll() is not None or self.mode(process) not in (None, STARTING)
+            )
             assert process.poll() is None, self.log
         return process
 
@@ -52,7 +56,9 @@ class Rig:
         command = [sys.executable, "-c", prelude + LAUNCH, *map(str, arguments)]
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
         given = None if "stdin" in options else input
-        done = subprocess.run(command, input=given, env={**os.environ, **(env or {})}, timeout=120, **streams)
+        done = subprocess.run(
+            command, input=given, env={**os.environ, **(env or {})}, timeout=120, **streams
+        )
         assert b"Traceback" not in (done.stderr or b""), done.stderr.decode()
         return done.returncode, done.stdout, done.stderr
 
@@ -61,18 +67,25 @@ class Rig:
 
     def cold(self, *arguments, env=None, **options):
         """With a cache of its own, which has no watcher."""
-        return self.run(*arguments, env={**(env or {}), "MEMNOTES_CACHE": str(self.home / "cold")}, **options)
+        return self.run(
+            *arguments, env={**(env or {}), "MEMNOTES_CACHE": str(self.home / "cold")}, **options
+        )
 
     def found(self, word):
         """The paths that the watcher gives for a word."""
         status, output, errors = self.warm("search", word)
         assert status == 0, errors
-        return sorted(line.split(":")[0] for line in output.decode().splitlines() if line[:1].strip())
+        return sorted(
+            line.split(":")[0] for line in output.decode().splitlines() if line[:1].strip()
+        )
 
     def indexed(self):
         """The notes in the index, read without updating it."""
         catalog = os.path.join(places.cache_folder(str(self.root)), "index", "catalog.sqlite")
-        with suppress(sqlite3.Error), closing(sqlite3.connect(f"file:{catalog}?mode=ro", uri=True)) as database:
+        with (
+            suppress(sqlite3.Error),
+            closing(sqlite3.connect(f"file:{catalog}?mode=ro", uri=True)) as database,
+        ):
             return {path for (path,) in database.execute("SELECT path FROM files")}
         return set()
 

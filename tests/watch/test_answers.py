@@ -25,7 +25,11 @@ os._exit = lambda status: print("modules:", *set(sys.modules) - before, file=sys
 
 @pytest.fixture(autouse=True)
 def notes(memory):
-    write(memory, "facts/kettle.md", "---\ncreated: 2026-03-15T23:30:00+00:00\n---\nThe kettle is blue, très bleu.\n")
+    write(
+        memory,
+        "facts/kettle.md",
+        "---\ncreated: 2026-03-15T23:30:00+00:00\n---\nThe kettle is blue, très bleu.\n",
+    )
     write(memory, "facts/ada.md", "---\nscope_user: ada\n---\nAda's kettle is made of copper.\n")
 
 
@@ -50,8 +54,16 @@ def test_warm_and_cold_agree(rig, memory, home):
     cases = [
         (["context", "is the kettle blue?", "--explain"], {}, "très bleu".encode()),
         (["--vault", "vault", "search", "kettle", "--json", "--user", "ada"], {}, b"copper"),
-        ([f"--vault={rig.root}", "context", "-", "--with-prompt"], {"input": "kettle é".encode()}, "é\n".encode()),
-        (["search", "kettle"], {"env": {"TZ": "XXX-9", "PYTHONIOENCODING": "latin-1"}}, b"2026-03-16"),
+        (
+            [f"--vault={rig.root}", "context", "-", "--with-prompt"],
+            {"input": "kettle é".encode()},
+            "é\n".encode(),
+        ),
+        (
+            ["search", "kettle"],
+            {"env": {"TZ": "XXX-9", "PYTHONIOENCODING": "latin-1"}},
+            b"2026-03-16",
+        ),
         (["search", "kettle"], {"env": {"TZ": "XXX+9"}}, b"broken-"),
         (["search", "kettle", "--since", "soon"], {}, b"error: "),
         (["search", "kettle"], {"env": {"MEMNOTES_LLM": "nonsense"}}, b"MEMNOTES_LLM: llm must be"),
@@ -66,7 +78,11 @@ def test_warm_and_cold_agree(rig, memory, home):
 def test_the_callers_folder_sets_the_project(rig, memory, home):
     for name in ("one", "two"):
         subprocess.run(["git", "init", "-q", home / name], check=True)
-        write(memory, f"{name}.md", f"---\nscope_project: {home / name}\n---\nDeploy with tool{name}.\n")
+        write(
+            memory,
+            f"{name}.md",
+            f"---\nscope_project: {home / name}\n---\nDeploy with tool{name}.\n",
+        )
     rig.start()
     for name, other in (("one", "two"), ("two", "one")):
         output = rig.warm("search", "deploy", cwd=home / name)[1].decode()
@@ -95,7 +111,9 @@ def test_a_terminal_gets_what_it_would_get_cold(rig):
 def test_pipes(rig):
     rig.start()
     reader, writer = os.pipe()
-    assert b"blue" in rig.warm("search", "kettle", "-", "teapot", stdin=reader)[1]  # Reading it would never end.
+    assert (
+        b"blue" in rig.warm("search", "kettle", "-", "teapot", stdin=reader)[1]
+    )  # Reading it would never end.
     os.close(reader)
     assert rig.warm("search", "kettle", stdout=writer) == (0, None, b"")
     os.close(writer)
@@ -108,10 +126,16 @@ def test_prompt_hooks_are_answered_warm_and_other_events_are_not(rig):
     assert b"kettle is blue" in first[1]
     assert first == rig.cold("hook", input=asked)
     assert rig.warm("hook", input=asked) == (0, b"", b"")
-    assert b"kettle is blue" in rig.warm("hook", input=prompt("blue kettle", "BeforeAgent", "two"))[1]
+    assert (
+        b"kettle is blue" in rig.warm("hook", input=prompt("blue kettle", "BeforeAgent", "two"))[1]
+    )
     start = prompt('"hook_event_name": "UserPromptSubmit"', "SessionStart")
     assert "click" in modules(rig.run("hook", input=start, prelude=LIST_MODULES))
-    assert rig.run("hook", input=prompt("blue kettle", session="3"), env={"MEMNOTES_OFF": "1"}) == (0, b"", b"")
+    assert rig.run("hook", input=prompt("blue kettle", session="3"), env={"MEMNOTES_OFF": "1"}) == (
+        0,
+        b"",
+        b"",
+    )
 
 
 def test_a_hook_that_gave_up_on_the_watcher_still_gets_its_context(rig):
@@ -128,14 +152,45 @@ def test_what_each_path_imports(rig):
     assert b"blue" in rig.run("context", "kettle")[1]
     cold = modules(rig.run("context", "kettle", prelude=LIST_MODULES))
     assert "whoosh" in cold
-    assert not cold & {"yaml", "rich", "anthropic", "watchdog", "numpy", "dateutil", "memnotes.remember"}
+    assert not cold & {
+        "yaml",
+        "rich",
+        "anthropic",
+        "watchdog",
+        "numpy",
+        "dateutil",
+        "memnotes.remember",
+    }
     rig.start()
     warm = modules(rig.warm("context", "kettle", prelude=LIST_MODULES))
-    assert warm <= {"memnotes.places", "memnotes.watch", "memnotes.watch.wire", "_socket", "zlib", "marshal"}
-    bare = [sys.executable, "-S", "-c", "import os, memnotes.cli.launch, memnotes.watch.wire, sys; print(*sys.modules)"]
+    assert warm <= {
+        "memnotes.places",
+        "memnotes.watch",
+        "memnotes.watch.wire",
+        "_socket",
+        "zlib",
+        "marshal",
+    }
+    bare = [
+        sys.executable,
+        "-S",
+        "-c",
+        "import os, memnotes.cli.launch, memnotes.watch.wire, sys; print(*sys.modules)",
+    ]
     source = os.path.dirname(os.path.dirname(places.__file__))
-    loaded = set(subprocess.run(bare, cwd=source, capture_output=True, text=True, check=True).stdout.split())
-    assert not loaded & {"re", "json", "typing", "pathlib", "enum", "socket", "contextlib", "__future__"}
+    loaded = set(
+        subprocess.run(bare, cwd=source, capture_output=True, text=True, check=True).stdout.split()
+    )
+    assert not loaded & {
+        "re",
+        "json",
+        "typing",
+        "pathlib",
+        "enum",
+        "socket",
+        "contextlib",
+        "__future__",
+    }
 
 
 def test_another_version_or_a_failing_watcher_leaves_the_answer_to_the_command(rig):
@@ -143,14 +198,20 @@ def test_another_version_or_a_failing_watcher_leaves_the_answer_to_the_command(r
     assert b"blue" in rig.run("search", "-", input=b"kettle")[1]
     assert "could not answer a request: TypeError" in rig.log
     assert b"blue" in rig.warm("context", "blue kettle")[1]
-    other = rig.run("context", "blue kettle", prelude=f"import memnotes; memnotes.__version__ = '9'{LIST_MODULES}")
+    other = rig.run(
+        "context",
+        "blue kettle",
+        prelude=f"import memnotes; memnotes.__version__ = '9'{LIST_MODULES}",
+    )
     assert b"blue" in other[1]
     assert "click" in modules(other)
 
 
 def test_a_silent_listener_gets_no_keys_and_costs_no_answer(rig):
     os.makedirs(rig.folder, mode=0o700)
-    secrets = dict.fromkeys(("ANTHROPIC_API_KEY", "HF_TOKEN", "MEMNOTES_API_KEY", "OTHER"), "made-up-secret")
+    secrets = dict.fromkeys(
+        ("ANTHROPIC_API_KEY", "HF_TOKEN", "MEMNOTES_API_KEY", "OTHER"), "made-up-secret"
+    )
     with socket.socket(socket.AF_UNIX) as listener:
         wire.at_socket(rig.folder, listener.bind)
         listener.listen()
@@ -201,8 +262,16 @@ def test_bad_and_stalled_clients_do_no_harm(rig):
 
     process = rig.start()
     assert os.stat(rig.folder).st_mode & 0o777 == 0o700
-    bad = [b"GET / HTTP/1.1\r\n\r\n", wire.header() + b"\xff" * 4, framed(b"junk"), framed(marshal.dumps(7))]
-    bad += [framed(marshal.dumps((1, 2, 3))), framed(marshal.dumps((["search", "x"], "/no/such/folder", {})))]
+    bad = [
+        b"GET / HTTP/1.1\r\n\r\n",
+        wire.header() + b"\xff" * 4,
+        framed(b"junk"),
+        framed(marshal.dumps(7)),
+    ]
+    bad += [
+        framed(marshal.dumps((1, 2, 3))),
+        framed(marshal.dumps((["search", "x"], "/no/such/folder", {}))),
+    ]
     for message in bad:
         with connect(rig) as connection, suppress(ConnectionResetError):
             connection.sendall(message)

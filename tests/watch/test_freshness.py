@@ -22,7 +22,9 @@ import memnotes.watch.watcher as w
 w._Watcher._events = lambda self: w.ObservedChanges(self._vault, self._wake)
 """
 # Answers must not depend on a background update having run.
-NO_BACKGROUND = "import memnotes.watch.watcher as w\nw._PAUSE_SECONDS = w._LONGEST_DELAY_SECONDS = 3600\n"
+NO_BACKGROUND = (
+    "import memnotes.watch.watcher as w\nw._PAUSE_SECONDS = w._LONGEST_DELAY_SECONDS = 3600\n"
+)
 WATCH_LIMIT = """
 import ctypes, errno, memnotes.watch.inotify as i
 add = i.inotify_add_watch
@@ -60,8 +62,12 @@ def edit_at_random(memory, chance, step):
         note.unlink()
 
 
-@pytest.mark.parametrize(("seed", "prelude"), [(1, ""), (2, NO_BACKGROUND)], ids=["usual", "no background"])
-def test_the_watcher_an_updated_index_and_a_rebuilt_one_agree(rig, memory, home, monkeypatch, seed, prelude):
+@pytest.mark.parametrize(
+    ("seed", "prelude"), [(1, ""), (2, NO_BACKGROUND)], ids=["usual", "no background"]
+)
+def test_the_watcher_an_updated_index_and_a_rebuilt_one_agree(
+    rig, memory, home, monkeypatch, seed, prelude
+):
     def answer(other):
         hits = [(hit.path, hit.line, hit.score, hit.text) for hit in other.search(query, 50)]
         return hits, other.context(query, budget=1000).text
@@ -73,7 +79,11 @@ def test_the_watcher_an_updated_index_and_a_rebuilt_one_agree(rig, memory, home,
 
     chance = random.Random(seed)
     for number in range(12):
-        write(memory, f"n/{'abc'[number % 3]}/first{number}.md", " ".join(chance.choices(WORDS, k=6)) + ".\n")
+        write(
+            memory,
+            f"n/{'abc'[number % 3]}/first{number}.md",
+            " ".join(chance.choices(WORDS, k=6)) + ".\n",
+        )
     rig.start(prelude=prelude)
     updated, rebuilt = with_cache("updated"), with_cache("rebuilt")
     for step in range(16):
@@ -89,10 +99,14 @@ def test_the_watcher_an_updated_index_and_a_rebuilt_one_agree(rig, memory, home,
 
 
 @pytest.mark.parametrize(
-    ("options", "prelude"), [([], ""), (["--poll"], ""), ([], PORTABLE)], ids=["events", "polling", "observer"]
+    ("options", "prelude"),
+    [([], ""), (["--poll"], ""), ([], PORTABLE)],
+    ids=["events", "polling", "observer"],
 )
 def test_the_index_follows_without_any_query(rig, memory, home, options, prelude):
-    rig.start(*options, prelude=f"import memnotes.watch.watcher as w\nw._POLL_SECONDS = 0.1\n{prelude}")
+    rig.start(
+        *options, prelude=f"import memnotes.watch.watcher as w\nw._POLL_SECONDS = 0.1\n{prelude}"
+    )
     note = write(memory, "a/b/note.md", "The kettle is blue.")
     write(memory, "bad.md", b"\x00\xff\xfe---\n: [")
     rig.until(lambda: "a/b/note.md" in rig.indexed())
@@ -162,7 +176,9 @@ def test_the_watch_limit_leads_to_polling(rig, memory, at_start):
     process = rig.start(prelude=WATCH_LIMIT)
     (rig.root / "too-many").mkdir(exist_ok=True)
     rig.until(lambda: rig.mode(process) == "polling")
-    assert "the watch limit is reached (raise fs.inotify.max_user_watches); polling instead" in rig.log
+    assert (
+        "the watch limit is reached (raise fs.inotify.max_user_watches); polling instead" in rig.log
+    )
     write(memory, "too-many/a.md", "The kettle is blue.")
     assert rig.found("kettle") == ["too-many/a.md"]
 
@@ -196,7 +212,11 @@ setattr(owner, name, once)
 def test_only_changed_folders_are_scanned_and_reads_wake_nothing(rig, memory, home):
     def wakings():
         status = Path(f"/proc/{process.pid}/status").read_text()
-        return [line for line in status.splitlines() if "ctxt_switches" in line or line.startswith("State")]
+        return [
+            line
+            for line in status.splitlines()
+            if "ctxt_switches" in line or line.startswith("State")
+        ]
 
     tell_scans = """
 import sys, memnotes.index.store as store
@@ -206,7 +226,10 @@ def telling(vault, folders):
     return scan(vault, folders)
 store.scan = telling
 """
-    notes = [write(memory, path, "The kettle is blue.") for path in ("a/one.md", "b/two.md", ".git/three.md")]
+    notes = [
+        write(memory, path, "The kettle is blue.")
+        for path in ("a/one.md", "b/two.md", ".git/three.md")
+    ]
     process = rig.start(prelude=tell_scans)
     rig.until(lambda: "Watching" in rig.log and "sleeping" in wakings()[0])
     rig.cold("search", "kettle")  # Time for its threads to come to rest.
@@ -225,11 +248,23 @@ store.scan = telling
 @linux_only
 @pytest.mark.parametrize(
     ("root", "kind"),
-    [("/home/a", None), ("/net work/v", "nfs4"), ("/net work/local/v", None), ("/srv", "fuse.sshfs"), ("/win", None)],
+    [
+        ("/home/a", None),
+        ("/net work/v", "nfs4"),
+        ("/net work/local/v", None),
+        ("/srv", "fuse.sshfs"),
+        ("/win", None),
+    ],
 )
 def test_file_systems_that_change_unseen(root, kind):
     from memnotes.watch.inotify import shared_file_system
 
-    mounts = ["/ ext4", r"/net\040work nfs4", r"/net\040work/local xfs", "/srv/far fuse.sshfs", "/win fuseblk"]
+    mounts = [
+        "/ ext4",
+        r"/net\040work nfs4",
+        r"/net\040work/local xfs",
+        "/srv/far fuse.sshfs",
+        "/win fuseblk",
+    ]
     table = "".join(f"device {mount} rw 0 0\n" for mount in mounts)
     assert shared_file_system(root, table) == kind

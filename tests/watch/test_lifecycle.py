@@ -44,9 +44,7 @@ def test_a_signal_stops_it_cleanly(rig, name):
 
 def test_a_signal_in_the_middle_of_an_update_leaves_a_sound_index(rig, memory):
     write(memory, "a.md", "The kettle is blue.")
-    signal_in_update = (
-        "import os, memnotes.index.postings as p\np.Postings.write = lambda *_: os.kill(os.getpid(), 15) or input()"
-    )
+    signal_in_update = "import os, memnotes.index.postings as p\np.Postings.write = lambda *_: os.kill(os.getpid(), 15) or input()"
     assert rig.start(prelude=signal_in_update, wait=False).wait(60) == 0
     assert rig.indexed() == set()
     assert [hit.path for hit in memory.search("kettle")] == ["a.md"]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import cache
 
-from memnotes.index import words
+from memnotes.text import words
 
 _KINDS = """
 pet animal: dog puppy cat kitten rabbit hamster parrot bird fish turtle snake lizard horse
@@ -60,8 +60,12 @@ def _table() -> list[tuple[list[str], str]]:
 def instances_of(term: str) -> list[str]:
     """Terms for things of the kind that this term names."""
     found = (
-        names for kinds, names in _table() if any(kind[:2] == term[:2] and words.stem(kind) == term for kind in kinds)
+        names
+        for kinds, names in _table()
+        if any(kind[:2] == term[:2] and words.stem(kind) == term for kind in kinds)
     )
     return [
-        other for other in dict.fromkeys(words.stem(name) for names in found for name in names.split()) if other != term
+        other
+        for other in dict.fromkeys(words.stem(name) for names in found for name in names.split())
+        if other != term
     ]

@@ -8,9 +8,9 @@ from itertools import islice
 from typing import TYPE_CHECKING
 
 from memnotes.index import catalog
+from memnotes.index.keywords import Keywords
 from memnotes.index.snapshot import StoredPassage
-from memnotes.recall.candidates import Shelf
-from memnotes.recall.ranking.keywords import Keywords
+from memnotes.recall.candidates import VisiblePassages
 from memnotes.recall.ranking.kinds import instances_of
 from memnotes.recall.ranking.query import Question
 
@@ -36,7 +36,7 @@ class Matches:
     def __init__(
         self,
         question: Question,
-        shelf: Shelf,
+        visible: VisiblePassages,
         keywords: Keywords,
         depth: int,
         embedder: Embedder | None = None,
@@ -44,12 +44,16 @@ class Matches:
         loosely: bool = True,
     ) -> None:
         self.question = question
-        self.shelf = shelf
+        self.visible = visible
         self.keywords = keywords
-        self.index = shelf.view.index
-        self.weights = {term: weight * keywords.rarity(term) for term, weight in question.terms.items()}
+        self.index = visible.view.unscoped
+        self.weights = {
+            term: weight * keywords.rarity(term) for term, weight in question.terms.items()
+        }
         self.instances = {term: instances_of(term) if loosely else [] for term in question.terms}
-        self.variants = {term: keywords.variants(term) if loosely else [] for term in question.terms}
+        self.variants = {
+            term: keywords.variants(term) if loosely else [] for term in question.terms
+        }
         self.scores = self._score()
         self.seeds = self._best(self.scores, depth)
         self.nearest: list[StoredPassage] = []
@@ -65,54 +69,77 @@ class Matches:
         places: dict[int, set[int]] = {}
         for (file, position), passage in self.passages.items():
             reach = _REACH if passage.turn else passage.kind != catalog.SUMMARY
-            places.setdefault(file, set()).update(range(max(0, position - reach), position + reach + 1))
+            places.setdefault(file, set()).update(
+                range(max(0, position - reach), position + reach + 1)
+            )
         for file, positions in places.items():
             missing = [position for position in positions if (file, position) not in self.passages]
-            self._add(filter(self.shelf.holds, self.index.passages_at(file, missing)))
+            self._add(filter(self.visible.holds, self.index.passages_at(file, missing)))
         if self.question.speakers and len(self.seeds) < _MOST_UNMATCHED:
             # With little else to go on, what someone said of themselves is the best there is on them.
             told = self.index.turns_with_facts_of(self.question.speakers)
-            self._add(islice(filter(self.shelf.holds, told), _MOST_UNMATCHED - len(self.seeds)))
-        if period := self.question.period and self.question.period.latest(self.shelf.view.today):
+            self._add(islice(filter(self.visible.holds, told), _MOST_UNMATCHED - len(self.seeds)))
+        if period := self.question.period and self.question.period.latest(self.visible.view.today):
             dated = self.index.files_dated(period.first - timedelta(1), period.last + timedelta(7))
-            for file in islice(filter(self.shelf.holds_note, dated), _MOST_DATED_NOTES):
-                self._add(filter(self.shelf.holds, self.index.passages_at(file, range(_MOST_UNMATCHED))))
+            for file in islice(filter(self.visible.holds_note, dated), _MOST_DATED_NOTES):
+                self._add(
+                    filter(self.visible.holds, self.index.passages_at(file, range(_MOST_UNMATCHED)))
+                )
 
     def similarity(self, passage: StoredPassage) -> float:
         return float(self._similarities[passage.number]) if self.nearest else 0.0
 
     def terms_in(self, passage: StoredPassage) -> set[str]:
-        return {term for term in self.weights if passage.number in self.keywords.passages_with(term)}
+        return {
+            term for term in self.weights if passage.number in self.keywords.passages_with(term)
+        }
 
     def has_any(self, passage: StoredPassage, terms: Iterable[str]) -> bool:
         return any(passage.number in self.keywords.passages_with(term) for term in terms)
 
     def share_by_variants(self, passage: StoredPassage, found: set[str]) -> float:
         """The share of the question's weight that the passage has only in a near form."""
-        near = [term for term, others in self.variants.items() if others and self.has_any(passage, others)]
-        return sum(self.weights[term] for term in near if term not in found) / sum(self.weights.values()) if near else 0
+        near = [
+            term
+            for term, others in self.variants.items()
+            if others and self.has_any(passage, others)
+        ]
+        return (
+            sum(self.weights[term] for term in near if term not in found)
+            / sum(self.weights.values())
+            if near
+            else 0
+        )
 
     def _score(self) -> dict[int, float]:
         question = self.question
-        weights = {other: _INSTANCE_WEIGHT for others in self.instances.values() for other in others}
+        weights = {
+            other: _INSTANCE_WEIGHT for others in self.instances.values() for other in others
+        }
         for term, others in self.variants.items():
             weights |= dict.fromkeys(others, _VARIANT_WEIGHT * question.terms[term])
         scores = self.keywords.scores(weights | question.terms | question.extras)
         # Among people who talk to each other, a name marks who is addressed. Anywhere else it is a topic.
         kinds = self.index.columns.kind
-        for number, score in self.keywords.scores(dict.fromkeys(sorted(question.speakers), 1.0)).items():
+        for number, score in self.keywords.scores(
+            dict.fromkeys(sorted(question.speakers), 1.0)
+        ).items():
             if kinds[number] not in (catalog.NAMED, catalog.SUMMARY):
                 scores[number] = scores.get(number, 0.0) + score
         return scores
 
-    def _best(self, scores: dict[int, float], depth: int, softness: float = 1) -> list[StoredPassage]:
+    def _best(
+        self, scores: dict[int, float], depth: int, softness: float = 1
+    ) -> list[StoredPassage]:
         shares = {catalog.SUMMARY: _SUMMARY_SHARE**softness}
         if not self.question.about_assistant:
             shares[catalog.ASSISTANT] = _ASSISTANT_SHARE**softness
         kinds = self.index.columns.kind
         if any(kind in kinds.tobytes() for kind in shares):
-            scores = {number: score * shares.get(kinds[number], 1) for number, score in scores.items()}
-        return [found.passage for found in islice(self.shelf.best(scores, depth), depth)]
+            scores = {
+                number: score * shares.get(kinds[number], 1) for number, score in scores.items()
+            }
+        return [found.passage for found in islice(self.visible.best(scores, depth), depth)]
 
     def _add(self, passages: Iterable[StoredPassage]) -> None:
         self.passages.update({(passage.file, passage.position): passage for passage in passages})

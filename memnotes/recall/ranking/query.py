@@ -6,11 +6,12 @@ import re
 from itertools import pairwise
 from typing import NamedTuple
 
-from memnotes.index import words
-from memnotes.recall.ranking.periods import Period, period_in
-from memnotes.recall.ranking.vocabulary import weight_of
-from memnotes.recall.view import View
-from memnotes.safetext import storable
+from memnotes.notes.view import View
+from memnotes.text import words
+from memnotes.text.periods import Period, period_in
+from memnotes.text.safe import storable
+from memnotes.text.sentences import sentences
+from memnotes.text.vocabulary import weight_of
 
 # Of a long prompt only the two ends are read: that is where people put the question.
 _MOST_PARTS = 10
@@ -72,16 +73,22 @@ def read_question(text: str, view: View) -> Question:
     period = period_in(text, view.today)
     tokens = words.tokens(text)
     sequence = [term for token in tokens for term in words.word_terms(token)]
-    speakers = frozenset(term for term in set(sequence) if view.index.is_speaker(term))
+    speakers = frozenset(term for term in set(sequence) if view.unscoped.is_speaker(term))
     dating = set(words.terms(period.phrase)) if period else set()
-    topical = [term for term in dict.fromkeys(sequence) if term not in speakers and term not in dating]
+    topical = [
+        term for term in dict.fromkeys(sequence) if term not in speakers and term not in dating
+    ]
     if len(topical) > _MOST_TERMS:
         topical = topical[: _MOST_TERMS // 2] + topical[-_MOST_TERMS // 2 :]
-    extras = [term for token in tokens for term in words.extra_terms(token)][:_MOST_TERMS] + sorted(dating)
+    extras = [term for token in tokens for term in words.extra_terms(token)][:_MOST_TERMS] + sorted(
+        dating
+    )
     return Question(
         text=text,
         topic=re.sub(
-            r"\w+(?:['’]s)?", lambda word: "" if speakers.intersection(words.terms(word[0])) else word[0], text
+            r"\w+(?:['’]s)?",
+            lambda word: "" if speakers.intersection(words.terms(word[0])) else word[0],
+            text,
         ),
         terms={term: weight_of(term) for term in topical or sorted(speakers)},
         extras={term: _EXTRA_TERM_WEIGHT for term in extras if term not in topical},
@@ -97,10 +104,10 @@ def read_question(text: str, view: View) -> Question:
 
 def narrower(question: Question, view: View) -> list[Question]:
     """The questions within a paragraph, without what leads up to them."""
-    sentences = re.split(r"(?<=[.!?])\s+", question.text)
-    asked = [sentence for sentence in sentences if _QUESTION.search(sentence)][-2:]
-    if past := _ABOUT_THE_PAST.search(sentences[-1]):
-        asked.append(sentences[-1][past.start() :])
+    said = sentences(question.text)
+    asked = [sentence for sentence in said if _QUESTION.search(sentence)][-2:]
+    if past := _ABOUT_THE_PAST.search(said[-1]):
+        asked.append(said[-1][past.start() :])
     return [read_question(text, view) for text in dict.fromkeys(asked) if text != question.text]
 
 
@@ -135,6 +142,10 @@ def _parts(prompt: str) -> list[str]:
             runs[-1][1].append(line)
         for _, lines in runs:
             text = "\n".join(lines).strip()
-            parts += [text] if len(text) <= _LONGEST_PART else re.split(r"(?<=[.!?])\s+|(?<=[。？！])|\n", text)
+            parts += [text] if len(text) <= _LONGEST_PART else sentences(text)
     half = _LONGEST_PART // 2
-    return [part if len(part) <= _LONGEST_PART else f"{part[:half]} {part[-half:]}" for part in parts if part.strip()]
+    return [
+        part if len(part) <= _LONGEST_PART else f"{part[:half]} {part[-half:]}"
+        for part in parts
+        if part.strip()
+    ]

@@ -7,12 +7,12 @@ from math import exp
 
 from memnotes.index import catalog
 from memnotes.model import USUAL_CONFIDENCE
+from memnotes.notes.view import View
 from memnotes.recall.candidates import Candidate, rank_order
 from memnotes.recall.pack import bare_statement
 from memnotes.recall.ranking.matching import Matches
 from memnotes.recall.ranking.signals import Evidence
 from memnotes.recall.ranking.weights import KEYWORD_WEIGHTS, SEMANTIC_WEIGHTS
-from memnotes.recall.view import View
 
 _RECENCY_BONUS, _RECENCY_DAYS = 0.25, 90
 _EPISODE_HALF_LIFE_DAYS, _FADED = 365, 0.3
@@ -21,17 +21,29 @@ _QUOTATION_SHARE = 0.2
 
 def rank(matches: Matches) -> list[Candidate]:
     """Best first. A score is the passage's share of the odds, so all of them add up to 1."""
-    view, evidence = matches.shelf.view, Evidence(matches)
+    view, evidence = matches.visible.view, Evidence(matches)
     weights = SEMANTIC_WEIGHTS if matches.nearest else KEYWORD_WEIGHTS
     found = []
     for passage in matches.passages.values():
-        candidate = Candidate(passage, view.index.note(passage.file), 0.0)
-        effects = {name: weights[name] * value for name, value in evidence.of(candidate).items() if value}
-        reasons = tuple(sorted((name for name in effects if effects[name] > 0.4), key=lambda name: -effects[name]))
-        found.append(candidate._replace(score=exp(sum(effects.values())) * _standing(candidate, view), reasons=reasons))
+        candidate = Candidate(passage, view.unscoped.note(passage.file), 0.0)
+        effects = {
+            name: weights[name] * value for name, value in evidence.of(candidate).items() if value
+        }
+        reasons = tuple(
+            sorted(
+                (name for name in effects if effects[name] > 0.4), key=lambda name: -effects[name]
+            )
+        )
+        found.append(
+            candidate._replace(
+                score=exp(sum(effects.values())) * _standing(candidate, view), reasons=reasons
+            )
+        )
     found = _behind_their_sources(sorted(found, key=rank_order))
     total = sum(candidate.score for candidate in found) or 1.0
-    return sorted((candidate._replace(score=candidate.score / total) for candidate in found), key=rank_order)
+    return sorted(
+        (candidate._replace(score=candidate.score / total) for candidate in found), key=rank_order
+    )
 
 
 def best_of(candidates: list[Candidate]) -> list[Candidate]:
@@ -50,10 +62,10 @@ def _standing(candidate: Candidate, view: View) -> float:
     factor *= 1 if age is None else 1 + _RECENCY_BONUS * (exp(-age / _RECENCY_DAYS) - 0.5)
     if candidate.passage.kind != catalog.STATEMENT:
         return float(factor * (0.2 + note.confidence) / (0.2 + USUAL_CONFIDENCE))
-    upkeep = view.upkeep(note)
-    factor *= (0.2 + upkeep.confidence) / (0.2 + USUAL_CONFIDENCE)
-    factor *= (2 * (upkeep.successes + 1) / (upkeep.successes + upkeep.failures + 2)) ** 1.5
-    if note.type == "episode" and age and not upkeep.confirmations:
+    record = view.track_record(note)
+    factor *= (0.2 + record.confidence) / (0.2 + USUAL_CONFIDENCE)
+    factor *= (2 * (record.successes + 1) / (record.successes + record.failures + 2)) ** 1.5
+    if note.type == "episode" and age and not record.confirmations:
         factor *= max(_FADED, 0.5 ** (age / _EPISODE_HALF_LIFE_DAYS))
     return float(factor)
 

@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from memnotes.index import catalog
-from memnotes.recall.candidates import Candidate, Shelf, is_topic_list
+from memnotes.index.keywords import Keywords
+from memnotes.recall.candidates import Candidate, VisiblePassages, is_topic_list
 from memnotes.recall.ranking import silence
-from memnotes.recall.ranking.keywords import Keywords
 from memnotes.recall.ranking.matching import Matches
 from memnotes.recall.ranking.query import narrower, questions_in
 from memnotes.recall.ranking.rank import best_of, rank
-from memnotes.safetext import one_line
+from memnotes.text.safe import one_line
 
 if TYPE_CHECKING:
     from memnotes.index.vectors import Embedder
@@ -30,18 +30,20 @@ _NEGLIGIBLE_SHARE = 1e-6
 
 
 def relevant_to(
-    prompt: str, shelf: Shelf, room: float, fill: bool, embedder: Embedder | None
+    prompt: str, visible: VisiblePassages, room: float, fill: bool, embedder: Embedder | None
 ) -> tuple[list[Candidate], list[str]]:
     """The passages, and a line for each part of the prompt on why it was answered or not. `room` is in characters."""
-    keywords = Keywords(shelf.view.index)
-    depth = int(min(_GREATEST_DEPTH, _USUAL_DEPTH + room / _CHARS_PER_SEED)) if fill else _USUAL_DEPTH
+    keywords = Keywords(visible.view.unscoped)
+    depth = (
+        int(min(_GREATEST_DEPTH, _USUAL_DEPTH + room / _CHARS_PER_SEED)) if fill else _USUAL_DEPTH
+    )
     explanation = []
     answered: list[tuple[Matches, silence.Verdict]] = []
-    for question in questions_in(prompt, shelf.view):
-        matches = Matches(question, shelf, keywords, depth, embedder)
+    for question in questions_in(prompt, visible.view):
+        matches = Matches(question, visible, keywords, depth, embedder)
         verdict = silence.judge(matches)
-        for part in () if verdict.fits else narrower(question, shelf.view):
-            within = Matches(part, shelf, keywords, depth, embedder)
+        for part in () if verdict.fits else narrower(question, visible.view):
+            within = Matches(part, visible, keywords, depth, embedder)
             if (second := silence.judge(within)).fits:
                 matches, verdict = within, second
                 break
@@ -54,7 +56,11 @@ def relevant_to(
     found: list[Candidate] = []
     for matches, _ in answered[:_MOST_PARTS_ANSWERED]:
         matches.widen()
-        share = 1.0 if matches.question.is_question == answered[0][0].question.is_question else _PASTED_SHARE
+        share = (
+            1.0
+            if matches.question.is_question == answered[0][0].question.is_question
+            else _PASTED_SHARE
+        )
         ranked = [candidate for candidate in rank(matches) if _says_something(candidate, matches)]
         ranked += _companions(ranked[:_MOST_FOLLOWED], matches, with_replies=not fill)
         found += [candidate._replace(score=candidate.score * share) for candidate in ranked]
@@ -90,7 +96,12 @@ def _says_something(candidate: Candidate, matches: Matches) -> bool:
     if passage.kind == catalog.SUMMARY:
         return not is_topic_list(candidate)
     previous = matches.passages.get((passage.file, passage.position - 1))
-    if not (passage.turn or passage.number in matches.scores or matches.nearest or matches.question.period):
+    if not (
+        passage.turn
+        or passage.number in matches.scores
+        or matches.nearest
+        or matches.question.period
+    ):
         return bool(previous and previous.heading == passage.heading)
     is_answer = bool(previous and "?" in previous.text)
     return len(passage.text) > _FILLER_CHARS or passage.number in matches.scores or is_answer
@@ -98,14 +109,20 @@ def _says_something(candidate: Candidate, matches: Matches) -> bool:
 
 def _companions(best: list[Candidate], matches: Matches, *, with_replies: bool) -> list[Candidate]:
     """The notes that the best ones link to, and the replies to the best turns, which an early stop would cut off."""
-    shelf, found = matches.shelf, []
+    visible, found = matches.visible, []
     for candidate in best:
         passage = candidate.passage
         if not passage.turn:
-            for linked in shelf.view.links(candidate.note, "related", "body")[:_MOST_FOLLOWED]:
-                found += shelf.whole(linked, candidate.score * _LINKED_SHARE, "is linked from a match")[:1]
+            for linked in visible.view.links(candidate.note, "related", "body")[:_MOST_FOLLOWED]:
+                found += visible.whole(
+                    linked, candidate.score * _LINKED_SHARE, "is linked from a match"
+                )[:1]
         elif with_replies and passage.kind == catalog.USER:
             reply = matches.passages.get((passage.file, passage.position + 1))
             if reply and reply.kind == catalog.ASSISTANT and len(reply.text) > _FILLER_CHARS:
-                found.append(Candidate(reply, candidate.note, candidate.score * _REPLY_SHARE, ("answers a match",)))
+                found.append(
+                    Candidate(
+                        reply, candidate.note, candidate.score * _REPLY_SHARE, ("answers a match",)
+                    )
+                )
     return found

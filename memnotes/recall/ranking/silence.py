@@ -10,11 +10,12 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from memnotes.index import catalog, words
+from memnotes.index import catalog
 from memnotes.index.snapshot import StoredPassage
 from memnotes.recall.ranking.matching import Matches
 from memnotes.recall.ranking.query import owned_phrases
-from memnotes.recall.ranking.vocabulary import FRAMING_WEIGHT, is_foreign_function_word
+from memnotes.text import words
+from memnotes.text.vocabulary import FRAMING_WEIGHT, is_foreign_function_word
 
 _LOOKED_AT = 24
 # What is said once is in this many passages: its turn, its fact and its summary.
@@ -53,7 +54,9 @@ def judge(matches: Matches) -> Verdict:
         if verdict.fits:
             return verdict
         best = max(best, verdict, key=lambda found: found.cover)
-    if (similarity := max(map(matches.similarity, matches.nearest), default=0.0)) >= _ENOUGH_SIMILARITY:
+    if (
+        similarity := max(map(matches.similarity, matches.nearest), default=0.0)
+    ) >= _ENOUGH_SIMILARITY:
         return Verdict(True, f"a passage is near it in meaning ({similarity:.2f})", similarity)
     return best
 
@@ -74,7 +77,9 @@ class _Coverage:
         self._matches = matches
         question = self._question = matches.question
         self.telling = {term for term, weight in question.terms.items() if weight == 1}
-        self._weights = {term: weight * self._distinctness(term) for term, weight in question.terms.items()}
+        self._weights = {
+            term: weight * self._distinctness(term) for term, weight in question.terms.items()
+        }
         self._total = sum(self._weights.values())
         self._names = self.telling.intersection(words.terms(" ".join(_NAME.findall(question.text))))
         owned = ([term for term in phrase if term in self.telling] for phrase in question.owned)
@@ -85,20 +90,27 @@ class _Coverage:
     def judge(self, seed: StoredPassage) -> Verdict:
         matches = self._matches
         near = list(
-            filter(matches.shelf.holds, matches.index.passages_between(seed.file, seed.position - 1, seed.position + 1))
+            filter(
+                matches.visible.holds,
+                matches.index.passages_between(seed.file, seed.position - 1, seed.position + 1),
+            )
         )
         found = self._found_in(near)
         if self.telling and self.telling.isdisjoint(found):
             return Verdict(False, "only its everyday words are in the vault", 0.001)
         by_assistant = seed.kind == catalog.ASSISTANT
         if not by_assistant and not self._question.about_the_past:
-            found = self._found_in([passage for passage in near if passage.kind != catalog.ASSISTANT])
+            found = self._found_in(
+                [passage for passage in near if passage.kind != catalog.ASSISTANT]
+            )
         weight = (sum(found.values()) + sum(self._found_in([seed]).values())) / 2
         cover, bar = weight / self._total, self._bar(seed)
         if not by_assistant and self._is_about_own_thing(seed):
             return Verdict(True, "it asks about something of the user's own", max(cover, _BAR))
         fits = cover >= bar or weight >= _ENOUGH_WEIGHT * (1.5 if by_assistant else 1)
-        return Verdict(fits, f"the best passages cover {cover:.0%} of it, and {bar:.0%} is needed", cover)
+        return Verdict(
+            fits, f"the best passages cover {cover:.0%} of it, and {bar:.0%} is needed", cover
+        )
 
     def _bar(self, seed: StoredPassage) -> float:
         question = self._question
@@ -109,11 +121,13 @@ class _Coverage:
             return _PAST_BAR
         is_personal = bool(_FIRST_PERSON.search(question.text))
         is_named = self._matches.has_any(seed, self._names)
-        if (seed.kind == catalog.STATEMENT and (is_personal or is_named or not question.is_question)) or (
-            is_personal and is_named and not extra
-        ):
+        if (
+            seed.kind == catalog.STATEMENT and (is_personal or is_named or not question.is_question)
+        ) or (is_personal and is_named and not extra):
             return _NOTED_BAR
-        return (_PERSONAL_BAR if is_personal or is_named or not question.is_question else _BAR) + extra
+        return (
+            _PERSONAL_BAR if is_personal or is_named or not question.is_question else _BAR
+        ) + extra
 
     def _is_about_own_thing(self, seed: StoredPassage) -> bool:
         if not self._matches.has_any(seed, self._owned):
@@ -125,7 +139,11 @@ class _Coverage:
         """The weight that each term earns: in full, or in part for a near word or a thing of its kind."""
         matches, found = self._matches, {}
         for term, weight in self._weights.items():
-            for share, forms in ((1.0, [term]), (0.6, matches.variants[term]), (0.5, matches.instances[term])):
+            for share, forms in (
+                (1.0, [term]),
+                (0.6, matches.variants[term]),
+                (0.5, matches.instances[term]),
+            ):
                 if forms and any(matches.has_any(passage, forms) for passage in passages):
                     found[term] = weight * share
                     break
@@ -133,11 +151,18 @@ class _Coverage:
 
     def _is_known(self, term: str) -> bool:
         matches = self._matches
-        return any(map(matches.keywords.passages_with, [term, *matches.variants[term], *matches.instances[term]]))
+        return any(
+            map(
+                matches.keywords.passages_with,
+                [term, *matches.variants[term], *matches.instances[term]],
+            )
+        )
 
     def _distinctness(self, term: str) -> float:
         """1 for a term that was said once, or never. Two characters that straddle a word's end mean nothing."""
         keywords = self._matches.keywords
-        if not keywords.passages_with(term) and (words.is_unspaced(term) or is_foreign_function_word(term)):
+        if not keywords.passages_with(term) and (
+            words.is_unspaced(term) or is_foreign_function_word(term)
+        ):
             return 0.15
         return 0.3 + 0.7 * min(1.0, keywords.rarity(term) / keywords.rarity_of(_SAID_ONCE))

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from memnotes.model import SPOKEN_ROLES, Turn
-from memnotes.remember.cleaning import Cleaner
 from memnotes.sources.records import Message
+from memnotes.text.cleaning import Cleaner
 from memnotes.vault import names, transcript
 
 # An opening shorter than this, like "hi" and its reply, is shared by too many conversations to name one.
@@ -20,12 +20,16 @@ def turns_of(messages: Sequence[Message], cleaner: Cleaner) -> list[Turn]:
     """Ids are made from the cleaned text, as a hash of a secret would let it be guessed."""
     seen: Counter[tuple[str, ...]] = Counter()
     turns = []
-    for message, text in zip(messages, cleaner.in_turn(message.text for message in messages), strict=True):
+    for message, text in zip(
+        messages, cleaner.in_turn(message.text for message in messages), strict=True
+    ):
         if text:
             identity = (message.key or "", message.role, text)
             seen[identity] += 1
             turn_id = names.derived_id(*identity, str(seen[identity]))[: transcript.TURN_ID_LENGTH]
-            turns.append(Turn(turn_id, message.role, text, cleaner.label(message.name), message.time))
+            turns.append(
+                Turn(turn_id, message.role, text, cleaner.label(message.name), message.time)
+            )
     return turns
 
 
@@ -43,12 +47,18 @@ def first_difference(stored: Sequence[Turn], source: Sequence[Turn]) -> int | No
     """Where two conversations part, or None if one is the start of the other."""
     ids = {turn.id for turn in source}
     known = {turn.id for turn in stored}
-    if known <= ids or ids <= known or any(_continuation(transcript.live_turns(stored), turn) for turn in source):
+    if (
+        known <= ids
+        or ids <= known
+        or any(_continuation(transcript.live_turns(stored), turn) for turn in source)
+    ):
         return None
     return next(place for place, turn in enumerate(source) if turn.id not in known)
 
 
-def additions(stored: Sequence[Turn], source: Sequence[Turn], rewound: Sequence[Turn]) -> list[Turn]:
+def additions(
+    stored: Sequence[Turn], source: Sequence[Turn], rewound: Sequence[Turn]
+) -> list[Turn]:
     """What to append: marks for turns that the source took back, then its new turns.
 
     A stored turn that the source merely lacks stays, as the source may be an older or a trimmed copy.
@@ -68,7 +78,8 @@ def additions(stored: Sequence[Turn], source: Sequence[Turn], rewound: Sequence[
     marks = [
         Turn(turn.id, transcript.RETRACTED, "")
         for turn in live
-        if turn.id in taken_back and not (turn.role == "assistant" and any(turn.text in text for text in whole))
+        if turn.id in taken_back
+        and not (turn.role == "assistant" and any(turn.text in text for text in whole))
     ]
     return marks + [turn for _, turn in new]
 
@@ -89,4 +100,8 @@ def _continuation(live: Sequence[Turn], turn: Turn) -> Turn | None:
         return None
     pieces = list(takewhile(lambda stored: stored.role == "assistant", reversed(live)))
     start = "".join(f"{piece.text}\n\n" for piece in reversed(pieces))
-    return turn._replace(text=turn.text[len(start) :]) if start and turn.text.startswith(start) else None
+    return (
+        turn._replace(text=turn.text[len(start) :])
+        if start and turn.text.startswith(start)
+        else None
+    )

@@ -7,13 +7,11 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Any
 
-from memnotes.dates import local_day
-from memnotes.remember.cleaning import without_remote_images
-from memnotes.remember.findings import Summary
-from memnotes.safetext import one_line
-from memnotes.vault import frontmatter, names
+from memnotes.remember.findings import Summary, format_summary
+from memnotes.text.dates import local_day
+from memnotes.vault import frontmatter, generated, names
 from memnotes.vault.files import Vault
-from memnotes.vault.note import NoteFile, body_hash
+from memnotes.vault.note import NoteFile
 
 
 @dataclass
@@ -44,7 +42,10 @@ class Progress:
         )
 
     def keys(self) -> dict[str, Any]:
-        found = {"mn_made": list(dict.fromkeys(self.made)), "mn_repeats": list(dict.fromkeys(self.repeats))}
+        found = {
+            "mn_made": list(dict.fromkeys(self.made)),
+            "mn_repeats": list(dict.fromkeys(self.repeats)),
+        }
         return {
             "mn_through": self.through,
             "mn_llm_through": self.llm_through,
@@ -53,7 +54,11 @@ class Progress:
         }
 
     def turns_by_fact(self) -> list[tuple[str, str]]:
-        return [(fact, turn) for entry in self.made + self.repeats for fact, _, turn in [entry.rpartition(":")]]
+        return [
+            (fact, turn)
+            for entry in self.made + self.repeats
+            for fact, _, turn in [entry.rpartition(":")]
+        ]
 
 
 def session_id(conversation: str) -> str:
@@ -65,37 +70,21 @@ def session_path(vault: Vault, conversation: str, began: date, title: str) -> st
     return f"{vault.layout.folders['session']}/{day.year}/{names.file_name(title, session_id(conversation), f'{day}-')}"
 
 
-def create_session(vault: Vault, path: str, values: Mapping[str, Any], summary: Summary, progress: Progress) -> None:
+def create_session(
+    vault: Vault, path: str, values: Mapping[str, Any], summary: Summary, progress: Progress
+) -> None:
     body = format_summary(summary)
-    vault.create(path, frontmatter.compose({**values, **progress.keys(), "mn_hash": body_hash(body)}, body))
+    vault.create(
+        path, frontmatter.compose({**values, **progress.keys(), **generated.stamp(body)}, body)
+    )
 
 
 def update_session(vault: Vault, path: str, summary: Summary | None, progress: Progress) -> None:
     """A summary that someone edited stays as it is, and so does the title."""
 
     def change(text: str) -> str:
-        parts = frontmatter.split(text)
-        keys = progress.keys()
-        if summary and frontmatter.parse(parts.header).values.get("mn_hash") == body_hash(parts.body):
-            body = format_summary(summary)
-            keys["mn_hash"] = body_hash(body)
-            text = text.removesuffix(parts.body) + (body.replace("\n", "\r\n") if "\r\n" in parts.closing else body)
-        return frontmatter.splice(text, keys)
+        if summary:
+            text = generated.regenerate(text, format_summary(summary))
+        return frontmatter.splice(text, progress.keys())
 
     vault.edit(path, change)
-
-
-def format_summary(summary: Summary) -> str:
-    sections = {
-        "Summary": summary.overview,
-        "Topics": [", ".join(summary.topics)] if summary.topics else [],
-        "Decisions": summary.decisions,
-        "Action items": summary.actions,
-        "Preferences": summary.preferences,
-    }
-    written = [
-        f"## {heading}\n" + "".join(f"- {without_remote_images(one_line(item))}\n" for item in items)
-        for heading, items in sections.items()
-        if items
-    ]
-    return "\n".join(written)

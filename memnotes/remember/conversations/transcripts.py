@@ -8,12 +8,12 @@ from datetime import date
 from functools import cached_property
 from typing import Any
 
-from memnotes.dates import local_day
 from memnotes.errors import VaultError
 from memnotes.index.snapshot import Snapshot
 from memnotes.index.store import Index
 from memnotes.model import Turn
-from memnotes.recall.scope import Scope
+from memnotes.notes.scope import Scope
+from memnotes.text.dates import local_day
 from memnotes.vault import frontmatter, log, names, transcript
 from memnotes.vault.files import Vault
 from memnotes.vault.note import NoteFile
@@ -52,10 +52,14 @@ class Conversations:
             if self._stored_ids is None:
                 self._stored_ids = self.index.read(Snapshot.conversation_ids, refresh=False)
             self._met |= {
-                name: StoredConversation(name) for name in set(ids) - self._stored_ids if name not in self._met
+                name: StoredConversation(name)
+                for name in set(ids) - self._stored_ids
+                if name not in self._met
             }
         if missing := [name for name in ids if afresh or name not in self._met]:
-            found = self.index.read(lambda snapshot: [_describe(snapshot, name) for name in missing], refresh=afresh)
+            found = self.index.read(
+                lambda snapshot: [_describe(snapshot, name) for name in missing], refresh=afresh
+            )
             self._met |= {stored.id: stored for stored in found}
         return [self._met[name] for name in ids]
 
@@ -79,7 +83,8 @@ class Conversations:
         return [
             turn
             for turn in turns
-            if turn.id not in elsewhere and self._shared_turns.setdefault(turn.id, conversation) == conversation
+            if turn.id not in elsewhere
+            and self._shared_turns.setdefault(turn.id, conversation) == conversation
         ]
 
 
@@ -94,7 +99,9 @@ def transcript_path(vault: Vault, conversation: str, began: date) -> str:
     return f"{vault.layout.folders['transcript']}/{day.year}/{day}-{conversation[: names.SHORT_ID_LENGTH]}.md"
 
 
-def create_transcript(vault: Vault, path: str, values: Mapping[str, Any], turns: Sequence[Turn]) -> None:
+def create_transcript(
+    vault: Vault, path: str, values: Mapping[str, Any], turns: Sequence[Turn]
+) -> None:
     vault.create(path, frontmatter.compose(values, "") + transcript.format_turns(turns))
 
 
@@ -102,8 +109,13 @@ def append_turns(vault: Vault, path: str, turns: Sequence[Turn]) -> None:
     def extend(text: str) -> str:
         added = transcript.format_turns(turns)
         grown = text + (added.replace("\n", "\r\n") if text.endswith("\r\n") else added)
-        if [span.turn.id for span in transcript.spans(grown)[-len(turns) :]] != [turn.id for turn in turns]:
-            raise VaultError(f"{path} ends inside a fence, which would swallow new turns; close the fence")
+        if [span.turn.id for span in transcript.spans(grown)[-len(turns) :]] != [
+            turn.id for turn in turns
+        ]:
+            raise VaultError(
+                f"{path} ends inside a fence, which would swallow new turns; close the fence",
+                path=path,
+            )
         return grown
 
     if turns:
@@ -116,9 +128,17 @@ def conversation_id(scope: Scope, *source: str) -> str:
 
 
 def _describe(snapshot: Snapshot, conversation: str) -> StoredConversation:
-    notes = [note for note in snapshot.notes_of_conversation(conversation) if note.type in ("transcript", "session")]
+    notes = [
+        note
+        for note in snapshot.notes_of_conversation(conversation)
+        if note.type in ("transcript", "session")
+    ]
     paths = {note.type: note.path for note in sorted(notes, key=lambda note: -len(note.path))}
-    purges = [event for event in snapshot.events_in(conversation) if event.kind in (log.PURGE, log.PURGE_ECHO)]
+    purges = [
+        event
+        for event in snapshot.events_in(conversation)
+        if event.kind in (log.PURGE, log.PURGE_ECHO)
+    ]
     return StoredConversation(
         conversation,
         paths.get("transcript"),

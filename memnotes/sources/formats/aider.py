@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import groupby
 
-from memnotes.dates import parse_date
 from memnotes.errors import InputError
 from memnotes.sources import limits
 from memnotes.sources.fields import digest
@@ -15,6 +14,7 @@ from memnotes.sources.records import Conversation, Message, Record
 from memnotes.sources.source import Source, split_lines
 from memnotes.sources.turns import SLASH_COMMAND, join_replies, say, settle
 from memnotes.sources.walk import AIDER_HISTORY
+from memnotes.text.dates import parse_date
 
 FORMAT = "aider"
 
@@ -25,13 +25,17 @@ _THINKING = re.compile(r"<(thinking-content-[0-9a-f]+)>.*?(?:</\1>|\Z)", re.DOTA
 
 def recognises(source: Source) -> bool:
     has_session = f"\n{_START}" in source.opening
-    return source.opening.lstrip().startswith(_START) or (has_session and bool(_MARKED_LINE.search(source.opening)))
+    return source.opening.lstrip().startswith(_START) or (
+        has_session and bool(_MARKED_LINE.search(source.opening))
+    )
 
 
 def read(source: Source) -> Iterator[Record]:
     # aider ends its own lines with two spaces, unless an editor has trimmed them from the whole file.
     ending = "  " if _MARKED_LINE.search(source.opening) else ""
-    cwd = str(source.path.absolute().parent) if source.path and source.name == AIDER_HISTORY else None
+    cwd = (
+        str(source.path.absolute().parent) if source.path and source.name == AIDER_HISTORY else None
+    )
     start: str | None = None
     said: list[tuple[str, str]] = []
     for role, line in _attribute(_whole_lines(source, ending), ending):
@@ -51,7 +55,9 @@ def _whole_lines(source: Source, ending: str) -> Iterator[str]:
     last = ""
     for line in split_lines(source.chunks()):
         if line is None:
-            raise InputError(f"a line is over the limit of {limits.describe(limits.LINE_CHARS)}; shorten or remove it")
+            raise InputError(
+                f"a line is over the limit of {limits.describe(limits.LINE_CHARS)}; shorten or remove it"
+            )
         yield last
         last = line
     if last.endswith(ending) or not last.startswith(("#", ">")):
@@ -90,7 +96,9 @@ def _conversation(start: str, said: list[tuple[str, str]], cwd: str | None) -> C
     for role, lines in groupby(said, lambda pair: pair[0]):
         text = "\n".join(line for _, line in lines).strip()
         if role == "user":
-            is_answering = not (text == "<blank>" or text.startswith("!") or SLASH_COMMAND.match(text))
+            is_answering = not (
+                text == "<blank>" or text.startswith("!") or SLASH_COMMAND.match(text)
+            )
         if is_answering:
             messages.append(say(role, _THINKING.sub("", text)))
     joined = join_replies(messages)

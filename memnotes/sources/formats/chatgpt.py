@@ -6,11 +6,11 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from memnotes.dates import instant
 from memnotes.sources.fields import Item, child, flag, kind, listed, paragraphs, string, when
 from memnotes.sources.records import Conversation, Message, Record, Skipped
 from memnotes.sources.source import Source
 from memnotes.sources.turns import say, settle, split_branch
+from memnotes.text.dates import instant
 
 FORMAT = "chatgpt"
 
@@ -20,7 +20,9 @@ _CITATION = re.compile("\ue200[^\ue200\ue201]*\ue201|【[^【】†]*†[^【】
 def recognises(item: Item) -> bool:
     has_own_keys = any(key in item for key in ("current_node", "conversation_id", "create_time"))
     nodes = child(item, "mapping").values()
-    return "mapping" in item and (has_own_keys or any(isinstance(node, dict) and "message" in node for node in nodes))
+    return "mapping" in item and (
+        has_own_keys or any(isinstance(node, dict) and "message" in node for node in nodes)
+    )
 
 
 def read(items: Iterator[Item], source: Source) -> Iterator[Record]:
@@ -28,7 +30,9 @@ def read(items: Iterator[Item], source: Source) -> Iterator[Record]:
         if flag(item, "is_do_not_remember"):
             yield Skipped(source.label, 'it is marked "do not remember"')
         else:
-            yield settle(source, partial(_conversation, item), string(item, "conversation_id", "id"))
+            yield settle(
+                source, partial(_conversation, item), string(item, "conversation_id", "id")
+            )
 
 
 def _conversation(item: Item) -> Conversation:
@@ -40,7 +44,9 @@ def _conversation(item: Item) -> Conversation:
         leaf = max(leaves, key=lambda key: (_made_at(nodes[key]), key), default=None)
     kept, others = split_branch({key: _message(node) for key, node in nodes.items()}, parents, leaf)
     identity = string(item, "conversation_id", "id")
-    return Conversation(FORMAT, kept, identity, string(item, "title"), when(item, "create_time"), rewound=others)
+    return Conversation(
+        FORMAT, kept, identity, string(item, "title"), when(item, "create_time"), rewound=others
+    )
 
 
 def _made_at(node: Item) -> float:
@@ -57,8 +63,12 @@ def _message(node: Item) -> Message | None:
         or flag(child(body, "metadata"), "is_visually_hidden_from_conversation")
     ):
         return None
-    text = _CITATION.sub("", paragraphs([_part_text(part) for part in listed(content.get("parts"))]))
-    return say(kind(child(body, "author"), "role"), text, when(body, "create_time"), string(body, "id"))
+    text = _CITATION.sub(
+        "", paragraphs([_part_text(part) for part in listed(content.get("parts"))])
+    )
+    return say(
+        kind(child(body, "author"), "role"), text, when(body, "create_time"), string(body, "id")
+    )
 
 
 def _part_text(part: object) -> str:

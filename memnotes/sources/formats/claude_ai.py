@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Iterator
 from functools import partial
 
-from memnotes.dates import instant
 from memnotes.sources.fields import Item, children, kind, paragraphs, string, text_blocks, when
 from memnotes.sources.records import Conversation, Message, Record
 from memnotes.sources.source import Source
 from memnotes.sources.turns import say, settle, split_branch
+from memnotes.text.dates import instant
 
 FORMAT = "claude-ai"
 
@@ -28,7 +28,9 @@ def _conversation(item: Item) -> Conversation:
     nodes = {string(entry, "uuid") or f"#{number}": entry for number, entry in enumerate(entries)}
     # Older exports name no parents: there, each message follows the one before.
     before = dict(zip(nodes, [None, *nodes], strict=False))
-    parents = {key: string(node, "parent_message_uuid") or before[key] for key, node in nodes.items()}
+    parents = {
+        key: string(node, "parent_message_uuid") or before[key] for key, node in nodes.items()
+    }
     leaf = string(item, "current_leaf_message_uuid")
     if leaf not in nodes:
         inner = set(parents.values())
@@ -36,7 +38,12 @@ def _conversation(item: Item) -> Conversation:
         leaf = max(leaves, key=lambda key: _made_at(nodes[key]), default=None)
     kept, others = split_branch({key: _message(node) for key, node in nodes.items()}, parents, leaf)
     return Conversation(
-        FORMAT, kept, string(item, "uuid"), string(item, "name"), when(item, "created_at"), rewound=others
+        FORMAT,
+        kept,
+        string(item, "uuid"),
+        string(item, "name"),
+        when(item, "created_at"),
+        rewound=others,
     )
 
 

@@ -5,7 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from memnotes.sources.fields import Item, child, cut_tags, flag, kind, paragraphs, string, text_blocks, when
+from memnotes.sources.fields import (
+    Item,
+    child,
+    cut_tags,
+    flag,
+    kind,
+    paragraphs,
+    string,
+    text_blocks,
+    when,
+)
 from memnotes.sources.records import Conversation, Message, Record
 from memnotes.sources.source import Source
 from memnotes.sources.turns import join_replies, say, settle
@@ -23,7 +33,13 @@ _INJECTED_STARTS = (
     "Caveat: The messages below",
     "[Request interrupted by user",
 )
-_BOOKKEEPING = ("custom-title", "ai-title", "file-history-snapshot", "queue-operation", "last-prompt")
+_BOOKKEEPING = (
+    "custom-title",
+    "ai-title",
+    "file-history-snapshot",
+    "queue-operation",
+    "last-prompt",
+)
 
 
 @dataclass
@@ -80,11 +96,15 @@ class _Session:
             prompt.rewound = prompt.rewound or bool(prompt.parent and prompt.parent.rewound)
         return Conversation(
             FORMAT,
-            join_replies(message for message, prompt in self._said if not (prompt and prompt.rewound)),
+            join_replies(
+                message for message, prompt in self._said if not (prompt and prompt.rewound)
+            ),
             self._id,
             self._titles.get("custom-title") or self._titles.get("ai-title"),
             cwd=self._cwd,
-            rewound=join_replies(message for message, prompt in self._said if prompt and prompt.rewound),
+            rewound=join_replies(
+                message for message, prompt in self._said if prompt and prompt.rewound
+            ),
             forks_share_keys=True,
         )
 
@@ -105,7 +125,11 @@ def _message(item: Item, uuid: str | None) -> Message | None:
         role, texts = "user", text_blocks(attachment.get("prompt"))
     else:
         texts = text_blocks(body.get("content"))
-    if not texts or body.get("model") == "<synthetic>" or any(flag(item, name) for name in _NOT_SAID):
+    if (
+        not texts
+        or body.get("model") == "<synthetic>"
+        or any(flag(item, name) for name in _NOT_SAID)
+    ):
         return None
     if role == "user":
         texts = [cut_tags(text, *_INJECTED_TAGS).strip() for text in texts]

@@ -27,7 +27,9 @@ _RECORDS_TO_FIND_CWD = 50
 
 def recognises(source: Source) -> bool:
     fields = _fields(split_note(source.opening)[0])
-    if kind(fields, "node_type") == "memory" or (kind(fields) in _TYPES and {"name", "description"} <= fields.keys()):
+    if kind(fields, "node_type") == "memory" or (
+        kind(fields) in _TYPES and {"name", "description"} <= fields.keys()
+    ):
         return True
     if source.name == _INDEX and _INDEX_LINE.search(source.opening):
         return True
@@ -35,15 +37,23 @@ def recognises(source: Source) -> bool:
         return False
     # Without frontmatter, only its folder tells a memory from a document.
     folder = source.path.absolute().parent
-    return "memory" in folder.name.lower() and (os.path.isfile(folder / _INDEX) or is_claude_project(folder.parent))
+    return "memory" in folder.name.lower() and (
+        os.path.isfile(folder / _INDEX) or is_claude_project(folder.parent)
+    )
 
 
 def read(source: Source) -> Iterator[Record]:
     header, body = split_note(source.text())
     fields, name = _fields(header), tidy(source.name)
-    text = tidy(_INDEX_LINE.sub("", body) if name == _INDEX else body) or string(fields, "description") or ""
+    text = (
+        tidy(_INDEX_LINE.sub("", body) if name == _INDEX else body)
+        or string(fields, "description")
+        or ""
+    )
     if all(line.startswith("#") or not line.strip() for line in text.split("\n")):
-        yield Skipped(source.label, "it only lists other memories" if name == _INDEX else "it is empty")
+        yield Skipped(
+            source.label, "it only lists other memories" if name == _INDEX else "it is empty"
+        )
         return
     title, category = string(fields, "name"), kind(fields)
     yield ForeignMemory(
@@ -75,7 +85,9 @@ def _project_cwd(path: Path) -> str | None:
 def _session_cwd(session: Path) -> str | None:
     try:
         with session.open("rb") as stream:
-            items = islice(JsonItems(Source(stream, str(session), session.name)), _RECORDS_TO_FIND_CWD)
+            items = islice(
+                JsonItems(Source(stream, str(session), session.name)), _RECORDS_TO_FIND_CWD
+            )
             return next(filter(None, (string(item, "cwd") for item in items)), None)
     except (OSError, InputError):
         return None

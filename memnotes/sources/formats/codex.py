@@ -43,7 +43,11 @@ class _Turn(NamedTuple):
 
 
 def recognises(item: Item) -> bool:
-    return (kind(item) in _ENVELOPES and "payload" in item) or _is_bare_header(item) or item == {"record_type": "state"}
+    return (
+        (kind(item) in _ENVELOPES and "payload" in item)
+        or _is_bare_header(item)
+        or item == {"record_type": "state"}
+    )
 
 
 def read(items: Iterator[Item], source: Source) -> Iterator[Record]:
@@ -106,7 +110,10 @@ def _turn(item: Item, payload: Item) -> _Turn | None:
         body = child(payload, "item") if kind(payload) == "item_completed" else payload
         role, content = _EVENT_ROLES.get(kind(body)), body.get("message", body.get("content"))
     else:
-        role, content = kind(payload, "role") if kind(payload) == "message" else None, payload.get("content")
+        role, content = (
+            kind(payload, "role") if kind(payload) == "message" else None,
+            payload.get("content"),
+        )
     if role not in ("user", "assistant"):
         return None
     texts = _typed_texts(content) if role == "user" else text_blocks(content)
@@ -116,7 +123,9 @@ def _turn(item: Item, payload: Item) -> _Turn | None:
 
 
 def _typed_texts(content: Any) -> list[str]:
-    typed = (text for text in text_blocks(content) if not text.lstrip().startswith(_INJECTED_STARTS))
+    typed = (
+        text for text in text_blocks(content) if not text.lstrip().startswith(_INJECTED_STARTS)
+    )
     return [_REQUEST.split(text, maxsplit=1)[-1] for text in typed]
 
 

@@ -15,7 +15,19 @@ TEXT = "text"
 
 _MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdown", ".mdx")
 _TEXT_SUFFIXES = (".txt", ".text", ".rst", ".org", ".adoc")
-_DATA_SUFFIXES = (".json", ".jsonl", ".ndjson", ".html", ".htm", ".xml", ".svg", ".rtf", ".pdf", ".zip", ".zst")
+_DATA_SUFFIXES = (
+    ".json",
+    ".jsonl",
+    ".ndjson",
+    ".html",
+    ".htm",
+    ".xml",
+    ".svg",
+    ".rtf",
+    ".pdf",
+    ".zip",
+    ".zst",
+)
 _TITLE = re.compile(r"# +(\S.*)")
 
 
@@ -44,7 +56,9 @@ def read_markdown(source: Source) -> Iterator[Record]:
     body = tidy(body)
     title = string(header, "title") or heading(body)
     date = when(header, "created", "date", zone=None)
-    yield _unless_empty(source, Document(MARKDOWN, tidy(source.name), body, title, date, tags(header.get("tags"))))
+    yield _unless_empty(
+        source, Document(MARKDOWN, tidy(source.name), body, title, date, tags(header.get("tags")))
+    )
 
 
 def read_text(source: Source) -> Iterator[Record]:

@@ -5,12 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterator
 from datetime import date
 
-from memnotes.dates import instant
-from memnotes.sources.fields import Item, child, children, cut_tags, kind, string, text_blocks, tidy, when
+from memnotes.sources.fields import (
+    Item,
+    child,
+    children,
+    cut_tags,
+    kind,
+    string,
+    text_blocks,
+    tidy,
+    when,
+)
 from memnotes.sources.records import Conversation, Message, Record, Skipped
 from memnotes.sources.source import Source
 from memnotes.sources.turns import SLASH_COMMAND, join_replies, say, settle
-from memnotes.vault.encoding import decode
+from memnotes.text.dates import instant
+from memnotes.text.encoding import decode
 
 FORMAT = "gemini-cli"
 
@@ -19,14 +29,22 @@ _CANNED_REPLIES = ("Got it. Thanks for the additional context!", "Got it. Thanks
 
 
 def recognises(item: Item) -> bool:
-    is_message = kind(item) in ("user", "gemini") and "id" in item and "content" in item and "role" not in item
+    is_message = (
+        kind(item) in ("user", "gemini")
+        and "id" in item
+        and "content" in item
+        and "role" not in item
+    )
     return is_message or _is_header(item) or bool(child(item, "$set"))
 
 
 def read(items: Iterator[Item], source: Source) -> Iterator[Record]:
     session = _Session()
     for item in items:
-        if _is_header(item) and session.meta.get("sessionId", item["sessionId"]) != item["sessionId"]:
+        if (
+            _is_header(item)
+            and session.meta.get("sessionId", item["sessionId"]) != item["sessionId"]
+        ):
             yield session.record(source)
             session = _Session()
         session.apply(item)
@@ -73,15 +91,24 @@ class _Session:
 
     def _is_part_of_compression(self, item: Item) -> bool:
         """Newer versions log it as plain messages: a snapshot, a canned reply, then copies, all with one time."""
-        if "".join(text_blocks(item.get("content"))).strip() in _CANNED_REPLIES and kind(item) == "gemini":
+        if (
+            "".join(text_blocks(item.get("content"))).strip() in _CANNED_REPLIES
+            and kind(item) == "gemini"
+        ):
             self._compressed_at = when(item, "timestamp")
             snapshot = next(reversed(self._messages), None)
-            if snapshot and (message := self._messages[snapshot]) and "<state_snapshot>" in message.text:
+            if (
+                snapshot
+                and (message := self._messages[snapshot])
+                and "<state_snapshot>" in message.text
+            ):
                 self._messages[snapshot] = None
         elif "$patch" in item:
             self._compressed_at = None
         time = when(item, "timestamp")
-        return bool(self._compressed_at and time and abs(instant(time) - instant(self._compressed_at)) <= 1)
+        return bool(
+            self._compressed_at and time and abs(instant(time) - instant(self._compressed_at)) <= 1
+        )
 
     def _put(self, item: Item) -> None:
         key = string(item, "id")
@@ -90,7 +117,9 @@ class _Session:
 
     def _merge(self, items: list[Item]) -> None:
         """Compression repeats recent turns under new ids, and leaves out older ones that were still said."""
-        known = {(message.role, message.text): key for key, message in self._messages.items() if message}
+        known = {
+            (message.role, message.text): key for key, message in self._messages.items() if message
+        }
         for item in items:
             key, message = string(item, "id"), _message(item)
             if key in self._messages:
@@ -115,7 +144,11 @@ def _message(item: Item) -> Message | None:
     role = kind(item)
     text = "".join(text_blocks(item.get("displayContent")) or text_blocks(item.get("content")))
     if role == "user":
-        text = cut_tags(text, "session_context", "hook_context").partition(_REFERENCED_FILES)[0].strip()
+        text = (
+            cut_tags(text, "session_context", "hook_context")
+            .partition(_REFERENCED_FILES)[0]
+            .strip()
+        )
         if text.startswith("<state_snapshot>") or SLASH_COMMAND.match(text):
             return None
     elif text.strip() in _CANNED_REPLIES:

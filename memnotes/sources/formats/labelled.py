@@ -8,19 +8,22 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
-from memnotes.dates import parse_date
 from memnotes.errors import InputError
 from memnotes.sources.fields import string, tidy
 from memnotes.sources.formats.documents import split_note
 from memnotes.sources.records import Conversation, Record
 from memnotes.sources.source import Source
 from memnotes.sources.turns import join_replies, say, settle
+from memnotes.text import markdown
+from memnotes.text.dates import parse_date
 
 FORMAT = "chat-text"
 
 _ROLES = {
     **dict.fromkeys(("user", "human", "you", "me"), "user"),
-    **dict.fromkeys(("assistant", "ai", "claude", "chatgpt", "gpt", "gemini", "copilot", "bot"), "assistant"),
+    **dict.fromkeys(
+        ("assistant", "ai", "claude", "chatgpt", "gpt", "gemini", "copilot", "bot"), "assistant"
+    ),
     "system": "system",
 }
 _PLAIN_LABELS = ("user", "human", "assistant", "ai")
@@ -30,7 +33,6 @@ _LABEL = re.compile(
     (?:\s?(?P<colon>[:：])(?(bold)(?P=bold)?)|(?(bold)(?P=bold))(?:\s?(?P<late_colon>[:：])|\s*+$))""",
     re.IGNORECASE | re.VERBOSE,
 )
-_FENCE = re.compile(r"\s*+(`{3,}+(?!.*`)|~{3,}+)(.*)")
 _FIELD = re.compile(r"(?:[*_]*(date|title)[*_]*\s?:[*_]*|#)\s+(\S.*)", re.IGNORECASE)
 # More text than this before the first label makes it a document that quotes a conversation.
 _LONGEST_PREAMBLE = 400
@@ -63,19 +65,33 @@ def _conversation(text: str) -> Conversation:
     lines = body.split("\n")
     labels = _labels(lines)
     if not labels:
-        raise InputError("no line opens with User: or Assistant:; label the turns, or import it with --format text")
-    stated = filter(None, (_FIELD.match(line.strip()) for line in reversed(lines[: labels[0].line])))
+        raise InputError(
+            "no line opens with User: or Assistant:; label the turns, or import it with --format text"
+        )
+    stated = filter(
+        None, (_FIELD.match(line.strip()) for line in reversed(lines[: labels[0].line]))
+    )
     fields = {(field[1] or "title").lower(): field[2] for field in stated} | dict(header)
     written = string(fields, "date", "created")
     date = parse_date(written) if written else None
-    preamble = [line for line in lines[: labels[0].line] if not _FIELD.match(line.strip()) and line.strip(" -=*_")]
+    preamble = [
+        line
+        for line in lines[: labels[0].line]
+        if not _FIELD.match(line.strip()) and line.strip(" -=*_")
+    ]
     messages = [say("user", tidy("\n".join(preamble)), None)]
     for label, end in zip(labels, [*(label.line for label in labels[1:]), len(lines)], strict=True):
-        said = tidy("\n".join([lines[label.line][label.match.end() :], *lines[label.line + 1 : end]]))
+        said = tidy(
+            "\n".join([lines[label.line][label.match.end() :], *lines[label.line + 1 : end]])
+        )
         aside = tidy(label.match["aside"] or "")
-        name, stamp = (None, aside) if aside[:1].isdigit() else (aside or None, label.match["stamp"])
+        name, stamp = (
+            (None, aside) if aside[:1].isdigit() else (aside or None, label.match["stamp"])
+        )
         messages.append(say(label.role, said.removesuffix("\n---"), _time(stamp), name=name))
-    return Conversation(FORMAT, join_replies(messages), string(fields, "id"), string(fields, "title"), date)
+    return Conversation(
+        FORMAT, join_replies(messages), string(fields, "id"), string(fields, "title"), date
+    )
 
 
 def _time(stamp: str | None) -> dt.date | None:
@@ -109,19 +125,15 @@ def _is_bare(match: re.Match[str]) -> bool:
     return not (match["colon"] or match["late_colon"])
 
 
-def _outside_fences(lines: list[str]) -> Iterator[tuple[int, re.Match[str]]]:
-    """Lines that look like labels. A fence that is never closed hides nothing."""
-    fences = {number: fence for number, line in enumerate(lines) if (fence := _FENCE.match(line))}
-    last_closer = {fence[1][0]: number for number, fence in fences.items() if not fence[2].strip()}
-    opener = ""
-    for number, line in enumerate(lines):
-        fence = fences.get(number)
-        if opener:
-            if fence and fence[1].startswith(opener) and not fence[2].strip():
-                opener = ""
-            continue
-        if label := _LABEL.match(line):
-            yield number, label
-            fence = _FENCE.match(line, label.end())
-        if fence and last_closer.get(fence[1][0], 0) > number:
-            opener = fence[1]
+def _outside_fences(lines: list[str]) -> list[tuple[int, re.Match[str]]]:
+    """Find the lines that look like labels. A fence that is never closed hides nothing."""
+    labels = {number: label for number, line in enumerate(lines) if (label := _LABEL.match(line))}
+    if not labels:
+        return []
+    # A fence may open right after a label.
+    unlabelled = list(lines)
+    for number, label in labels.items():
+        unlabelled[number] = lines[number][label.end() :]
+    fences = markdown.outline("\n".join(unlabelled)).fences
+    hidden = {number for fence in fences if fence.is_closed for number in fence.lines[1:]}
+    return [(number, label) for number, label in labels.items() if number not in hidden]

@@ -27,11 +27,16 @@ def read(items: Iterator[Item], source: Source) -> Iterator[Record]:
         seen.add(key)
         threads.setdefault(string(row, "conversation_id", "id"), []).extend(
             say(role, text, time, key and f"{key}:{role}")
-            for role, text in (("user", _typed_prompt(row)), ("assistant", string(row, "response") or ""))
+            for role, text in (
+                ("user", _typed_prompt(row)),
+                ("assistant", string(row, "response") or ""),
+            )
         )
     # `conversation_name` is no title: it is the start of the first prompt, fragments and all.
     for identity, messages in threads.items():
-        yield settle(source, partial(Conversation, FORMAT, join_replies(messages), identity), identity)
+        yield settle(
+            source, partial(Conversation, FORMAT, join_replies(messages), identity), identity
+        )
 
 
 def _typed_prompt(row: Item) -> str:

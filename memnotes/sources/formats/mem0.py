@@ -13,7 +13,9 @@ FORMAT = "mem0"
 
 
 def recognises(item: Item) -> bool:
-    return isinstance(item.get("memory"), str) and any(key in item for key in ("id", "user_id", "created_at", "hash"))
+    return isinstance(item.get("memory"), str) and any(
+        key in item for key in ("id", "user_id", "created_at", "hash")
+    )
 
 
 def read(items: Iterator[Item], source: Source) -> Iterator[Record]:

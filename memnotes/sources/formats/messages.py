@@ -7,13 +7,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import Any
 
-from memnotes.dates import parse_date
 from memnotes.errors import InputError
 from memnotes.sources.fields import Item, kind, listed, paragraphs, string, text_blocks
 from memnotes.sources.jsonstream import END_OF_LIST
 from memnotes.sources.records import Conversation, Message, Record
 from memnotes.sources.source import Source
 from memnotes.sources.turns import ROLES, finish, join_replies, say, settle
+from memnotes.text.dates import parse_date
 
 FORMAT = "messages"
 
@@ -28,7 +28,11 @@ def recognises(item: Item) -> bool:
 
 def read(items: Iterator[Item], source: Source) -> Iterator[Record]:
     for number, transcript in enumerate(_transcripts(items), 1):
-        yield settle(source, partial(_conversation, transcript), f"conversation {number}" if number > 1 else None)
+        yield settle(
+            source,
+            partial(_conversation, transcript),
+            f"conversation {number}" if number > 1 else None,
+        )
 
 
 def read_messages(data: Mapping[str, Any] | Sequence[Any]) -> Conversation:
@@ -65,16 +69,22 @@ def _conversation(transcript: Item) -> Conversation:
     messages = join_replies(_message(entry, number) for number, entry in enumerate(entries, 1))
     strange = {kind(entry, "role") for entry in entries} - {*ROLES, *_UNSPOKEN_ROLES, ""}
     if strange and not any(message.role == "user" for message in messages):
-        raise InputError(f'{min(strange)[:40]!r} is not a role; use "user" or "assistant", and "name" for the speaker')
+        raise InputError(
+            f'{min(strange)[:40]!r} is not a role; use "user" or "assistant", and "name" for the speaker'
+        )
     date = _date(transcript, ("date", "created_at", "created"), "its date")
-    return Conversation(FORMAT, messages, string(transcript, "id"), string(transcript, "title"), date)
+    return Conversation(
+        FORMAT, messages, string(transcript, "id"), string(transcript, "title"), date
+    )
 
 
 def _message(entry: Item, number: int) -> Message | None:
     role = kind(entry, "role")
     if role not in ROLES:
         return None
-    time = _date(entry, ("time", "timestamp", "created_at", "date"), f"the time of message {number}")
+    time = _date(
+        entry, ("time", "timestamp", "created_at", "date"), f"the time of message {number}"
+    )
     return say(role, _text(entry), time, name=string(entry, "name"))
 
 
@@ -94,13 +104,17 @@ def _date(item: Item, keys: tuple[str, ...], what: str) -> dt.date | None:
 
 
 def _entries(transcript: Item) -> Iterator[Item]:
-    return (_folded(entry) for entry in listed(transcript.get("messages")) if isinstance(entry, Mapping))
+    return (
+        _folded(entry) for entry in listed(transcript.get("messages")) if isinstance(entry, Mapping)
+    )
 
 
 def _is_message(item: Item) -> bool:
     if not kind(item, "role"):
         return False
-    return "content" in item or (kind(item, "role") in ROLES and any(key in item for key in ("parts", "text")))
+    return "content" in item or (
+        kind(item, "role") in ROLES and any(key in item for key in ("parts", "text"))
+    )
 
 
 def _folded(item: Item) -> Item:

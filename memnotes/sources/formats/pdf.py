@@ -24,17 +24,23 @@ _MARKUP = re.compile(r"^( {0,3})(?=#|```|~~~)", re.MULTILINE)
 
 
 def recognises(source: Source) -> bool:
-    return source.head.startswith(b"%PDF-") or (source.suffix == ".pdf" and b"%PDF-" in source.head[:1024])
+    return source.head.startswith(b"%PDF-") or (
+        source.suffix == ".pdf" and b"%PDF-" in source.head[:1024]
+    )
 
 
 def read(source: Source) -> Iterator[Record]:
     title, pages = _extract(_load(source))
     if not any(pages):
-        raise InputError("the PDF has no text, so it is probably a scan; run OCR on it (ocrmypdf) and import that")
+        raise InputError(
+            "the PDF has no text, so it is probably a scan; run OCR on it (ocrmypdf) and import that"
+        )
     sections = (f"## Page {number}\n\n{text}" for number, text in enumerate(pages, 1) if text)
     yield Document(FORMAT, tidy(source.name), "\n\n".join(sections), title)
     if blank := pages.count(""):
-        yield Skipped(source.label, f"{blank} of its {len(pages)} pages hold no text, and may be scans")
+        yield Skipped(
+            source.label, f"{blank} of its {len(pages)} pages hold no text, and may be scans"
+        )
 
 
 def _load(source: Source) -> io.BytesIO:
@@ -42,7 +48,9 @@ def _load(source: Source) -> io.BytesIO:
     for chunk in source.byte_chunks():
         data.write(chunk)
         if data.tell() > limits.PDF_BYTES:
-            raise InputError(f"the PDF is over the limit of {limits.describe(limits.PDF_BYTES)}; split it")
+            raise InputError(
+                f"the PDF is over the limit of {limits.describe(limits.PDF_BYTES)}; split it"
+            )
     return data
 
 
@@ -52,7 +60,9 @@ def _extract(data: io.BytesIO) -> tuple[str | None, list[str]]:
     try:
         import pypdf
     except ImportError:
-        raise SettingsError("reading a PDF needs the pdf extra; install memnotes again with it") from None
+        raise SettingsError(
+            "reading a PDF needs the pdf extra; install memnotes again with it"
+        ) from None
     # Without a handler, Python prints pypdf's remarks on every slightly odd file.
     if not (logger := logging.getLogger("pypdf")).handlers:
         logger.addHandler(logging.NullHandler())
@@ -76,5 +86,7 @@ def _pages(reader: PdfReader) -> Iterator[str]:
         text = tidy(page.extract_text())
         size += len(text)
         if size > limits.DOCUMENT_SIZE:
-            raise InputError(f"the PDF's text is over the limit of {limits.describe(limits.DOCUMENT_SIZE)}; split it")
+            raise InputError(
+                f"the PDF's text is over the limit of {limits.describe(limits.DOCUMENT_SIZE)}; split it"
+            )
         yield _MARKUP.sub(r"\1\\", text)

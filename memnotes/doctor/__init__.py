@@ -1,0 +1,1 @@
+"""The checks that `memnotes doctor` runs. Start from `files.py`."""

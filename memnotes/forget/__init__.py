@@ -1,0 +1,1 @@
+"""Forgetting, restoring and purging notes."""

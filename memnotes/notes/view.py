@@ -1,0 +1,352 @@
+"""The vault as one caller sees it at one time. Every read goes through here."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Callable, Iterable
+from datetime import date, datetime
+from typing import TYPE_CHECKING, NamedTuple
+
+from memnotes import places
+from memnotes.errors import InputError, NoteNotFoundError
+from memnotes.index.snapshot import Origin, Snapshot, StoredPassage
+from memnotes.model import NoteInfo, NoteRef
+from memnotes.notes.scope import Scope
+from memnotes.text.dates import from_iso, instant, local_day
+from memnotes.vault import log, names, transcript
+from memnotes.vault.files import Vault
+
+if TYPE_CHECKING:
+    from memnotes.vault.note import NoteFile
+
+
+class TrackRecord(NamedTuple):
+    """What the log and later conversations say of a note."""
+
+    confirmations: int
+    successes: int
+    failures: int
+    confidence: float
+
+
+class View:
+    """The notes that a caller may see. With `as_of`, it is the vault as it was on that date.
+
+    `unscoped` is the whole index, other people's notes too. Use it only for statistics, for checks
+    that span scopes, or where each result then goes through `sees`.
+    """
+
+    def __init__(
+        self, vault: Vault, index: Snapshot, scope: Scope, as_of: date | None = None
+    ) -> None:
+        self.vault = vault
+        self.unscoped = index
+        self.scope = scope
+        self.as_of = as_of
+        self.today = local_day(as_of) if as_of else date.today()
+        self._moment = instant(as_of, end_of_day=True) if as_of else datetime.now().timestamp()
+        self._seen: dict[str, bool] = {}
+        self._successors: dict[str, list[NoteInfo]] = {}
+        self._neighbours: dict[tuple[str, str], list[NoteInfo]] = {}
+
+    def sees(self, note: NoteInfo) -> bool:
+        """In scope, said by now, and not purged. It may still be forgotten or replaced."""
+        if note.path not in self._seen:
+            self._seen[note.path] = (
+                self.scope.sees(note, self.vault.layout.projects)
+                and self.was_said(note.date)
+                and not self.is_purged(note.id)
+            )
+        return self._seen[note.path]
+
+    def was_said(self, when: str | None) -> bool:
+        return not (self.as_of and when) or instant(from_iso(when or "")) <= self._moment
+
+    def is_purged(self, note_id: str) -> bool:
+        return self.unscoped.is_purged(note_id)
+
+    def notes(self, *types: str, forgotten_too: bool = False) -> list[NoteInfo]:
+        """List the notes of these types, or of any. Replaced and expired ones are among them."""
+        found = [note for kind in types or [None] for note in self.unscoped.notes(kind)]
+        return [note for note in found if (forgotten_too or not note.forgotten) and self.sees(note)]
+
+    def pinned_and_standing(self) -> list[NoteInfo]:
+        return self.remembered(self.unscoped.pinned_and_standing())
+
+    def with_id(self, note_id: str) -> list[NoteInfo]:
+        """List the notes that have an id, forgotten ones too. A copied file shares its id."""
+        return list(filter(self.sees, self.unscoped.notes_with_id(note_id)))
+
+    def file(self, note: NoteInfo) -> NoteFile:
+        from memnotes.vault.note import NoteFile
+
+        return NoteFile(note.path, self.vault.read(note.path), self.vault.layout)
+
+    def text(self, note: NoteInfo) -> str:
+        """Return a short note's text without opening its file."""
+        return self.unscoped.text_of(note.path)
+
+    def passages(self, note: NoteInfo) -> list[StoredPassage]:
+        """List all of a note's passages, also those that a forgotten fact withholds."""
+        return self.unscoped.passages_in(note.path)
+
+    def events(self, note: NoteInfo) -> list[log.Event]:
+        return self.unscoped.events_of(note.id)
+
+    def origins(self, fact: NoteInfo) -> list[Origin]:
+        """List the turns in which a fact was said."""
+        return self.unscoped.origins_of(fact.id)
+
+    def origins_in(self, note: NoteInfo) -> list[Origin]:
+        """List the turns of a note's conversation that gave facts."""
+        return self.unscoped.origins_in(note.conversation) if note.conversation else []
+
+    def remembered(self, notes: Iterable[NoteInfo]) -> list[NoteInfo]:
+        return [note for note in notes if not note.forgotten and self.sees(note)]
+
+    def is_current(self, note: NoteInfo) -> bool:
+        has_begun = not note.valid_from or instant(from_iso(note.valid_from)) <= self._moment
+        return has_begun and not note.forgotten and not self.has_ended(note)
+
+    def has_ended(self, note: NoteInfo) -> bool:
+        """A last day, as `valid_to` and `expires` give, still counts."""
+        ends = (
+            instant(from_iso(end), end_of_day=True) for end in (note.valid_to, note.expires) if end
+        )
+        return (
+            any(end < self._moment for end in ends)
+            or bool(self._replacements(note))
+            or self._was_taken_back(note)
+        )
+
+    def valid_to(self, note: NoteInfo) -> date | None:
+        ends = [note.valid_to, note.expires, *map(start_of, self.successors(note))]
+        return min((from_iso(end) for end in ends if end), key=instant, default=None)
+
+    def current_versions(self, note: NoteInfo) -> list[NoteInfo]:
+        """What holds now in place of a replaced note."""
+        return [later for later in self._reach(note, self._replacements) if self.is_current(later)]
+
+    def chain(self, note: NoteInfo) -> list[NoteInfo]:
+        """The note with all that it replaced and all that replaced it, oldest first."""
+        found = self._reach(note, lambda member: self._earlier(member) + self._later(member))
+        return sorted(
+            {note, *found},
+            key=lambda member: (age_order(member)[0], -len(self._reach(member, self._later))),
+        )
+
+    def successors(self, note: NoteInfo) -> list[NoteInfo]:
+        """The notes that replace this one. Dates settle what the links leave open."""
+        if not self.unscoped.may_be_in_chain(note):
+            return []
+        if note.path not in self._successors:
+            # In a cycle, only the links that run forward in time count.
+            found = [
+                later
+                for later in self._later(note)
+                if age_order(later) > age_order(note) or note not in self._reach(later, self._later)
+            ]
+            # Two machines may each have replaced the same fact: the later replacement wins.
+            rivals = [rival for earlier in self._earlier(note) for rival in self._later(earlier)]
+            day = _day(start_of(note))
+            found += [
+                rival
+                for rival in rivals
+                if day
+                and (_day(start_of(rival)) or day) > day
+                and note not in self._reach(rival, self._later)
+            ]
+            self._successors[note.path] = sorted(set(found), key=age_order)
+        return self._successors[note.path]
+
+    def in_cycle(self, note: NoteInfo) -> bool:
+        return note in self._reach(note, self._later)
+
+    def follow(self, target: str) -> NoteInfo | None:
+        """The note that a link means."""
+        return next(filter(self.sees, self.unscoped.linked_notes(target)), None)
+
+    def links(self, note: NoteInfo, *kinds: str) -> list[NoteInfo]:
+        """Through links of the given kinds, or of any."""
+        return self.remembered(self._links(note, kinds))
+
+    def backlinks(self, note: NoteInfo, *kinds: str) -> list[NoteInfo]:
+        return self.remembered(self._backlinks(note, kinds))
+
+    def track_record(self, note: NoteInfo) -> TrackRecord:
+        """Count a note's confirmations and outcomes. Each confirmation raises confidence halfway to 1."""
+        counts = Counter(
+            event.kind for event in self.unscoped.events_of(note.id) if self.was_said(event.at)
+        )
+        repeats = {origin.conversation for origin in self.unscoped.origins_of(note.id)} - {
+            note.conversation
+        }
+        confirmations = counts[log.CONFIRM] + len(repeats)
+        confidence = 1 - (1 - note.confidence) * 0.5 ** min(confirmations, 20)
+        return TrackRecord(
+            confirmations, counts[log.SUCCESS], counts[log.FAILURE], round(confidence, 3)
+        )
+
+    def find(
+        self, named: NoteRef, *, forgotten: bool | None = None, purged: bool = False
+    ) -> NoteInfo:
+        """By path, id, file name, alias or title, or a unique start of one.
+
+        `forgotten` narrows the choice. `purged` widens it to files that outlived their tombstone.
+        """
+        name = _name_of(named)
+        sees = (
+            (lambda note: self.scope.sees(note, self.vault.layout.projects))
+            if purged
+            else self.sees
+        )
+        wanted = self._relative(
+            name.strip().removeprefix("[[").removesuffix("]]").encode(errors="replace").decode()
+        )
+        lookups = (self._at_path, self.unscoped.notes_named, self.unscoped.notes_starting)
+        for lookup in lookups if names.link_key(wanted) else ():
+            found = [
+                note
+                for note in lookup(wanted)
+                if sees(note) and forgotten in (None, bool(note.forgotten))
+            ]
+            found = [note for note in found if not note.forgotten] or found
+            # A conversation's two files share a title and the start of an id; its summary stands for it.
+            if len(found) == 2 and found[0].conversation == found[1].conversation:
+                found = [note for note in found if note.type != "transcript"] or found
+            if len(found) == 1:
+                return found[0]
+            if found:
+                some = ", ".join(note.path for note in found[:4])
+                raise NoteNotFoundError(
+                    f"{name!r} matches {len(found)} notes ({some}); give more of the name"
+                )
+        listing = "list --forgotten" if forgotten else "list"
+        raise NoteNotFoundError(
+            f"no note matches {name!r} in this scope; `memnotes {listing}` shows them"
+        )
+
+    def warnings(self) -> list[str]:
+        """At most one line about the files that could not be used in full."""
+        problems = sorted(self.unscoped.problems(), key=lambda problem: problem.severity)
+        seen = (
+            found
+            for found in problems
+            if (note := self.unscoped.note_at(found.path)) is None or self.sees(note)
+        )
+        if (first := next(seen, None)) is None:
+            return []
+        more = ", among other problems" if next(seen, None) else ""
+        return [f"{first.path}: {first.message}{more}; run `memnotes doctor`"]
+
+    def _links(self, note: NoteInfo, kinds: tuple[str, ...]) -> list[NoteInfo]:
+        links = (
+            link for link in self.unscoped.links_from(note.path) if not kinds or link.kind in kinds
+        )
+        return list(
+            dict.fromkeys(
+                other for link in links if (other := self.follow(link.target)) and other != note
+            )
+        )
+
+    def _backlinks(self, note: NoteInfo, kinds: tuple[str, ...]) -> list[NoteInfo]:
+        found = (
+            (other, link)
+            for other, link in self.unscoped.possible_links_to(note)
+            if not kinds or link.kind in kinds
+        )
+        meant = (
+            other for other, link in found if self.sees(other) and self.follow(link.target) == note
+        )
+        return list(dict.fromkeys(other for other in meant if other != note))
+
+    def _at_path(self, path: str) -> list[NoteInfo]:
+        return [note] if (note := self.unscoped.note_at(path)) else []
+
+    def _relative(self, name: str) -> str:
+        """A path from the working folder, as a shell completes it, names a note too."""
+        if (
+            "\0" not in name
+            and os.path.isfile(name)
+            and places.is_within(os.path.realpath(name), self.vault.root)
+        ):
+            return os.path.relpath(os.path.realpath(name), self.vault.root).replace(os.sep, "/")
+        return name
+
+    def _replacements(self, note: NoteInfo) -> list[NoteInfo]:
+        return [
+            later
+            for later in self.successors(note)
+            if not later.valid_from or instant(from_iso(later.valid_from)) <= self._moment
+        ]
+
+    def _was_taken_back(self, note: NoteInfo) -> bool:
+        """Whether the user rewound every turn that said it."""
+        origins = self.unscoped.origins_of(note.id) if note.conversation and not note.edited else []
+        marks = ((transcript.RETRACTED, origin.conversation, origin.turn) for origin in origins)
+        return bool(origins) and all(
+            mark
+            in {
+                (event.kind, event.conversation, event.id)
+                for event in self.unscoped.events_of(mark[2])
+            }
+            for mark in marks
+        )
+
+    def _later(self, note: NoteInfo) -> list[NoteInfo]:
+        return self._linked(note, "superseded_by", "supersedes")
+
+    def _earlier(self, note: NoteInfo) -> list[NoteInfo]:
+        return self._linked(note, "supersedes", "superseded_by")
+
+    def _linked(self, note: NoteInfo, own_key: str, their_key: str) -> list[NoteInfo]:
+        """A forgotten note in the middle of a chain is stepped over, so that the chain still holds."""
+
+        def step(member: NoteInfo) -> list[NoteInfo]:
+            passes = member == note or member.forgotten
+            return (
+                self._links(member, (own_key,)) + self._backlinks(member, (their_key,))
+                if passes
+                else []
+            )
+
+        if (note.path, own_key) not in self._neighbours:
+            self._neighbours[note.path, own_key] = [
+                n for n in self.remembered(self._reach(note, step)) if n != note
+            ]
+        return self._neighbours[note.path, own_key]
+
+    @staticmethod
+    def _reach(note: NoteInfo, step: Callable[[NoteInfo], list[NoteInfo]]) -> list[NoteInfo]:
+        found: dict[NoteInfo, None] = {}
+        pending = [note]
+        while pending:
+            for other in step(pending.pop()):
+                if other not in found:
+                    found[other] = None
+                    pending.append(other)
+        return list(found)
+
+
+def start_of(note: NoteInfo) -> str | None:
+    return note.valid_from or note.date
+
+
+def age_order(note: NoteInfo) -> tuple[float, str]:
+    """A sort key: oldest first, and the undated before all."""
+    start = start_of(note)
+    return instant(from_iso(start)) if start else float("-inf"), note.path
+
+
+def _name_of(named: NoteRef) -> str:
+    name = (
+        os.fspath(named) if isinstance(named, str | os.PathLike) else getattr(named, "path", None)
+    )
+    if not isinstance(name, str):
+        raise InputError(f"a {type(named).__name__} names no note; give a note, its path or its id")
+    return name
+
+
+def _day(when: str | None) -> date | None:
+    return local_day(from_iso(when)) if when else None

@@ -1,1 +1,0 @@
-"""Asking a model, and checking its answer."""

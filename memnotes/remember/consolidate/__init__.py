@@ -1,0 +1,1 @@
+"""Merging near-duplicates and retiring stale episodes. Start from `proposals.py`."""

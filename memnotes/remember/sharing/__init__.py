@@ -1,1 +1,0 @@
-"""Syncing machines with git."""

@@ -1,1 +1,0 @@
-"""Conversations in progress."""

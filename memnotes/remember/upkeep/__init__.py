@@ -1,1 +1,0 @@
-"""Changing what is already remembered: pins, forgetting, purging and consolidating."""

@@ -1,0 +1,1 @@
+"""Syncing machines with git. Start from `sync.py`."""

@@ -1,0 +1,225 @@
+"""Merging two versions of a note: frontmatter by key, a conversation by turn, and prose by line and word."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+from functools import partial
+from typing import Any, NamedTuple
+
+from memnotes.errors import VaultError
+from memnotes.sync.merge.text import (
+    Pair,
+    is_disputed,
+    lines_of,
+    merge_parts,
+    merge_prose,
+    numbered,
+    pick,
+    unite,
+)
+from memnotes.text.sentences import change_sentences, sentences
+from memnotes.vault import frontmatter, generated, names, transcript
+from memnotes.vault.note import LINK_KEYS, link_targets
+
+_LIST_KEYS = ("tags", "tag", "aliases", "alias", "keywords", "mn_made", "mn_repeats", "mn_turns")
+_LINK_LISTS = tuple(key for key in LINK_KEYS if key != "source")
+# Editors' plugins stamp these on every save.
+_STAMPS = ("updated", "modified", "date modified", "date_modified", "lastmod")
+# Two machines that read one conversation may fill these in differently.
+_BY_MACHINE = ("title", "source", "scope_project", "valid_from", "importance")
+
+
+class MergedNote(NamedTuple):
+    """`other` differs from `text` if the sides disagree. With `doubled`, a turn is there in both its versions."""
+
+    text: str
+    other: str
+    doubled: bool = False
+
+
+class _Version:
+    def __init__(self, text: str) -> None:
+        self.parts = frontmatter.split(text)
+        self.values = header_values(text)
+        self.is_generated = generated.was_generated_as(self.values, self.parts.body)
+
+    def rank(self) -> tuple[bool, bool, int, int]:
+        """Lowest first: a person's text, then a model's, then the one made from more of the conversation."""
+        if not self.is_generated:
+            return False, False, 0, 0
+        found = sum(len(self.values.get(key) or ()) for key in ("mn_made", "mn_repeats"))
+        return True, not self.values.get("mn_llm_through"), -found, -len(self.parts.body)
+
+
+def header_values(text: str) -> dict[str, Any]:
+    with suppress(VaultError):
+        return frontmatter.parse(frontmatter.split(text).header).values
+    return {}
+
+
+def merge_note(base: str | None, one: str, other: str, *, by_turn: bool) -> MergedNote:
+    """`base` is None for a note that both sides made."""
+    old = _Version(base or "")
+    first, second = sorted((_Version(one), _Version(other)), key=_Version.rank)
+    bodies = old.parts.body, first.parts.body, second.parts.body
+    doubled: list[str] = []
+    if not is_disputed(*bodies):
+        body: Pair = (pick(*bodies),) * 2
+    elif by_turn:
+        body = merge_parts(
+            _turns(bodies[0]), _turns(bodies[1]), _turns(bodies[2]), partial(_settle_turn, doubled)
+        )
+    elif second.is_generated:
+        body = bodies[1], bodies[1]
+    elif base is None:
+        body = _longer(*bodies[1:])
+    else:
+        body = merge_prose(*bodies)
+    made_twice = base is None and (by_turn or generated.was_generated(first.values))
+    if base is None and not made_twice and body[0] != body[1]:
+        return MergedNote(one, other)  # Two notes that only share a name.
+    keys = _keys(old), _keys(first), _keys(second)
+    header = merge_parts(*keys, partial(_settle_key, made_twice))
+    frame = first.parts if first.parts.opening else second.parts
+    merged = [frame.opening + head + frame.closing if head else "" for head in header]
+    # A second copy of the turns would be a conversation that no purge knows of.
+    disputed_title = by_turn and merged[0] != merged[1]
+    return MergedNote(
+        merged[0] + body[0], merged[1] + ("" if disputed_title else body[1]), bool(doubled)
+    )
+
+
+def _longer(first: str, second: str) -> Pair:
+    """With no ancestor, only a text that has all the other's lines can stand for both."""
+    short, long = sorted((first, second), key=len)
+    lines = iter(lines_of(long))
+    return (long, long) if all(line in lines for line in lines_of(short)) else (first, second)
+
+
+def _keys(version: _Version) -> dict[tuple[str, int], str]:
+    """A comment goes by its own text."""
+    parts = []
+    for key, block in frontmatter.blocks(version.parts.header):
+        parts += [(key, block)] if key else [(line, line) for line in lines_of(block)]
+    return numbered(parts)
+
+
+def _settle_key(
+    made_twice: bool, name: tuple[str, int], base: str, first: str, second: str
+) -> Pair:
+    key = name[0]
+    values = [
+        header_values(f"---\nid: x\n{block}---\n").get(key) if block else None
+        for block in (base, first, second)
+    ]
+    items = [_items(key, value) for value in values]
+    if items[1] is not None and items[2] is not None:
+        united = unite(items[0] or (), items[1], items[2])
+        settled = (
+            first
+            if united == items[1]
+            else second
+            if united == items[2]
+            else _block(first or second, united)
+        )
+    elif not is_disputed(*values) and "#" not in first + second:
+        settled = second if values[0] == values[1] else first
+    elif key in _STAMPS:
+        settled = max(first, second)
+    elif made_twice and key == "created":
+        settled = min(first, second)
+    elif key.startswith("mn_") or (made_twice and key in _BY_MACHINE):
+        settled = first or second
+    else:
+        return first, second
+    return settled, settled
+
+
+def _items(key: str, value: Any) -> list[str] | None:
+    """None for a value that is no list of texts."""
+    if key in _LINK_LISTS:
+        return [f"[[{target}]]" for target in link_targets(value)]
+    if isinstance(value, list):
+        return value if all(isinstance(item, str) for item in value) else None
+    if key in _LIST_KEYS and not isinstance(value, dict):
+        text = value or ""
+        return [
+            item.strip()
+            for item in text.split(None if key == "tags" and "," not in text else ",")
+            if item.strip()
+        ]
+    return None
+
+
+def _block(like: str, items: list[str]) -> str:
+    """The key with other items, spelt as it was."""
+    key, ending = like.partition(":")[0].strip("\"' "), like[len(like.rstrip("\r\n")) :]
+    if not items:
+        return ""
+    if dash := re.search(r"(?m)^[ \t]*- ", like):
+        scalars = (
+            frontmatter.compose({"k": item}, "").split("\n")[1].removeprefix("k: ")
+            for item in items
+        )
+        comments = [line for line in lines_of(like)[1:] if line.lstrip().startswith("#")]
+        return "".join(
+            [lines_of(like)[0], *comments, *(f"{dash[0]}{scalar}{ending}" for scalar in scalars)]
+        )
+    note = frontmatter.splice(f"---{ending}id: x{ending}{like}---{ending}", {key: items})
+    return frontmatter.split(note).header.removeprefix(f"id: x{ending}")
+
+
+def _turns(body: str) -> dict[tuple[str, int], str]:
+    """Each turn with the blank lines above it. What someone wrote between turns goes by its own text."""
+    parts = []
+    position = 0
+    for span in transcript.spans(body):
+        gap, text = body[position : span.start], body[span.start : span.end]
+        if gap.strip():
+            parts.append((gap, gap))
+        if len(transcript.spans(text + transcript.format_turns([span.turn]))) == 1:
+            # A fence that was left open would swallow the other side's turns.
+            text = transcript.format_turns([span.turn]).lstrip("\n")
+        parts.append((f"{span.turn.role} {span.turn.id}", text if gap.strip() else gap + text))
+        position = span.end
+    return numbered([*parts, (body[position:], body[position:])])
+
+
+def _settle_turn(
+    doubled: list[str], name: tuple[str, int], base: str, first: str, second: str
+) -> Pair:
+    if not (first and second):
+        return (first or second,) * 2
+    one, other = (transcript.spans(text)[0].turn for text in (first, second))
+    old = transcript.spans(base)[0].turn.text if base else None
+    by_word = merge_prose(old, one.text, other.text) if old is not None else (one.text, other.text)
+    if by_word[0] == by_word[1]:
+        settled = transcript.with_texts(first, {one.id: by_word[0]})
+    elif transcript.PURGED_TEXT in one.text + other.text:
+        settled = transcript.with_texts(
+            first, {one.id: _left_by_both(one.text, other.text, one.is_json)}
+        )
+    else:
+        doubled.append(one.id)
+        twin = names.derived_id(other.id, other.text)[: transcript.TURN_ID_LENGTH]
+        settled = first + transcript.format_turns([other._replace(id=twin)])
+    return settled, settled
+
+
+def _left_by_both(one: str, other: str, is_json: bool) -> str:
+    """What is left of a turn from which the two sides purged different sentences."""
+    if is_json:
+        return f'"{transcript.PURGED_TEXT}"'
+    kept = {piece for sentence in sentences(other) for piece in _around_purges(sentence)}
+
+    def left_of(sentence: str) -> str:
+        pieces = _around_purges(sentence)
+        return " ".join(piece if piece in kept else transcript.PURGED_TEXT for piece in pieces)
+
+    return change_sentences(one, left_of)
+
+
+def _around_purges(sentence: str) -> list[str]:
+    """The mark of a purged sentence has no full stop, so it runs into the next sentence."""
+    return re.split(f"(?<={re.escape(transcript.PURGED_TEXT)}) ", sentence)

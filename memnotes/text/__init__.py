@@ -1,0 +1,1 @@
+"""Words, sentences, dates, Markdown structure, redaction and token counts, each implemented once."""

@@ -1,0 +1,74 @@
+"""Text as editors really save it. docs/architecture.md says why no detection library is used."""
+
+from __future__ import annotations
+
+import codecs
+import re
+from contextlib import suppress
+from typing import NamedTuple
+
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+
+
+class Decoded(NamedTuple):
+    """A file's text with its line ends untouched, and what it takes to write the same bytes again."""
+
+    text: str
+    encoding: str
+    mark: bytes
+
+    def encode(self, text: str) -> bytes:
+        """`text` in this file's encoding, or in UTF-8 if that one lacks a character."""
+        try:
+            return self.mark + text.encode(self.encoding)
+        except UnicodeEncodeError:
+            return text.encode("utf-8", "replace")
+
+
+def sniff(start: bytes) -> tuple[str, bytes]:
+    """The encoding that a file's first bytes point to, and its byte-order mark."""
+    for mark, encoding in _MARKS:
+        if start.startswith(mark):
+            return encoding, mark
+    head = start[:512]
+    if 0 in head:
+        even, odd = head[::2].count(0), head[1::2].count(0)
+        if max(even, odd) > len(head) // 4 and min(even, odd) <= len(head) // 20:
+            return ("utf-16-be" if even > odd else "utf-16-le"), b""
+    return "utf-8", b""
+
+
+def decode(data: bytes) -> Decoded:
+    """Decode any bytes. What is not Unicode is read as Windows-1252 or Windows-1251."""
+    encoding, mark = sniff(data)
+    body = data[len(mark) :]
+    with suppress(UnicodeDecodeError):
+        return Decoded(body.decode(encoding), encoding, mark)
+    if encoding == "utf-8" and not _mostly_utf8(body):
+        for candidate in ("cp1251" if _mostly_cyrillic(body) else "cp1252", "latin-1"):
+            with suppress(UnicodeDecodeError):
+                return Decoded(body.decode(candidate), candidate, mark)
+    return Decoded(body.decode(encoding, "replace"), encoding, mark)
+
+
+def unix_lines(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def _mostly_cyrillic(body: bytes) -> bool:
+    """In Windows-1251 whole words are outside ASCII, where western languages have single letters."""
+    runs = [len(run) for run in re.findall(rb"[\xc0-\xff]+", body)]
+    return 2 * sum(length for length in runs if length > 2) > sum(runs)
+
+
+def _mostly_utf8(body: bytes) -> bool:
+    """One stray byte must not turn every accent of a UTF-8 file into two wrong letters."""
+    text = body.decode("utf-8", "replace")
+    broken = text.count("\ufffd")
+    return len(text) - len(text.encode("ascii", "ignore")) - broken >= broken

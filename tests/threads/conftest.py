@@ -1,1 +1,0 @@
-from model_server import server  # noqa: F401
