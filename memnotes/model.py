@@ -11,6 +11,9 @@ NOTE_TYPES = ("core", "fact", "procedure", "episode", "session", "transcript", "
 STATEMENT_TYPES = ("fact", "procedure", "episode")
 ADDABLE_TYPES = (*STATEMENT_TYPES, "core", "note", "document")
 SPOKEN_ROLES = ("user", "assistant")
+ACTION_ROLE = "action"
+# The sources whose conversations are work with a coding agent.
+WORK_FORMATS = ("claude-code", "codex", "gemini", "opencode", "copilot", "aider")
 USUAL_CONFIDENCE = 0.8
 
 
@@ -45,6 +48,18 @@ class Turn(NamedTuple):
     time: dt.date | None = None
     is_json: bool = False
     line: int = 0
+
+
+class Action(NamedTuple):
+    """Something that a coding agent did. `vault/actions.py` lists the kinds.
+
+    Only a command has a `description`, and only a failed one has an excerpt of its `error`.
+    """
+
+    kind: str
+    text: str
+    description: str = ""
+    error: str = ""
 
 
 class NoteInfo(NamedTuple):

@@ -36,6 +36,7 @@ class Settings(NamedTuple):
     redact: tuple[str, ...] = ()
     hook_budget: int = 600
     exclude: tuple[str, ...] = ()
+    actions: bool = True
 
 
 DESCRIPTIONS = {
@@ -50,6 +51,7 @@ DESCRIPTIONS = {
     "redact": "More regular expressions for secrets to remove.",
     "hook_budget": "Tokens of context that a hook adds before a prompt.",
     "exclude": "Folders in which hooks do nothing.",
+    "actions": "Keep what coding agents did: commands, edited paths, commits and to-dos.",
 }
 
 

@@ -25,9 +25,9 @@ TOPICS = {
         "stats": "notes",
     },
     "Keep true": {
-        **dict.fromkeys(
-            ("review", "confirm", "outcome", "pin", "unpin", "forget", "restore"), "upkeep"
-        ),
+        "review": "review",
+        **dict.fromkeys(("confirm", "outcome", "pin", "unpin"), "upkeep"),
+        **dict.fromkeys(("forget", "restore"), "forget"),
         "consolidate": "consolidate",
     },
     "Use with models": {
