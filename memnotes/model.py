@@ -13,7 +13,7 @@ ADDABLE_TYPES = (*STATEMENT_TYPES, "core", "note", "document")
 SPOKEN_ROLES = ("user", "assistant")
 ACTION_ROLE = "action"
 # The sources whose conversations are work with a coding agent.
-WORK_FORMATS = ("claude-code", "codex", "gemini", "opencode", "copilot", "aider")
+WORK_FORMATS = ("claude-code", "codex", "gemini-cli", "opencode", "copilot", "aider")
 USUAL_CONFIDENCE = 0.8
 
 
