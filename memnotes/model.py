@@ -87,6 +87,8 @@ class NoteInfo(NamedTuple):
     agent: str | None = None
     conversation: str | None = None
     speaker: str | None = None
+    is_work: bool = False
+    branch: str | None = None
 
 
 @dataclass(frozen=True)

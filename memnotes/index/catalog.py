@@ -1,6 +1,7 @@
-"""The catalog: an SQLite file with all that is known of each note and passage, bar the postings.
+"""The catalog: an SQLite file with all that is known of notes and passages, except the postings.
 
-It names the Whoosh segments in use, so one commit moves both forward, and a crash leaves both as they were.
+It names the Whoosh segments in use, so one commit moves both forward, and a crash leaves both as
+they were.
 """
 
 from __future__ import annotations
@@ -20,15 +21,22 @@ from memnotes.text.words import STEMMER
 from memnotes.vault.layout import Layout
 
 # Raise this whenever the tables, the terms or the passages change.
-VERSION = 3
+VERSION = 4
 
 # What kind of text a passage is. A dead one has been edited or deleted, but is still in a segment.
 # NAMED is the turn of a person who has a name.
-DEAD, PROSE, USER, NAMED, ASSISTANT, STATEMENT, SUMMARY = range(7)
+DEAD, PROSE, USER, NAMED, ASSISTANT, STATEMENT, SUMMARY, ACTION = range(8)
+# The heading of a line of code in a coding session.
+CODE = "code"
 
 
 class Passage(NamedTuple):
-    """`labels` holds the title, headings, tags and keywords that also find it. `joint` is the space before it."""
+    """A piece of a note, as it is indexed and printed.
+
+    `labels` holds the title, headings, tags and keywords that also find it, and `joint` is the
+    space before it. In a coding session a passage is one line or one action, an action's
+    `heading` is its kind, and `exchange` numbers the requests from 1. Elsewhere it is 0.
+    """
 
     line: int
     text: str
@@ -39,12 +47,22 @@ class Passage(NamedTuple):
     time: str | None = None
     turn: str | None = None
     joint: str = "\n"
+    exchange: int = 0
 
 
 NOTE_COLUMNS = ", ".join(NoteInfo._fields)
 PASSAGE_COLUMNS = ", ".join(Passage._fields)
 # Each of these has a `file` column, and is emptied of a file's rows when that file changes.
-DERIVED_TABLES = ("notes", "names", "links", "origins", "events", "problems", "speakers")
+DERIVED_TABLES = (
+    "notes",
+    "names",
+    "links",
+    "origins",
+    "events",
+    "problems",
+    "speakers",
+    "exchanges",
+)
 
 _SIZE = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size"
 _TABLES = f"""
@@ -69,13 +87,21 @@ CREATE TABLE events (file INTEGER, kind TEXT, id TEXT, at TEXT, conversation TEX
 CREATE INDEX events_by_file ON events (file);
 CREATE INDEX events_by_id ON events (id);
 CREATE INDEX events_by_conversation ON events (conversation) WHERE conversation IS NOT NULL;
-CREATE TABLE problems (file INTEGER, path TEXT, line INTEGER, message TEXT, remedy TEXT, severity TEXT);
+CREATE TABLE problems (
+    file INTEGER, path TEXT, line INTEGER, message TEXT, remedy TEXT, severity TEXT
+);
 CREATE INDEX problems_by_file ON problems (file);
 CREATE TABLE speakers (file INTEGER, term TEXT, PRIMARY KEY (file, term)) WITHOUT ROWID;
 CREATE INDEX speakers_by_term ON speakers (term);
-CREATE TABLE passages (number INTEGER PRIMARY KEY, file INTEGER, position INTEGER, kind INTEGER, {PASSAGE_COLUMNS});
+CREATE TABLE passages (
+    number INTEGER PRIMARY KEY, file INTEGER, position INTEGER, kind INTEGER, {PASSAGE_COLUMNS}
+);
 CREATE INDEX passages_by_file ON passages (file, position);
+CREATE INDEX actions_by_kind ON passages (heading) WHERE kind = {ACTION};
 CREATE INDEX passages_by_turn ON passages (turn) WHERE turn IS NOT NULL;
+CREATE TABLE exchanges (
+    file INTEGER, exchange INTEGER, length INTEGER, PRIMARY KEY (file, exchange)
+) WITHOUT ROWID;
 CREATE TABLE segments (base INTEGER PRIMARY KEY, length INTEGER, name TEXT, size INTEGER);
 CREATE TABLE columns (name TEXT PRIMARY KEY, data BLOB);
 CREATE TABLE totals (passages INTEGER, terms INTEGER);
@@ -86,17 +112,19 @@ INSERT INTO totals VALUES (0, 0);
 class Columns(NamedTuple):
     """What scoring needs of every passage, by its number, in arrays that load at once.
 
-    `tiebreak` comes from the path and position, so equal scores rank the same however the index was built.
+    `tiebreak` comes from the path and position, so that equal scores rank the same however the
+    index was built.
     """
 
     file: array[int]
     kind: array[int]
     length: array[int]
     tiebreak: array[int]
+    exchange: array[int]
 
 
 def connect(path: str, layout: Layout) -> sqlite3.Connection:
-    """Raises DamagedIndexError for a catalog of another version, or one made under other folders or patterns."""
+    """Open the catalog. One of another version or layout raises DamagedIndexError."""
     made_by = (
         VERSION,
         __version__,
@@ -133,7 +161,7 @@ def load_columns(database: sqlite3.Connection) -> Columns:
     return Columns(
         *(
             array(code, stored.get(name, b""))
-            for name, code in zip(Columns._fields, "IBHI", strict=True)
+            for name, code in zip(Columns._fields, "IBHIH", strict=True)
         )
     )
 

@@ -5,46 +5,75 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from memnotes.index.catalog import Passage
-from memnotes.model import SPOKEN_ROLES
+from memnotes.index.catalog import CODE, Passage
+from memnotes.model import ACTION_ROLE, SPOKEN_ROLES, Turn
 from memnotes.text import markdown
+from memnotes.text.replies import reply_lines
 from memnotes.text.sentences import sentence_breaks
-from memnotes.vault import conflicts, names, transcript
+from memnotes.vault import actions, conflicts, names, transcript
+from memnotes.vault.exchanges import exchanges_of
 from memnotes.vault.note import NoteFile
 
 PASSAGE_CHARS = 450
 _LONGEST_LABELS = 600
+_MOST_EXCHANGES = 65535
 _RULE = re.compile(r"\s*([-*_=])\1{2,}\s*")
 
 
 def passages_of(note: NoteFile) -> list[Passage]:
     if note.info.type == "transcript":
-        return list(_turn_passages(note))
+        turns = transcript.parse_turns(note.body, note.body_line)
+        said = _work_passages(turns) if note.info.is_work else _chat_passages(turns)
+        return [*said, *_text_between_turns(note)]
     title = note.text("title") or ("" if note.text("id") else names.stem(note.path))
-    labels = " ".join([title, note.info.tags, *note.items("keywords"), *note.items("aliases")])[
-        :_LONGEST_LABELS
-    ]
+    other_names = [*note.items("keywords"), *note.items("aliases")]
+    labels = " ".join([title, note.info.tags, *other_names])[:_LONGEST_LABELS]
     if note.info.type == "session":
-        found = list(_summary_lines(note))
+        # What someone wrote in a work note by hand is recalled like any other note.
+        exchange = int(note.info.is_work and not note.info.edited)
+        found = [line._replace(exchange=exchange) for line in _summary_lines(note)]
         return [found[0]._replace(labels=labels), *found[1:]] if found else []
     found = list(_prose_passages(note.body, note.body_line, labels))
     # A note that is only a name or a heading still says something.
     return found or ([Passage(note.body_line, note.info.title, labels)] if note.info.title else [])
 
 
-def _turn_passages(note: NoteFile) -> Iterator[Passage]:
-    for turn in transcript.live_turns(transcript.parse_turns(note.body, note.body_line)):
+def _chat_passages(turns: list[Turn]) -> Iterator[Passage]:
+    for turn in transcript.live_turns(turns):
         if turn.role in SPOKEN_ROLES and not turn.is_json and turn.text != transcript.PURGED_TEXT:
             time = turn.time.isoformat() if turn.time else None
             for line, text, joint in _pieces(turn.text, turn.line):
                 yield Passage(line, text, "", None, turn.role, turn.name, time, turn.id, joint)
+
+
+def _work_passages(turns: list[Turn]) -> Iterator[Passage]:
+    for number, exchange in enumerate(exchanges_of(turns), 1):
+        for turn in exchange:
+            whole = Passage(
+                turn.line,
+                turn.text,
+                heading=turn.name if turn.role == ACTION_ROLE else None,
+                role=turn.role,
+                time=turn.time.isoformat() if turn.time else None,
+                turn=turn.id,
+                exchange=min(number, _MOST_EXCHANGES),
+            )
+            if whole.heading in (actions.COMMAND, actions.FAILED_COMMAND, actions.EDIT):
+                yield whole
+                continue
+            for line in reply_lines(turn.text):
+                heading = whole.heading or (CODE if line.is_code else None)
+                yield whole._replace(line=turn.line + line.number, text=line.text, heading=heading)
+
+
+def _text_between_turns(note: NoteFile) -> Iterator[Passage]:
     if not note.problems:
         for offset, text in transcript.loose_text(note.body, transcript.spans(note.body)):
             yield from _prose_passages(text, note.body_line + note.body.count("\n", 0, offset), "")
 
 
 def _summary_lines(note: NoteFile) -> Iterator[Passage]:
-    """Line by line, so that one line can be withheld or left out as a repeat."""
+    """Cut a summary line by line, so that one line can be withheld or left out as a repeat."""
     for first_line, headings, section in _sections(note.body, note.body_line, empty_too=False):
         heading = headings[-1] if headings else None
         for number, line in enumerate(section.split("\n"), first_line):
@@ -94,7 +123,7 @@ def _sections(
 
 
 def _pieces(text: str, line: int) -> Iterator[tuple[int, str, str]]:
-    """(line, text, the space before it), in pieces of about even size."""
+    """Cut text into pieces of about even size, each as (line, text, the space before it)."""
     start, joint = 0, "\n"
     while start < len(text):
         end = _cut(text, start)

@@ -15,7 +15,7 @@ from memnotes.vault import names
 from memnotes.vault.log import PURGE, Event
 
 _FILE_OF_PATH = "(SELECT file FROM files WHERE path = ?)"
-_PASSAGES = "SELECT number, file, position, kind, line, text, labels, heading, role, speaker, time, turn, joint FROM passages"
+_PASSAGES = f"SELECT number, file, position, kind, {catalog.PASSAGE_COLUMNS} FROM passages"
 
 
 class StoredPassage(NamedTuple):
@@ -34,6 +34,7 @@ class StoredPassage(NamedTuple):
     time: str | None
     turn: str | None
     joint: str
+    exchange: int
 
 
 class Link(NamedTuple):
@@ -214,6 +215,18 @@ class Snapshot:
 
     def passages_in(self, path: str) -> list[StoredPassage]:
         return list(self._passages(f"file = {_FILE_OF_PATH} ORDER BY position", path))
+
+    def exchange_lengths(self) -> dict[tuple[int, int], int]:
+        """Give the characters in each exchange of a coding session, by its file and number."""
+        rows = self._run("SELECT file, exchange, length FROM exchanges")
+        return {(file, exchange): length for file, exchange, length in rows}
+
+    def passages_of_exchange(self, file: int, exchange: int) -> list[StoredPassage]:
+        return list(self._passages("file = ? AND exchange = ? ORDER BY position", file, exchange))
+
+    def actions(self, kind: str) -> Iterator[StoredPassage]:
+        """Give what coding agents did, of one kind."""
+        return self._passages(f"kind = {catalog.ACTION} AND heading = ?", kind)
 
     def passages_of_turn(self, turn: str) -> list[StoredPassage]:
         return list(self._passages("turn = ? ORDER BY position", turn))

@@ -13,7 +13,7 @@ from memnotes.index import catalog
 from memnotes.index.catalog import Passage
 from memnotes.index.passages import passages_of
 from memnotes.index.postings import Batch, Postings
-from memnotes.model import STATEMENT_TYPES, Problem
+from memnotes.model import ACTION_ROLE, STATEMENT_TYPES, Problem
 from memnotes.text import words
 from memnotes.text.safe import storable
 from memnotes.vault import names, transcript
@@ -158,6 +158,7 @@ class _Update:
             [(term,) for term in set(words.terms(" ".join(filter(None, speakers))))],
         )
         self._insert("problems", file, note.problems)
+        self._insert("exchanges", file, _exchange_lengths(passages))
         if info.type == "transcript" and f"### {transcript.RETRACTED}" in note.body:
             marks = [
                 turn
@@ -208,9 +209,8 @@ class _Update:
         for file, position, kind, passage, tiebreak in entries:
             found = words.terms(passage.text)
             rows.append((len(self.columns.kind), file, position, kind, *passage))
-            for column, value in zip(
-                self.columns, (file, kind, min(len(found), 65535), tiebreak), strict=True
-            ):
+            values = (file, kind, min(len(found), 65535), tiebreak, passage.exchange)
+            for column, value in zip(self.columns, values, strict=True):
                 column.append(value)
             if passage.labels:
                 found += set(words.terms(passage.labels))
@@ -237,20 +237,26 @@ class _Update:
         self._append(entries)
 
 
+def _exchange_lengths(passages: list[Passage]) -> list[tuple[int, int]]:
+    lengths: Counter[int] = Counter()
+    for passage in passages:
+        if passage.exchange:
+            lengths[passage.exchange] += len(passage.text)
+    return list(lengths.items())
+
+
 def _key(path: str) -> str:
     """SQLite takes no surrogates, which stand for the undecodable bytes of a file name."""
     return path if path.isascii() else path.encode(errors="backslashreplace").decode()
 
 
 def _kind(note_type: str, passage: Passage) -> int:
+    if passage.role == ACTION_ROLE:
+        return catalog.ACTION
+    if passage.role == "user":
+        return catalog.NAMED if passage.speaker else catalog.USER
     if passage.role:
-        return (
-            catalog.ASSISTANT
-            if passage.role != "user"
-            else catalog.NAMED
-            if passage.speaker
-            else catalog.USER
-        )
+        return catalog.ASSISTANT
     if note_type in (*STATEMENT_TYPES, "core"):
         return catalog.STATEMENT
     return catalog.SUMMARY if note_type == "session" else catalog.PROSE
