@@ -142,6 +142,7 @@ class Traces:
         forgotten = [
             trace_of(self._view, fact, conversation)
             for fact in index.facts_said_in(conversation, forgotten=True)
+            if not self._view.was_wrong(fact)
         ]
         return forgotten, {
             turn

@@ -9,7 +9,7 @@ from datetime import date, datetime
 from typing import TYPE_CHECKING, NamedTuple
 
 from memnotes import places
-from memnotes.errors import InputError, NoteNotFoundError
+from memnotes.errors import InputError, NoteNotFoundError, VaultError
 from memnotes.index.snapshot import Origin, Snapshot, StoredPassage
 from memnotes.model import NoteInfo, NoteRef
 from memnotes.notes.scope import Scope
@@ -19,6 +19,10 @@ from memnotes.vault.files import Vault
 
 if TYPE_CHECKING:
     from memnotes.vault.note import NoteFile
+
+CONVERSATION_TYPES = ("session", "transcript")
+# Marks a forgotten note that was wrong, so that the text it came from is still recalled.
+WRONG_KEY = "mn_wrong"
 
 
 class TrackRecord(NamedTuple):
@@ -65,6 +69,13 @@ class View:
 
     def is_purged(self, note_id: str) -> bool:
         return self.unscoped.is_purged(note_id)
+
+    def was_wrong(self, note: NoteInfo) -> bool:
+        """Say whether a note was dropped as wrong, which leaves its source in recall."""
+        try:
+            return bool(note.forgotten and self.file(note).values.get(WRONG_KEY))
+        except VaultError:
+            return False
 
     def notes(self, *types: str, forgotten_too: bool = False) -> list[NoteInfo]:
         """List the notes of these types, or of any. Replaced and expired ones are among them."""
