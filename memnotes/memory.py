@@ -265,14 +265,16 @@ class Memory:
 
         self._set_keys(note, partial(plan_unpin, by_model=by_model))
 
-    def forget(self, *notes: NoteRef, by_model: bool = False) -> list[str]:
-        """Stop recalling notes and the text they came from. Returns their paths under `forgotten/`."""
+    def forget(self, *notes: NoteRef, by_model: bool = False, wrong: bool = False) -> list[str]:
+        """Stop recalling notes and the words that state them. Returns their new paths.
+
+        With `wrong`, only the notes are dropped, and the turns they came from are still recalled.
+        """
         from memnotes.forget.forget import forget_notes
 
         with self._vault.writing():
-            return forget_notes(
-                self._vault, *self._with_companions(notes, forgotten=None), by_model=by_model
-            )
+            every, named = self._with_companions(notes, forgotten=None)
+            return forget_notes(self._vault, every, named, by_model=by_model, wrong=wrong)
 
     def restore(self, *notes: NoteRef) -> list[str]:
         """Undo `forget`. Returns the notes' paths."""

@@ -22,11 +22,11 @@ def exchanges_of(turns: Iterable[Turn]) -> list[list[Turn]]:
         place = len(exchanges) - 1
         while turn.role == ACTION_ROLE and place and _is_before(turn, exchanges[place][0]):
             place -= 1
-        if turn.name in (actions.PLAN, actions.MESSAGE) and place == len(exchanges) - 1:
-            # Another agent's words set the agent to work, as a request does.
-            if any(earlier.role == "assistant" for earlier in exchanges[place]):
-                exchanges.append([])
-                place += 1
+        # Another agent's words set the agent to work, as a request does.
+        is_request = turn.name in (actions.PLAN, actions.MESSAGE) and place == len(exchanges) - 1
+        if is_request and any(earlier.role == "assistant" for earlier in exchanges[place]):
+            exchanges.append([])
+            place += 1
         exchanges[place].append(turn)
     return exchanges
 
