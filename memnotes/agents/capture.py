@@ -132,7 +132,7 @@ def _has_reply(event: Event) -> bool:
     except InputError:
         return False
     ending = "".join(event.reply.split())[-_TELLING_CHARS:]
-    last = conversation.messages[-1] if conversation and conversation.messages else None
+    last = conversation.spoken[-1] if conversation and conversation.spoken else None
     return bool(last and last.role == "assistant" and ending in "".join(last.text.split()))
 
 

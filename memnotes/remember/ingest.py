@@ -12,20 +12,20 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 from memnotes import places
 from memnotes.errors import InputError, LLMAccessError, VaultError, WriteError
 from memnotes.index.store import Index
-from memnotes.model import Turn
+from memnotes.model import ACTION_ROLE, WORK_FORMATS, Turn
 from memnotes.notes.scope import Scope
 from memnotes.remember.conversations import alignment, transcripts
 from memnotes.remember.conversations.learn import Learner
 from memnotes.remember.conversations.transcripts import Conversations, StoredConversation
 from memnotes.remember.imported import Importer, Outcome
 from memnotes.sources import read
-from memnotes.sources.records import Conversation, Document, ForeignMemory, Record, Skipped
+from memnotes.sources.records import Conversation, Document, ForeignMemory, Message, Record, Skipped
 from memnotes.text.cleaning import Cleaner
 from memnotes.text.dates import from_iso, local_day
 from memnotes.text.safe import storable
 from memnotes.text.tokens import estimate_tokens
-from memnotes.vault import names
-from memnotes.vault.project import Project
+from memnotes.vault import actions, names
+from memnotes.vault.project import Project, repository_of
 from memnotes.vault.transcript import PURGED_TEXT, RETRACTED
 
 if TYPE_CHECKING:
@@ -68,6 +68,7 @@ class IngestOptions:
     since: dt.date | None = None
     dry_run: bool = False
     upgrade: bool = False
+    actions: bool = True
 
 
 class Ingestion:
@@ -186,7 +187,8 @@ class Ingestion:
             )
 
     def _store_conversation(self, conversation: Conversation, name: str) -> None:
-        turns = alignment.turns_of(conversation.messages, self._cleaner)
+        source = alignment.read_source(self._with_project_paths(conversation), self._cleaner)
+        turns = source.turns
         if not turns:
             self._count(Outcome("nothing was said in it"), name)
             return
@@ -195,7 +197,7 @@ class Ingestion:
             if stored.purged or stored.forgotten:
                 self._count(Outcome("it was purged" if stored.purged else "it was forgotten"), name)
                 return
-            outcome = self._store_turns(conversation, stored, turns)
+            outcome = self._store_turns(conversation, stored, source)
         used_model = bool(stored.transcript) and self._learn(stored)
         self._count(
             Outcome("upgraded") if used_model and outcome.state == "unchanged" else outcome, name
@@ -249,8 +251,9 @@ class Ingestion:
         return alignment.first_difference(old, turns)
 
     def _store_turns(
-        self, conversation: Conversation, stored: StoredConversation, turns: Sequence[Turn]
+        self, conversation: Conversation, stored: StoredConversation, source: alignment.SourceTurns
     ) -> Outcome:
+        turns = source.turns
         began = conversation.date or turns[0].time or self._options.date or dt.date.today()
         path = stored.transcript or transcripts.transcript_path(self._vault, stored.id, began)
         file, old = (
@@ -258,7 +261,10 @@ class Ingestion:
         )
         if file and file.info.id != stored.id:
             path, file, old = f"{path.removesuffix('.md')}-{stored.id}.md", None, []
-        new = alignment.additions(old, turns, alignment.turns_of(conversation.rewound, Cleaner()))
+        rewound = alignment.turns_of(conversation.rewound, self._cleaner)
+        new = alignment.additions(old, source, rewound, stored.purged_turns if old else ())
+        if not self._options.actions:
+            new = [turn for turn in new if turn.role != ACTION_ROLE]
         if conversation.forks_share_keys:
             marks = [turn for turn in new if turn.role == RETRACTED]
             new = marks + self._conversations.without_forked(
@@ -293,13 +299,35 @@ class Ingestion:
                     "title": title,
                     "created": began,
                     **scope.keys(),
+                    **self._work_keys(conversation),
                 }
                 transcripts.create_transcript(
                     self._vault, path, {**values, "mn_format": conversation.format}, new
                 )
+        if not self._options.dry_run and file:
+            transcripts.set_keys(self._vault, file, self._work_keys(conversation))
         stored.is_new = not file and not stored.session
         stored.transcript = path if self._vault.exists(path) else None
         return Outcome("unchanged" if not new else "grown" if file else "new", path)
+
+    def _work_keys(self, conversation: Conversation) -> dict[str, str | None]:
+        if conversation.format not in WORK_FORMATS:
+            return {}
+        return {
+            actions.SESSION_KEY: self._cleaner.label(conversation.id),
+            actions.BRANCH_KEY: self._cleaner.label(conversation.git_branch),
+        }
+
+    def _with_project_paths(self, conversation: Conversation) -> list[Message]:
+        """Make the paths of edits relative to the project's root."""
+        messages = list(conversation.messages)
+        if conversation.cwd:
+            root = repository_of(conversation.cwd) or conversation.cwd
+            for place, message in enumerate(messages):
+                if message.role == ACTION_ROLE and message.name == actions.EDIT:
+                    path = message.text.removeprefix(root + "/")
+                    messages[place] = replace(message, text=path)
+        return messages
 
     def _learn(self, stored: StoredConversation) -> bool:
         """Returns whether a model read it, or in a dry run would."""

@@ -5,21 +5,34 @@ from __future__ import annotations
 import datetime as dt
 from dataclasses import dataclass
 
+from memnotes.model import SPOKEN_ROLES
+
 
 @dataclass(frozen=True)
 class Message:
-    """What a person ("user") or an assistant said. `key` is the source's own id for it, if it has a stable one."""
+    """What a user or an assistant said, or an action, whose kind is then the `name`.
+
+    `key` is the source's own id for it, if it has a stable one, and `cwd` is where it was said.
+    The last three fields let a turn keep the id that it has in a transcript without actions.
+    """
 
     role: str
     text: str
     name: str | None = None
     time: dt.date | None = None
     key: str | None = None
+    cwd: str | None = None
+    # The user typed this into a tool's dialogue or after a slash command, not as a prompt.
+    is_aside: bool = False
+    # Only asides stand between this reply and the one before it.
+    resumes_reply: bool = False
+    # The whole prompt, for a plan or another agent's message that the host sent as the user's.
+    sent_as: str | None = None
 
 
 @dataclass(frozen=True)
 class Conversation:
-    """The branch that the user kept. `rewound` holds messages that the source says were taken back."""
+    """The branch that the user kept. `rewound` holds the messages that were taken back."""
 
     format: str
     messages: tuple[Message, ...]
@@ -31,6 +44,14 @@ class Conversation:
     rewound: tuple[Message, ...] = ()
     # True where a fork copies messages, keys and all, into a conversation with another id.
     forks_share_keys: bool = False
+    git_branch: str | None = None
+    # How many of its records were skipped because they could not be understood.
+    not_understood: int = 0
+
+    @property
+    def spoken(self) -> list[Message]:
+        """List the messages that are not actions."""
+        return [message for message in self.messages if message.role in SPOKEN_ROLES]
 
 
 @dataclass(frozen=True)

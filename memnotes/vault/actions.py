@@ -21,6 +21,9 @@ REPORT = "report"
 PLAN = "plan"
 MESSAGE = "message"
 
+# The text of a to-do turn once every item is finished.
+NOTHING_TO_DO = "none"
+
 # A transcript's frontmatter keys.
 SESSION_KEY = "agent_session"
 BRANCH_KEY = "branch"

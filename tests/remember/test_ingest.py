@@ -117,7 +117,7 @@ def test_importing_at_any_moments_gives_every_word_once(said, data):
         for role, text in said[:count]:
             joined = messages and role == messages[-1].role == "assistant"
             messages.append(Message(role, f"{messages.pop().text}\n\n{text}" if joined else text))
-        return alignment.turns_of(messages, Cleaner())
+        return alignment.read_source(messages, Cleaner())
 
     stored = []
     for count in [*sorted(data.draw(st.lists(st.integers(0, len(said))))), len(said)]:

@@ -27,7 +27,7 @@ def conversations(records):
 
 
 def turns(conversation):
-    return [(message.role, message.text) for message in conversation.messages]
+    return [(message.role, message.text) for message in conversation.spoken]
 
 
 def failure(records):

@@ -122,6 +122,13 @@ def append_turns(vault: Vault, path: str, turns: Sequence[Turn]) -> None:
         vault.edit(path, extend)
 
 
+def set_keys(vault: Vault, file: NoteFile, values: Mapping[str, str | None]) -> None:
+    """Bring frontmatter keys up to date. A key for which there is no value stays as it is."""
+    changes = {key: value for key, value in values.items() if value and file.text(key) != value}
+    if changes:
+        vault.edit(file.info.path, lambda text: frontmatter.splice(text, changes))
+
+
 def conversation_id(scope: Scope, *source: str) -> str:
     """Two users' conversations differ, even where the source gives them one id."""
     return names.derived_id("conversation", scope.user or "", scope.agent or "", *source)

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from memnotes.model import ACTION_ROLE, Action
 from memnotes.sources.fields import (
     Item,
     child,
+    children,
     cut_tags,
     flag,
     kind,
@@ -16,9 +19,12 @@ from memnotes.sources.fields import (
     text_blocks,
     when,
 )
+from memnotes.sources.formats.claude_code_tools import Tools, typed_words
 from memnotes.sources.records import Conversation, Message, Record
 from memnotes.sources.source import Source
-from memnotes.sources.turns import join_replies, say, settle
+from memnotes.sources.turns import say, settle
+from memnotes.sources.work.steps import NotUnderstoodError, arrange, as_messages
+from memnotes.vault import actions
 
 FORMAT = "claude-code"
 
@@ -40,11 +46,14 @@ _BOOKKEEPING = (
     "queue-operation",
     "last-prompt",
 )
+_PLAN_LEAD = "Implement the following plan:"
+_PLAN_TRAILER = "If you need specific details from before exiting plan mode"
+_TEAMMATE_TAG = re.compile(r"</?teammate-message\b[^<>]*>")
 
 
 @dataclass
 class _Prompt:
-    """A typed prompt. Every later record belongs to the nearest one above it in the parent graph."""
+    """A typed prompt. A record belongs to the nearest prompt above it in the parent graph."""
 
     parent: _Prompt | None
     rewound: bool = False
@@ -67,11 +76,16 @@ class _Session:
     def __init__(self) -> None:
         self._id: str | None = None
         self._cwd: str | None = None
+        self._branch: str | None = None
         self._titles: dict[str, str | None] = {}
-        self._said: list[tuple[Message, _Prompt | None]] = []
+        self._steps: list[tuple[Message, _Prompt | None]] = []
         self._prompts: list[_Prompt] = []
         self._prompt_of: dict[str | None, _Prompt | None] = {}
         self._prompt_under: dict[str, _Prompt] = {}
+        self._tools = Tools()
+        self._open_calls: dict[str | None, Item] = {}
+        self._unanswered_command: Message | None = None
+        self._not_understood = 0
 
     def add(self, item: Item) -> None:
         if kind(item) in ("custom-title", "ai-title"):
@@ -79,33 +93,45 @@ class _Session:
         uuid = string(item, "uuid")
         if flag(item, "isSidechain") or uuid in self._prompt_of:
             return
-        self._cwd = self._cwd or string(item, "cwd")
+        cwd = string(item, "cwd")
+        self._cwd = self._cwd or cwd
+        self._branch = string(item, "gitBranch") or self._branch
         parent = string(item, "parentUuid")
         prompt = self._prompt_of.get(parent or string(item, "logicalParentUuid"))
+        steps = self._tool_steps(item)
         if message := _message(item, uuid):
             # A resumed session may open with records that still bear the id of the one before.
             self._id = string(item, "sessionId") or self._id
-            if kind(item) == "user":
+            if kind(item) == "user" and (message.role == "user" or message.sent_as):
                 prompt = self._open_prompt(parent, prompt)
-            self._said.append((message, prompt))
+                self._unanswered_command = None
+            steps.append(message)
+        elif command := _slash_command(item, uuid):
+            steps += self._hold_or_keep(command, item)
+        if self._unanswered_command and any(not step.is_aside for step in steps):
+            steps.insert(0, self._unanswered_command)
+            self._unanswered_command = None
+        self._steps += [(replace(step, cwd=cwd), prompt) for step in steps]
         if uuid:
             self._prompt_of[uuid] = prompt
 
     def conversation(self) -> Conversation:
         for prompt in self._prompts:
             prompt.rewound = prompt.rewound or bool(prompt.parent and prompt.parent.rewound)
+        kept: list[Message] = []
+        rewound: list[Message] = []
+        for step, above in self._steps:
+            (rewound if above and above.rewound else kept).append(step)
         return Conversation(
             FORMAT,
-            join_replies(
-                message for message, prompt in self._said if not (prompt and prompt.rewound)
-            ),
+            arrange(kept),
             self._id,
             self._titles.get("custom-title") or self._titles.get("ai-title"),
             cwd=self._cwd,
-            rewound=join_replies(
-                message for message, prompt in self._said if prompt and prompt.rewound
-            ),
+            rewound=arrange(rewound),
             forks_share_keys=True,
+            git_branch=self._branch,
+            not_understood=self._not_understood,
         )
 
     def _open_prompt(self, parent: str | None, above: _Prompt | None) -> _Prompt:
@@ -118,25 +144,103 @@ class _Session:
             self._prompt_under[parent] = prompt
         return prompt
 
+    def _hold_or_keep(self, command: Message, item: Item) -> list[Message]:
+        """A command without words, such as `/review 12`, is a request only once it is answered."""
+        self._unanswered_command = None
+        if "\n" in command.text:
+            return [command]
+        # The host's own commands, such as /model, open with their name instead.
+        if _text_of(item).startswith("<command-message>"):
+            self._unanswered_command = command
+        return []
+
+    def _tool_steps(self, item: Item) -> list[Message]:
+        """A call becomes an action when its result arrives, as only then is its outcome known."""
+        steps = []
+        for block in children(child(item, "message"), "content"):
+            if block.get("type") == "tool_use":
+                self._open_calls[string(block, "id")] = block
+            elif block.get("type") == "tool_result":
+                try:
+                    steps += self._result_steps(item, block)
+                except NotUnderstoodError:
+                    self._not_understood += 1
+        return steps
+
+    def _result_steps(self, item: Item, result: Item) -> list[Message]:
+        key = string(result, "tool_use_id")
+        call, details = self._open_calls.pop(key, {}), child(item, "toolUseResult")
+        words = typed_words(call, result, details)
+        if aside := say("user", words, None, key):
+            return [replace(aside, time=when(item, "timestamp"), is_aside=True)]
+        done = self._tools.actions_of(call, result, details)
+        return as_messages(done, when(item, "timestamp"), key) if done else []
+
 
 def _message(item: Item, uuid: str | None) -> Message | None:
     role, body, attachment = kind(item), child(item, "message"), child(item, "attachment")
-    if role == "attachment" and _is_queued_prompt(attachment):
+    is_queued = role == "attachment" and _is_queued_prompt(attachment)
+    if is_queued:
         role, texts = "user", text_blocks(attachment.get("prompt"))
     else:
         texts = text_blocks(body.get("content"))
-    if (
-        not texts
-        or body.get("model") == "<synthetic>"
-        or any(flag(item, name) for name in _NOT_SAID)
-    ):
+    if not texts or body.get("model") == "<synthetic>":
+        return None
+    if any(flag(item, name) for name in _NOT_SAID):
         return None
     if role == "user":
         texts = [cut_tags(text, *_INJECTED_TAGS).strip() for text in texts]
         texts = [text for text in texts if not text.startswith(_INJECTED_STARTS)]
-    return say(role, paragraphs(texts), when(item, "timestamp"), uuid)
+    message = say(role, paragraphs(texts), when(item, "timestamp"), uuid)
+    if not message or message.role != "user":
+        return message
+    action = _words_of_others(message.text, attachment if is_queued else item)
+    if not action:
+        return message
+    if is_queued and not _is_human(attachment):
+        return next(iter(as_messages([action], message.time, uuid)), None)
+    text = action.text.strip() or message.text
+    return replace(message, role=ACTION_ROLE, name=action.kind, text=text, sent_as=message.text)
+
+
+def _words_of_others(text: str, record: Item) -> Action | None:
+    """Recognise a prompt that the user did not write: an accepted plan, or an agent's message."""
+    if text.startswith(_PLAN_LEAD):
+        plan = text.removeprefix(_PLAN_LEAD).partition(_PLAN_TRAILER)[0]
+        return Action(actions.PLAN, plan)
+    if plan_content := string(record, "planContent"):
+        return Action(actions.PLAN, plan_content)
+    has_block = text.startswith("<teammate-message") or "\n<teammate-message" in text
+    if has_block or not _is_human(record):
+        return Action(actions.MESSAGE, _TEAMMATE_TAG.sub("", text))
+    return None
+
+
+def _slash_command(item: Item, uuid: str | None) -> Message | None:
+    """Read a slash command. Words that follow it stand in a paragraph of their own."""
+    if kind(item) != "user" or not (text := _text_of(item)).startswith("<command-"):
+        return None
+    if not _is_human(item) or any(flag(item, name) for name in _NOT_SAID):
+        return None
+    name, arguments = _inside(text, "command-name"), _inside(text, "command-args")
+    # Some languages put no spaces between their words.
+    has_words = len(arguments.split()) > 1 or not arguments.isascii()
+    separator = "\n\n" if has_words else " "
+    command = say("user", name + separator + arguments, when(item, "timestamp"), uuid)
+    return command and replace(command, is_aside=True)
+
+
+def _text_of(item: Item) -> str:
+    return "".join(text_blocks(child(item, "message").get("content"))).lstrip()
+
+
+def _inside(text: str, tag: str) -> str:
+    return text.partition(f"<{tag}>")[2].rpartition(f"</{tag}>")[0].strip()
 
 
 def _is_queued_prompt(attachment: Item) -> bool:
-    is_prompt = kind(attachment) == "queued_command" and kind(attachment, "commandMode") == "prompt"
-    return is_prompt and kind(child(attachment, "origin"), "kind") in ("", "human")
+    return kind(attachment) == "queued_command" and kind(attachment, "commandMode") == "prompt"
+
+
+def _is_human(record: Item) -> bool:
+    return (kind(child(record, "origin"), "kind") or kind(record, "origin")) in ("", "human")

@@ -1,0 +1,1 @@
+"""What the readers of coding agents share: turning tool calls into actions."""
