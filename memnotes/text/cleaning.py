@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from memnotes.text.encoding import unix_lines
 from memnotes.text.markdown import change_prose
-from memnotes.text.redact import MARK, Redactor, strip_recalled
+from memnotes.text.redact import MARK, Redactor
+from memnotes.text.redact.recalled import strip_recalled
 from memnotes.text.safe import one_line, storable
 
 _MOST_ECHOED = 200

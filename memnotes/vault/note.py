@@ -8,12 +8,12 @@ from datetime import date
 from typing import Any
 
 from memnotes.errors import InputError, VaultError
-from memnotes.model import NOTE_TYPES, USUAL_CONFIDENCE, NoteInfo, Problem
+from memnotes.model import NOTE_TYPES, USUAL_CONFIDENCE, WORK_FORMATS, NoteInfo, Problem
 from memnotes.text import markdown
 from memnotes.text.dates import parse_date
 from memnotes.text.encoding import decode, unix_lines
 from memnotes.text.safe import one_line, storable
-from memnotes.vault import conflicts, frontmatter, generated, names, transcript
+from memnotes.vault import actions, conflicts, frontmatter, generated, names, transcript
 from memnotes.vault.layout import Layout
 
 LINK_KEYS = ("source", "supersedes", "superseded_by", "related")
@@ -149,6 +149,8 @@ class NoteFile:
             agent=self._scope("scope_agent"),
             conversation=note_id if kind == "transcript" else self.text("mn_conversation"),
             speaker=self.text("speaker"),
+            is_work=self.text("mn_format") in WORK_FORMATS,
+            branch=self.text(actions.BRANCH_KEY),
         )
 
     def _scope(self, key: str) -> str | None:

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memnotes.errors import SettingsError
-from memnotes.text.redact import Redactor, strip_recalled
+from memnotes.text.redact import Redactor
+from memnotes.text.redact.recalled import strip_recalled
 
 TAIL = "q7Lm2Xv9Rt4Kp8Wz3Nc6Hb1Jd5Fg0Ys7Ue2A"
 JWT = "eyJ" + "hbGciOiJIUzI1NiJ9." + "eyJ" + "zdWIiOiIxMjMifQ." + TAIL
