@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterator, Mapping
 from datetime import date
 from functools import cache
 from heapq import nlargest
 from typing import NamedTuple
 
+from memnotes.errors import InputError
 from memnotes.index import catalog
 from memnotes.index.snapshot import StoredPassage
 from memnotes.model import NoteInfo
@@ -15,6 +17,7 @@ from memnotes.notes.traces import Traces
 from memnotes.notes.view import View
 from memnotes.text import words
 from memnotes.text.dates import from_iso, local_day
+from memnotes.vault.files import Vault
 
 
 class Candidate(NamedTuple):
@@ -46,6 +49,21 @@ def is_topic_list(candidate: Candidate) -> bool:
         and candidate.passage.heading == "Topics"
         and not candidate.note.edited
     )
+
+
+def folder_prefix(vault: Vault, folder: str | os.PathLike[str] | None) -> str:
+    """Return how the paths of a folder's notes start, or "" if no folder is given.
+
+    The folder is counted from the vault's root, or failing that from the working folder.
+    """
+    if folder is None:
+        return ""
+    root = os.path.realpath(vault.root)
+    for start in (root, os.curdir):
+        path = os.path.realpath(os.path.join(start, folder))
+        if os.path.isdir(path) and f"{path}{os.sep}".startswith(root + os.sep):
+            return f"{path}{os.sep}".removeprefix(root + os.sep).replace(os.sep, "/")
+    raise InputError(f"the vault has no folder {folder}", path=os.fspath(folder))
 
 
 def rank_order(candidate: Candidate) -> tuple[float, str, int]:

@@ -1,15 +1,16 @@
-"""Search: every match in rank order, with quoted phrases and `-word`. Unlike a context, it is never silenced."""
+"""Search: every match in rank order, with quoted phrases and `-word`. It is never silenced."""
 
 from __future__ import annotations
 
 import datetime as dt
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
 
 from memnotes.index.keywords import Keywords
+from memnotes.index.snapshot import StoredPassage
 from memnotes.model import NoteInfo
 from memnotes.notes.view import View
 from memnotes.recall.candidates import Candidate, VisiblePassages, is_topic_list, rank_order
@@ -27,24 +28,29 @@ if TYPE_CHECKING:
 _PHRASE = re.compile(r'((?<!\S)-)?["“”]([^"“”]+)["“”]')
 _EXCLUDED = re.compile(r"(?<!\S)-(\w\S*)")
 _WORD = re.compile(r"[\w\u0300-\u036f\u0900-\u0dff]+(?:\+\+|#)?")
+_OWN_WORD = rf"[{words.UNSPACED}]|\bv(?=\d)"
 _LEAST_DEPTH = 60
 _LONGEST_QUERY = 10_000
 
 
 class Filters(NamedTuple):
-    """A note must have one of the types and all of the tags; `travel` also finds `travel/japan`."""
+    """A note must have one of the types and all of the tags; `travel` also finds `travel/japan`.
+
+    `folder` is how its path must start.
+    """
 
     types: Collection[str] = ()
     tags: Collection[str] = ()
     since: dt.date | None = None
     until: dt.date | None = None
+    folder: str = ""
 
     def admits_kind(self, note: NoteInfo) -> bool:
-        held = [f"{tag}/" for tag in note.tags.split()]
-        has_tags = all(
-            any(tag.startswith(f"{names.tag_key(wanted)}/") for tag in held) for wanted in self.tags
-        )
-        return has_tags and (not self.types or note.type in self.types)
+        if not note.path.startswith(self.folder):
+            return False
+        if self.types and note.type not in self.types:
+            return False
+        return all(_has_tag(note, tag) for tag in self.tags)
 
     def admits_date(self, written: str | None) -> bool:
         if not written:
@@ -71,121 +77,151 @@ class Hit:
 
 
 class Results(list[Hit]):
-    """Hits, best first. `suggestion` is a respelling that finds something; `elsewhere` counts other projects' notes."""
+    """The hits of a search, best first.
+
+    `suggestion` is a spelling that finds something, and `elsewhere` counts other projects' notes.
+    """
 
     suggestion: str | None = None
     elsewhere: int = 0
 
 
-def search(
-    view: View, query: str, limit: int, filters: Filters, history: bool, embedder: Embedder | None
-) -> Results:
-    query = storable(query)[:_LONGEST_QUERY]
-    phrases = [(bool(minus), phrase) for minus, phrase in _PHRASE.findall(query)]
-    loose = _PHRASE.sub(" ", query)
-    excluded = [term for word in _EXCLUDED.findall(loose) for term in words.terms(word)[-1:]]
-    text = " ".join(
-        [_EXCLUDED.sub(" ", loose), *(phrase for minus, phrase in phrases if not minus)]
-    ).strip()
-    text = text or query.strip().lstrip("-")
+class _Query(NamedTuple):
+    """`text` is what to look for, which includes the `phrases` that must be there."""
 
-    def admits(found: Candidate) -> bool:
-        passage = found.passage
-        wording = _wording(f"{passage.text} {passage.labels}") if phrases else ""
-        return (
-            filters.admits_date(passage.time or found.note.date)
-            and all((_wording(phrase) in wording) != minus for minus, phrase in phrases)
-            and not any(passage.number in keywords.passages_with(term) for term in excluded)
-        )
+    text: str
+    phrases: list[str]
+    excluded_phrases: list[str]
+    excluded_terms: list[str]
+
+    def admits(self, passage: StoredPassage, keywords: Keywords) -> bool:
+        if any(passage.number in keywords.passages_with(term) for term in self.excluded_terms):
+            return False
+        if not (self.phrases or self.excluded_phrases):
+            return True
+        wording = _wording(f"{passage.text} {passage.labels}")
+        if any(_wording(phrase) in wording for phrase in self.excluded_phrases):
+            return False
+        return all(_wording(phrase) in wording for phrase in self.phrases)
+
+
+def search(
+    view: View, text: str, limit: int, filters: Filters, history: bool, embedder: Embedder | None
+) -> Results:
+    text = storable(text)[:_LONGEST_QUERY]
+    query = _parse(text)
+    keywords = Keywords(view.unscoped)
+    keywords.include_inflections(text)
 
     def wanted(note: NoteInfo) -> bool:
         return filters.admits_kind(note) and (history or view.is_current(note))
 
-    visible, keywords = VisiblePassages(view, wanted, admits), Keywords(view.unscoped)
-    question = read_question(text, view)
-    if question.terms or question.extras:
-        ranked = rank(
-            Matches(
-                question, visible, keywords, max(_LEAST_DEPTH, 2 * limit), embedder, loosely=False
-            )
-        )
-    else:
-        ranked = sorted(_literal_matches(visible, text), key=rank_order)
-    # A summary line that only repeats a turn's words is no second hit.
-    talked = {found.note.conversation for found in ranked if found.passage.turn}
-    ranked = [
-        found
-        for found in ranked
-        if found.score and not (is_topic_list(found) and found.note.conversation in talked)
-    ]
+    def admits(found: Candidate) -> bool:
+        written = found.passage.time or found.note.date
+        return filters.admits_date(written) and query.admits(found.passage, keywords)
+
+    visible = VisiblePassages(view, wanted, admits)
+    question = read_question(query.text, view, with_grammar=True)
     sought = {*question.terms, *question.extras, *question.speakers}
-    results = Results(_hit(found, visible, sought) for found in ranked[:limit])
+    if question.terms or question.extras:
+        depth = max(_LEAST_DEPTH, 2 * limit)
+        matches = Matches(question, visible, keywords, depth, embedder, loosely=False)
+        ranked = _without_repeats(rank(matches))
+        sought.update(*matches.variants.values())
+        sought.update(*map(keywords.foreign_stems, _WORD.findall(query.text)))
+    else:
+        ranked = _without_repeats(sorted(_literal_matches(visible, query.text), key=rank_order))
+
+    def is_sought(word: str) -> bool:
+        return not sought.isdisjoint([*words.terms(word), *keywords.foreign_stems(word)])
+
+    results = Results(_hit(found, visible, is_sought) for found in ranked[:limit])
     results.elsewhere = len(visible.in_other_projects)
-    if not results and not phrases:
-        results.suggestion = _respelled(text, visible, keywords)
+    if not (results or query.phrases or query.excluded_phrases):
+        results.suggestion = _respelled(query.text, visible, keywords)
     return results
 
 
+def _parse(text: str) -> _Query:
+    quoted = _PHRASE.findall(text)
+    phrases = [phrase for minus, phrase in quoted if not minus]
+    excluded_phrases = [phrase for minus, phrase in quoted if minus]
+    unquoted = _PHRASE.sub(" ", text)
+    excluded = [term for word in _EXCLUDED.findall(unquoted) for term in words.terms(word)[-1:]]
+    sought = " ".join([_EXCLUDED.sub(" ", unquoted), *phrases]).strip()
+    return _Query(sought or text.strip().lstrip("-"), phrases, excluded_phrases, excluded)
+
+
+def _has_tag(note: NoteInfo, wanted: str) -> bool:
+    start = f"{names.tag_key(wanted)}/"
+    return any(f"{tag}/".startswith(start) for tag in note.tags.split())
+
+
+def _without_repeats(ranked: list[Candidate]) -> list[Candidate]:
+    """Drop the summary lines that only repeat the words of a turn that was found too."""
+    conversations = {found.note.conversation for found in ranked if found.passage.turn}
+    return [
+        found
+        for found in ranked
+        if found.score and not (is_topic_list(found) and found.note.conversation in conversations)
+    ]
+
+
 def _wording(text: str) -> str:
-    """Words alone, so that a phrase is found whatever its case, accents and punctuation."""
-    spaced = re.sub(
-        r"[\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7a3]", r" \g<0> ", words.fold(text).casefold()
-    )
+    """Reduce text to its words, so that a phrase is found whatever its case and punctuation.
+
+    Each character of unspaced script counts as a word, and so does the "v" of a version.
+    """
+    spaced = re.sub(_OWN_WORD, r" \g<0> ", words.fold(text).casefold())
     return f" {' '.join(_WORD.findall(spaced))} "
 
 
 def _literal_matches(visible: VisiblePassages, text: str) -> Iterator[Candidate]:
-    """For a query such as "to be or not to be" or "=>", which has no index terms."""
+    """Scan for a query that has no index terms, such as "to be or not to be" or "=>"."""
+    if not text:
+        return
     index = visible.view.unscoped
-    for passage in (
-        index.passages_containing(max(_wording(text).split(), key=len, default=text))
-        if text
-        else ()
-    ):
-        if (
-            not _wording(text).strip() or _wording(text) in _wording(passage.text)
-        ) and visible.holds(passage):
+    wording = _wording(text)
+    longest = max(wording.split(), key=len, default=text)
+    for passage in index.passages_containing(longest):
+        has_all_words = wording.isspace() or wording in _wording(passage.text)
+        if has_all_words and visible.holds(passage):
             yield Candidate(passage, index.note(passage.file), 1 / len(passage.text))
 
 
-def _hit(found: Candidate, visible: VisiblePassages, sought: set[str]) -> Hit:
+def _hit(found: Candidate, visible: VisiblePassages, is_sought: Callable[[str], bool]) -> Hit:
     passage, note = found.passage, found.note
-    spans = tuple(
-        word.span()
-        for word in _WORD.finditer(passage.text)
-        if sought.intersection(words.terms(word[0]))
-    )
-    outdated = not visible.view.is_current(note) or bool(visible.traces.outdated_by(note, passage))
-    title, score = visible.traces.title(note), round(found.score, 4)
+    is_current = visible.view.is_current(note) and not visible.traces.outdated_by(note, passage)
     return Hit(
-        note.path,
-        passage.line,
-        title,
-        note.type,
-        found.when,
-        score,
-        passage.text,
-        found.speaker,
-        note.project,
-        outdated,
-        spans,
+        path=note.path,
+        line=passage.line,
+        title=visible.traces.title(note),
+        type=note.type,
+        date=found.when,
+        score=round(found.score, 4),
+        text=passage.text,
+        speaker=found.speaker,
+        project=note.project,
+        outdated=not is_current,
+        matches=tuple(word.span() for word in _WORD.finditer(passage.text) if is_sought(word[0])),
     )
 
 
 def _respelled(text: str, visible: VisiblePassages, keywords: Keywords) -> str | None:
-    """Words are only taken from passages that the caller may see."""
+    """Suggest a spelling, with words taken only from passages that the caller may see."""
     from difflib import get_close_matches
+
+    def spellings(term: str) -> Iterator[str]:
+        for found in islice(visible.best(keywords.passages_with(term), 8), 8):
+            shown = f"{found.passage.text} {visible.traces.title(found.note)}"
+            yield from (word for word in _WORD.findall(shown) if term in words.terms(word))
 
     def respell(word: re.Match[str]) -> str:
         for term in words.terms(word[0])[:1]:
             lexicon = sorted(set(visible.view.unscoped.postings.terms_from(term[0])))
             for close in get_close_matches(term, lexicon, 5, 0.75):
-                for found in islice(visible.best(keywords.passages_with(close), 8), 8):
-                    for spelling in _WORD.findall(
-                        f"{found.passage.text} {visible.traces.title(found.note)}"
-                    ):
-                        if close in words.terms(spelling):
-                            return str(spelling)
+                for spelling in spellings(close):
+                    return spelling
         return word[0]
 
     suggestion = _WORD.sub(respell, text, count=8)

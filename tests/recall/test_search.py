@@ -98,6 +98,12 @@ def test_phrases_and_exclusions(memory):
     ] == ["a.md"]
 
 
+def test_a_quoted_version_is_found_however_it_is_attached(memory):
+    for number, text in enumerate(["Pin v4.17.3.", "Use lodash@4.17.3", "Not v4.17.30 or 14.17.3"]):
+        write(memory, f"{number}.md", text)
+    assert sorted(hit.path for hit in memory.search('"4.17.3"')) == ["0.md", "1.md"]
+
+
 def test_filters(memory):
     memory.add("The ferry was rough.", type="episode", tags="travel/greece", date="2025-06-01")
     memory.add("Book a ferry early.", type="procedure", date="2026-02-01")

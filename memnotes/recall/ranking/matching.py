@@ -47,19 +47,23 @@ class Matches:
         self.visible = visible
         self.keywords = keywords
         self.index = visible.view.unscoped
+        keywords.include_inflections(question.text)
         self.weights = {
             term: weight * keywords.rarity(term) for term, weight in question.terms.items()
         }
         self.instances = {term: instances_of(term) if loosely else [] for term in question.terms}
-        self.variants = {
-            term: keywords.variants(term) if loosely else [] for term in question.terms
-        }
+        find_variants = keywords.variants if loosely else keywords.foreign_variants
+        self.variants = {term: find_variants(term) for term in question.terms}
         self.scores = self._score()
         self.seeds = self._best(self.scores, depth)
         self.nearest: list[StoredPassage] = []
         if embedder:
             self._similarities, near = embedder.similarities(self.index, question.topic, 8 * depth)
-            near = {number: cosine for number, cosine in near.items() if cosine > _LEAST_SIMILARITY}
+            near = {
+                number: cosine
+                for number, cosine in near.items()
+                if cosine > _LEAST_SIMILARITY and keywords.counted[number]
+            }
             self.nearest = self._best(near, depth // 2, softness=0.5)
         self.passages: dict[tuple[int, int], StoredPassage] = {}
         self._add(self.seeds + self.nearest)
@@ -142,4 +146,10 @@ class Matches:
         return [found.passage for found in islice(self.visible.best(scores, depth), depth)]
 
     def _add(self, passages: Iterable[StoredPassage]) -> None:
-        self.passages.update({(passage.file, passage.position): passage for passage in passages})
+        self.passages.update(
+            {
+                (passage.file, passage.position): passage
+                for passage in passages
+                if self.keywords.counted[passage.number]
+            }
+        )

@@ -11,7 +11,7 @@ from memnotes.text import words
 from memnotes.text.periods import Period, period_in
 from memnotes.text.safe import storable
 from memnotes.text.sentences import sentences
-from memnotes.text.vocabulary import weight_of
+from memnotes.text.vocabulary import FRAMING_WEIGHT, weights_in
 
 # Of a long prompt only the two ends are read: that is where people put the question.
 _MOST_PARTS = 10
@@ -69,15 +69,16 @@ def questions_in(prompt: str, view: View) -> list[Question]:
     return [read_question(part, view) for part in dict.fromkeys(parts)]
 
 
-def read_question(text: str, view: View) -> Question:
+def read_question(text: str, view: View, *, with_grammar: bool = False) -> Question:
     period = period_in(text, view.today)
     tokens = words.tokens(text)
     sequence = [term for token in tokens for term in words.word_terms(token)]
     speakers = frozenset(term for term in set(sequence) if view.unscoped.is_speaker(term))
     dating = set(words.terms(period.phrase)) if period else set()
-    topical = [
-        term for term in dict.fromkeys(sequence) if term not in speakers and term not in dating
-    ]
+    weights = weights_in(text)
+    if with_grammar:
+        weights = {term: weight or FRAMING_WEIGHT for term, weight in weights.items()}
+    topical = [term for term in weights if weights[term] and term not in speakers | dating]
     if len(topical) > _MOST_TERMS:
         topical = topical[: _MOST_TERMS // 2] + topical[-_MOST_TERMS // 2 :]
     extras = [term for token in tokens for term in words.extra_terms(token)][:_MOST_TERMS] + sorted(
@@ -90,7 +91,7 @@ def read_question(text: str, view: View) -> Question:
             lambda word: "" if speakers.intersection(words.terms(word[0])) else word[0],
             text,
         ),
-        terms={term: weight_of(term) for term in topical or sorted(speakers)},
+        terms={term: weights[term] for term in topical or sorted(speakers)},
         extras={term: _EXTRA_TERM_WEIGHT for term in extras if term not in topical},
         pairs=frozenset(pairwise(sequence)),
         speakers=speakers,

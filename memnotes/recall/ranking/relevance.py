@@ -33,7 +33,7 @@ def relevant_to(
     prompt: str, visible: VisiblePassages, room: float, fill: bool, embedder: Embedder | None
 ) -> tuple[list[Candidate], list[str]]:
     """The passages, and a line for each part of the prompt on why it was answered or not. `room` is in characters."""
-    keywords = Keywords(visible.view.unscoped)
+    keywords = Keywords(visible.view.unscoped, skip_work=True)
     depth = (
         int(min(_GREATEST_DEPTH, _USUAL_DEPTH + room / _CHARS_PER_SEED)) if fill else _USUAL_DEPTH
     )

@@ -15,7 +15,7 @@ from memnotes.index.snapshot import StoredPassage
 from memnotes.recall.ranking.matching import Matches
 from memnotes.recall.ranking.query import owned_phrases
 from memnotes.text import words
-from memnotes.text.vocabulary import FRAMING_WEIGHT, is_foreign_function_word
+from memnotes.text.vocabulary import FRAMING_WEIGHT
 
 _LOOKED_AT = 24
 # What is said once is in this many passages: its turn, its fact and its summary.
@@ -69,6 +69,7 @@ def _has_topic(matches: Matches) -> bool:
         return True
     is_keywords = len(words.tokens(question.text)) == len(weights) and FRAMING_WEIGHT not in weights
     is_personal = question.about_the_past or bool(question.owned)
+    is_personal |= not question.text.isascii()
     return max(weights, default=0) > FRAMING_WEIGHT and (is_personal or is_keywords)
 
 
@@ -161,8 +162,10 @@ class _Coverage:
     def _distinctness(self, term: str) -> float:
         """1 for a term that was said once, or never. Two characters that straddle a word's end mean nothing."""
         keywords = self._matches.keywords
-        if not keywords.passages_with(term) and (
-            words.is_unspaced(term) or is_foreign_function_word(term)
+        if (
+            not keywords.passages_with(term)
+            and words.is_unspaced(term)
+            and self._question.terms[term] < 1
         ):
             return 0.15
         return 0.3 + 0.7 * min(1.0, keywords.rarity(term) / keywords.rarity_of(_SAID_ONCE))
