@@ -114,6 +114,15 @@ class Memory:
         )
         return self._recall(lambda view, embedder: build(view, query, embedder=embedder), as_of)
 
+    def help_with(self, error: str, command: str = "", *, exclude: Collection[str] = ()) -> Context:
+        """Give what resolved the same error in an earlier coding session, or an empty context.
+
+        `command` is the one that failed, and `exclude` is as for `context`.
+        """
+        from memnotes.recall.context import build_fix
+
+        return self._read(lambda view: build_fix(view, error, command, exclude))
+
     def search(
         self,
         query: str,
@@ -237,7 +246,9 @@ class Memory:
             raise SettingsError(
                 "an upgrade needs a model; choose one with --llm, or: memnotes config llm anthropic"
             )
-        options = IngestOptions(format, _day(date), _day(since), dry_run, upgrade)
+        options = IngestOptions(
+            format, _day(date), _day(since), dry_run, upgrade, self.settings.actions
+        )
         batch = Ingestion(self._index, self._scope, self._cleaner(), backend, options)
         with self._vault.flushing_in_bulk():
             return (

@@ -97,6 +97,7 @@ CREATE TABLE passages (
     number INTEGER PRIMARY KEY, file INTEGER, position INTEGER, kind INTEGER, {PASSAGE_COLUMNS}
 );
 CREATE INDEX passages_by_file ON passages (file, position);
+CREATE INDEX passages_by_exchange ON passages (file, exchange, position) WHERE exchange;
 CREATE INDEX actions_by_kind ON passages (heading) WHERE kind = {ACTION};
 CREATE INDEX passages_by_turn ON passages (turn) WHERE turn IS NOT NULL;
 CREATE TABLE exchanges (

@@ -12,7 +12,7 @@ from memnotes.index import catalog
 from memnotes.index.postings import Postings
 from memnotes.model import NoteInfo, Problem
 from memnotes.vault import names
-from memnotes.vault.log import PURGE, Event
+from memnotes.vault.log import PURGE, PURGE_ECHO, Event
 
 _FILE_OF_PATH = "(SELECT file FROM files WHERE path = ?)"
 _PASSAGES = f"SELECT number, file, position, kind, {catalog.PASSAGE_COLUMNS} FROM passages"
@@ -172,11 +172,13 @@ class Snapshot:
     def events_in(self, conversation: str) -> list[Event]:
         return self._events("conversation", conversation)
 
-    def purged_turns(self, outside: str = "") -> set[str]:
-        """The turns that purges took whole, from every conversation but one."""
-        rows = self._run(
-            "SELECT turns FROM events WHERE conversation != ? AND kind = ?", (outside, PURGE)
-        )
+    def purged_turns(self, outside: str = "", *, echoes: bool = False) -> set[str]:
+        """Give the turns that stated a purged fact, from every conversation but one.
+
+        `echoes` adds those that only repeated it.
+        """
+        query = "SELECT turns FROM events WHERE conversation != ? AND kind IN (?, ?)"
+        rows = self._run(query, (outside, PURGE, PURGE_ECHO if echoes else PURGE))
         return {turn for (turns,) in rows for turn in turns.split()}
 
     def problems(self) -> list[Problem]:
@@ -221,8 +223,14 @@ class Snapshot:
         rows = self._run("SELECT file, exchange, length FROM exchanges")
         return {(file, exchange): length for file, exchange, length in rows}
 
-    def passages_of_exchange(self, file: int, exchange: int) -> list[StoredPassage]:
-        return list(self._passages("file = ? AND exchange = ? ORDER BY position", file, exchange))
+    def has_work(self) -> bool:
+        return bool(self._run("SELECT 1 FROM exchanges").fetchone())
+
+    def passages_of_exchange(
+        self, file: int, exchange: int, limit: int = -1
+    ) -> list[StoredPassage]:
+        condition = "exchange AND file = ? AND exchange = ? ORDER BY position LIMIT ?"
+        return list(self._passages(condition, file, exchange, limit))
 
     def actions(self, kind: str) -> Iterator[StoredPassage]:
         """Give what coding agents did, of one kind."""

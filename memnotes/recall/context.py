@@ -1,30 +1,32 @@
-"""A question's way out: prompt, ranked passages, a packed budget, one block."""
+"""A question's way out: choosing what a prompt calls for, and making one block of it."""
 
 from __future__ import annotations
 
-import zlib
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from itertools import islice
 from math import inf
 from typing import TYPE_CHECKING
 
 from memnotes.index import catalog
-from memnotes.model import Context, NoteInfo, Recalled
+from memnotes.model import USUAL_CONFIDENCE, Context, NoteInfo
 from memnotes.notes.view import View, age_order
-from memnotes.recall.candidates import Candidate, VisiblePassages, is_topic_list
-from memnotes.recall.pack import Packer, Size
+from memnotes.recall import briefing
+from memnotes.recall.assembly import Assembly
+from memnotes.recall.candidates import Candidate, VisiblePassages
+from memnotes.recall.pack import Size
 from memnotes.recall.ranking.query import asks_about_me
 from memnotes.recall.ranking.relevance import relevant_to
-from memnotes.recall.render import CURRENT, OUTDATED, PINNED, Entry, entry_for, in_reading_order
-from memnotes.text.sentences import sentences
-from memnotes.text.tokens import estimate_tokens
+from memnotes.recall.steering import is_steering
+from memnotes.vault import log
 
 if TYPE_CHECKING:
     from memnotes.index.vectors import Embedder
 
-_RECENT_SESSIONS, _MAIN_FACTS = 3, 30
-# Once this many in a row have not fitted, the room is used.
-_MOST_MISFITS = 12
+_MAIN_FACTS = 30
+# Where coding sessions have an answer too, this many other passages go before it.
+_BEFORE_WORK = 3
+_LONGEST_BARE_REPLY = 25
+_FIX_CHARS = 1000
 
 
 def build_context(
@@ -37,171 +39,70 @@ def build_context(
     exclude: Collection[str] = (),
     embedder: Embedder | None = None,
 ) -> Context:
-    """With `fill`, which a given size implies, the room is used for whatever is relevant."""
-    sized = budget is not None or max_chars is not None
-    tokens = budget if budget is not None else inf if sized else view.vault.layout.budget
-    limit = Size(tokens, inf if max_chars is None else max_chars)
-    assembly = _Assembly(VisiblePassages(view), limit, exclude)
+    """Build the block. With `fill`, which a given size implies, all that is relevant may go in."""
+    is_sized = budget is not None or max_chars is not None
+    if budget is None and not is_sized:
+        budget = view.vault.layout.budget
+    limit = Size(inf if budget is None else budget, inf if max_chars is None else max_chars)
+    fill = is_sized if fill is None else fill
+    assembly = Assembly(VisiblePassages(view), limit, exclude)
     kept_in_view = sorted(view.pinned_and_standing(), key=_priority)
     assembly.pin((note for note in kept_in_view if note.pinned), "pinned")
-    standing = (note for note in kept_in_view if not note.pinned)
-    if prompt and asks_about_me(prompt):
+    standing = [note for note in kept_in_view if not note.pinned]
+    unconditional = [note for note in standing if _always_applies(view, note)]
+    vouched = [note for note in unconditional if _is_vouched_for(view, note)]
+    assembly.pin(vouched, "an instruction that always holds")
+
+    if not prompt or not prompt.strip() or briefing.asks_where_we_left_off(prompt):
+        assembly.pin(standing, "a standing instruction")
+        briefing.add_briefing(assembly, fill=fill)
+    elif asks_about_me(prompt):
         assembly.pin(standing, "a standing instruction")
         assembly.add(_main_facts(assembly.visible))
-    elif prompt and prompt.strip():
-        room = min(limit.tokens * 4, limit.chars)
-        ranked, explanation = relevant_to(
-            prompt, assembly.visible, room, sized if fill is None else fill, embedder
-        )
-        assembly.explanation += explanation
-        # An instruction alone is no reason to break the silence.
-        if ranked or assembly.packer.entries:
-            assembly.pin(
-                (note for note in standing if _always_applies(view, note)), "a standing instruction"
-            )
-        assembly.add(ranked)
+    elif is_steering(prompt):
+        assembly.explanation.append("nothing, as it only steers the conversation at hand")
     else:
-        assembly.pin(standing, "a standing instruction")
-        assembly.add(_recent_summaries(assembly.visible))
+        _answer(prompt, assembly, unconditional, fill, embedder)
     return assembly.finish()
 
 
-class _Assembly:
-    def __init__(self, visible: VisiblePassages, limit: Size, exclude: Collection[str]) -> None:
-        self.visible = visible
-        self.view = visible.view
-        self.packer = Packer(limit)
-        self.explanation: list[str] = []
-        self._exclude = frozenset(exclude)
-        self._pinned_limit = self.packer.used.plus(limit.share(self.view.vault.layout.pinned_share))
+def build_fix(view: View, error: str, command: str, exclude: Collection[str]) -> Context:
+    """Build a block with what resolved the same error before, or an empty one."""
+    from memnotes.recall.work.failures import earlier_fix
 
-    def pin(self, notes: Iterable[NoteInfo], reason: str) -> None:
-        limit = Size(*map(min, self._pinned_limit, self.packer.limit))
-        misfits = 0
-        for note in notes:
-            if misfits == _MOST_MISFITS:
-                break
-            if not self.view.is_current(note):
-                continue
-            for candidate in filter(self._is_new, self.visible.whole(note, 0.0, reason)):
-                entry = entry_for(candidate, PINNED, self.view)
-                if not self.packer.offer(entry, limit=limit):
-                    if note.pinned and not self.packer.entries:
-                        self.packer.offer_start(entry, limit)
-                    self.explanation.append(
-                        f"{note.path}: {reason}, but past the pinned share of the budget"
-                    )
-                    misfits += 1
-                    break
-
-    def add(self, ranked: Iterable[Candidate]) -> None:
-        misfits, before = 0, len(self.packer.entries)
-        for candidate in ranked:
-            if not (entries := self._entries(candidate)):
-                continue
-            fits = self.packer.offer(*entries)
-            if not fits and len(self.packer.entries) == before and entries[0].section == CURRENT:
-                fits = self.packer.offer(entries[0]) or self.packer.offer_start(entries[0])
-            if not fits and not self.packer.entries:
-                self.explanation.append(
-                    f"{candidate.note.path}: it matches, but the size given is too small for it"
-                )
-            misfits = 0 if fits else misfits + 1
-            if misfits == _MOST_MISFITS:
-                break
-
-    def finish(self) -> Context:
-        text = self.packer.block()
-        entries = in_reading_order(self.packer.entries)
-        for entry in sorted(entries, key=lambda entry: -entry.candidate.score):
-            passage, note, score, reasons = entry.candidate
-            self.explanation.append(
-                f"{note.path}:{passage.line}: {score:.2f}, {'; '.join(reasons)}"
-            )
-        parts = tuple(map(self._part, entries))
-        return Context(
-            text,
-            estimate_tokens(text),
-            parts,
-            tuple(self.explanation),
-            len(self.visible.in_other_projects),
-        )
-
-    def _entries(self, candidate: Candidate) -> list[Entry]:
-        """Text that no longer holds brings along what holds now. A replaced note gives way to it altogether."""
-        view, note = self.view, candidate.note
-        is_current = view.is_current(note)
-        ended = self.visible.traces.outdated_by(note, candidate.passage) if is_current else [note]
-        versions = [
-            new
-            for old in ended
-            for new in ([old] if view.is_current(old) else view.current_versions(old))
-        ]
-        news = [
-            found
-            for new in versions
-            for found in self.visible.whole(new, candidate.score, "replaces a match")[:3]
-        ]
-        entries = [entry_for(found, CURRENT, view) for found in news if self._is_new(found)]
-        if is_current and self._is_new(candidate):
-            entries += (
-                self._by_validity(candidate) if ended else [entry_for(candidate, CURRENT, view)]
-            )
-        return entries
-
-    def _by_validity(self, candidate: Candidate) -> list[Entry]:
-        """The rest of a turn stays true when one of its sentences does not."""
-        passage = candidate.passage
-        said: dict[int, list[str]] = {CURRENT: [], OUTDATED: []}
-        for sentence in sentences(passage.text):
-            ended = self.visible.traces.outdated_by(candidate.note, passage._replace(text=sentence))
-            said[OUTDATED if ended else CURRENT].append(sentence)
-        if not all(said.values()):
-            return [entry_for(candidate, OUTDATED, self.view)]
-        parts = {
-            section: candidate._replace(passage=passage._replace(text=" ".join(kept)))
-            for section, kept in said.items()
-        }
-        return [entry_for(part, section, self.view) for section, part in parts.items()]
-
-    def _is_new(self, candidate: Candidate) -> bool:
-        if not self._exclude:
-            return True
-        passage, note = candidate.passage, candidate.note
-        known_by = {_key(candidate), passage.turn, note.id, note.conversation}
-        if passage.kind == catalog.STATEMENT:
-            known_by |= {origin.turn for origin in self.view.origins(note)}
-        if self._exclude.isdisjoint(known_by):
-            # Having been given a fact is having been given the turn that says it.
-            origins = self.view.origins_in(note) if passage.turn else []
-            return not any(
-                origin.turn == passage.turn and origin.fact in self._exclude for origin in origins
-            )
-        return False
-
-    def _part(self, entry: Entry) -> Recalled:
-        found = entry.candidate
-        return Recalled(
-            path=found.note.path,
-            line=found.passage.line,
-            title=self.visible.traces.title(found.note),
-            type=found.note.type,
-            date=found.when,
-            score=round(found.score, 4),
-            text=entry.text,
-            speaker=found.speaker,
-            pinned=entry.section == PINNED,
-            outdated=entry.section == OUTDATED,
-            key=_key(found),
-        )
+    assembly = Assembly(VisiblePassages(view), Size(inf, _FIX_CHARS), exclude)
+    lines = earlier_fix(error, command, assembly.visible)
+    if lines and assembly.is_new(lines[0]):
+        assembly.add(lines)
+    return assembly.finish()
 
 
-def _key(candidate: Candidate) -> str:
-    """A whole short turn goes by its id, so that the facts taken from it count as given too."""
-    passage = candidate.passage
-    if passage.turn and len(passage.text) < 300:
-        return passage.turn
-    return f"{candidate.note.id}:{zlib.crc32(passage.text.encode()):08x}"
+def _answer(
+    prompt: str,
+    assembly: Assembly,
+    instructions: list[NoteInfo],
+    fill: bool,
+    embedder: Embedder | None,
+) -> None:
+    limit = assembly.packer.limit
+    room = min(limit.tokens * 4, limit.chars)
+    ranked, explanation = relevant_to(prompt, assembly.visible, room, fill, embedder)
+    ranked = [candidate for candidate in ranked if not _is_bare_reply(candidate)]
+    assembly.explanation += explanation
+    work = None
+    if assembly.view.unscoped.has_work():
+        from memnotes.recall.work.lane import recall_work
+
+        work, reason = recall_work(prompt, assembly.visible, fill=fill)
+        assembly.explanation.append(reason)
+    # An instruction that nobody has confirmed is no reason to break the silence.
+    if ranked or work or assembly.packer.entries:
+        assembly.pin(instructions, "a standing instruction")
+    if work:
+        assembly.add(ranked[:_BEFORE_WORK])
+        assembly.add_groups(work)
+        ranked = ranked[_BEFORE_WORK:]
+    assembly.add(ranked)
 
 
 def _priority(note: NoteInfo) -> tuple[bool, float, float]:
@@ -210,8 +111,20 @@ def _priority(note: NoteInfo) -> tuple[bool, float, float]:
 
 def _always_applies(view: View, note: NoteInfo) -> bool:
     """An instruction with a condition is recalled like any note, when the prompt touches it."""
-    words = view.text(note).lower().split()
-    return not {"when", "whenever", "if"}.intersection(words)
+    return {"when", "whenever", "if"}.isdisjoint(view.text(note).lower().split())
+
+
+def _is_vouched_for(view: View, note: NoteInfo) -> bool:
+    """Say whether the user added, edited or confirmed a note. Automatic ones are less confident."""
+    if note.edited or note.confidence >= USUAL_CONFIDENCE:
+        return True
+    return any(event.kind == log.CONFIRM for event in view.events(note))
+
+
+def _is_bare_reply(candidate: Candidate) -> bool:
+    passage = candidate.passage
+    is_short = passage.kind == catalog.USER and len(passage.text) <= _LONGEST_BARE_REPLY
+    return is_short and is_steering(passage.text)
 
 
 def _main_facts(visible: VisiblePassages) -> list[Candidate]:
@@ -222,22 +135,3 @@ def _main_facts(visible: VisiblePassages) -> list[Candidate]:
         for note in islice(facts, _MAIN_FACTS)
         for found in visible.whole(note, 0.0, "a fact about the user")
     ]
-
-
-def _recent_summaries(visible: VisiblePassages) -> list[Candidate]:
-    """The newest sessions' summaries; the first lines of each come before the rest of any."""
-    sessions = sorted(visible.view.notes("session"), key=age_order, reverse=True)
-    recent: list[list[Candidate]] = []
-    for session in sessions:
-        lines = visible.whole(session, 0.0, "a recent conversation")
-        if lines := [
-            line
-            for line in lines
-            if not (is_topic_list(line) or visible.traces.outdated_by(session, line.passage))
-        ]:
-            recent.append(lines)
-        if len(recent) == _RECENT_SESSIONS:
-            break
-    return sorted(
-        (line for lines in recent for line in lines), key=lambda line: line.passage.position // 3
-    )

@@ -1,0 +1,1 @@
+"""Recall of work with coding agents. Start from `lane.py`."""

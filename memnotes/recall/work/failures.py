@@ -1,0 +1,125 @@
+"""What resolved an error the last time that it was met in this project."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+
+from memnotes.index import catalog
+from memnotes.index.snapshot import StoredPassage
+from memnotes.recall.candidates import Candidate, VisiblePassages
+from memnotes.recall.work.matches import WorkMatches, rarity
+from memnotes.recall.work.shown import as_shown
+from memnotes.text import words
+from memnotes.text.commands import bare_command, is_routine
+from memnotes.text.replies import code_names, is_lead_in
+from memnotes.vault import actions
+
+_LONGEST_ERROR = 20_000
+_FAILURES_COMPARED = 20
+# Two errors are the same if the new one has this share of the old one's words, by their rarity.
+_SAME = 0.85
+# Less than this, as in "exit status 1", says too little to tell errors apart.
+_LEAST_WEIGHT = 1.5
+# A success after more actions than this is other work, and no fix.
+_MOST_ACTIONS_BETWEEN = 25
+_MOST_STEPS = 5
+_MOST_EXPLAINING = 2
+_VARYING = re.compile(r"\b(?:0x)?[0-9a-f]*\d[0-9a-f]*[mµn]?s?\b|/tmp/\S+|\x1b\[[0-9;]*m")
+
+
+def earlier_fix(error: str, command: str, visible: VisiblePassages) -> list[Candidate]:
+    """Give the earlier failure, the steps that ended it, and what the agent said of them."""
+    if not visible.view.unscoped.has_work():
+        return []
+    if len(error) > _LONGEST_ERROR:
+        error = error[: _LONGEST_ERROR // 2] + error[-_LONGEST_ERROR // 2 :]
+    matches = WorkMatches(_VARYING.sub(" ", error), visible)
+    same = _same_failures(_terms(error), matches)
+    # The same command is likeliest to need the same fix, and so is the latest.
+    for failure in sorted(same, key=lambda old: _preference(old, command), reverse=True):
+        session = list(filter(visible.holds, visible.view.passages(failure.note)))
+        if steps := _steps_to_success(failure.passage, session):
+            said = _explanation(failure.passage, steps, session)
+            lines = [failure.passage, *steps, *said]
+            return [as_shown(failure._replace(passage=line)) for line in lines]
+    return []
+
+
+def _terms(error: str) -> set[str]:
+    """Line numbers, times and temporary paths differ from run to run, and are left out."""
+    tokens = words.tokens(_VARYING.sub(" ", error))
+    return {term for token in tokens for term in words.word_terms(token)}
+
+
+def _same_failures(terms: set[str], matches: WorkMatches) -> Iterator[Candidate]:
+    failures = {failure.number for failure in matches.index.actions(actions.FAILED_COMMAND)}
+    covers = {n: cover for n, cover in matches.line_cover.items() if n in failures}
+    for old in islice(matches.visible.best(covers, _FAILURES_COMPARED), _FAILURES_COMPARED):
+        weights = {
+            term: rarity(len(failures & matches.keywords.passages_with(term).keys()), len(failures))
+            for term in _terms(actions.read(actions.FAILED_COMMAND, old.passage.text).error)
+        }
+        shared = sum(weight for term, weight in weights.items() if term in terms)
+        if shared >= max(_LEAST_WEIGHT, _SAME * sum(weights.values())):
+            yield old
+
+
+def _preference(failure: Candidate, command: str) -> tuple[bool, str]:
+    return _command(failure.passage) == bare_command(command), failure.passage.time or ""
+
+
+def _command(line: StoredPassage) -> str:
+    return bare_command(actions.read(actions.COMMAND, line.text).text)
+
+
+def _steps_to_success(
+    failure: StoredPassage, session: Sequence[StoredPassage]
+) -> list[StoredPassage]:
+    """List the edits and commands up to a run that worked. With none between, it was no fix."""
+    kinds = (actions.COMMAND, actions.FAILED_COMMAND, actions.EDIT)
+    later = [line for line in session if line.position > failure.position and line.heading in kinds]
+    failed = _command(failure)
+    steps: dict[str, StoredPassage] = {}
+    for line in later[:_MOST_ACTIONS_BETWEEN]:
+        if line.heading == actions.EDIT:
+            steps.setdefault(line.text, line)
+        elif line.heading == actions.COMMAND:
+            command = _command(line)
+            is_corrected = not steps and command != failed and _are_alike(command, failed)
+            if command == failed or is_corrected or (steps and _are_alike(command, failed)):
+                return [*list(steps.values())[:_MOST_STEPS], line] if steps or is_corrected else []
+            if not is_routine(command) or command.startswith(("mkdir", "chmod", "rm", "cp", "mv")):
+                steps.setdefault(command, line)
+    return []
+
+
+def _are_alike(first: str, second: str) -> bool:
+    one, other = set(first.split()), set(second.split())
+    return len(one & other) * 2 >= len(one | other)
+
+
+def _explanation(
+    failure: StoredPassage, steps: Sequence[StoredPassage], session: Sequence[StoredPassage]
+) -> list[StoredPassage]:
+    """Pick the lines of the replies that share most with the error and with its fix."""
+    error = actions.read(actions.FAILED_COMMAND, failure.text).error
+    terms = _terms(" ".join([error, *(step.text for step in steps[:-1])]))
+    names = code_names(error)
+
+    def score(line: StoredPassage) -> float:
+        found = _terms(line.text)
+        shared = len(terms & found) + 2 * len(names & code_names(line.text))
+        value: float = shared / (len(found) + 5) ** 0.5
+        return value * 0.8 if is_lead_in(line.text) else value
+
+    replies = [
+        line
+        for line in session
+        if line.kind == catalog.ASSISTANT
+        and line.heading != catalog.CODE
+        and failure.exchange <= line.exchange <= steps[-1].exchange
+    ]
+    best = sorted(replies, key=score, reverse=True)[:_MOST_EXPLAINING]
+    return [line for line in best if score(line)]

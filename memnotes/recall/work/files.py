@@ -1,0 +1,33 @@
+"""Which coding sessions changed a file."""
+
+from __future__ import annotations
+
+import os
+from pathlib import PurePath
+
+from memnotes import places
+from memnotes.notes.view import View
+from memnotes.recall.candidates import VisiblePassages
+from memnotes.vault import actions
+from memnotes.vault.project import repository_of
+
+
+def conversations_that_changed(view: View, file: str) -> set[str | None]:
+    """Find them by a path from here or from the project's top, by its end, or by a folder."""
+    wanted = {PurePath(file).as_posix()}
+    full = os.path.realpath(os.path.expanduser(file))
+    top = (view.scope.project and view.scope.project.folder) or repository_of(os.path.dirname(full))
+    is_exact = bool(top and places.is_within(full, top) and os.path.exists(full))
+    if top and places.is_within(full, top):
+        from_top = PurePath(os.path.relpath(full, top)).as_posix()
+        wanted = {from_top} if is_exact else wanted | {from_top}
+
+    def is_wanted(path: str) -> bool:
+        if any(f"{path}/".startswith(f"{name}/") for name in wanted):
+            return True
+        return not is_exact and any(path.endswith(f"/{name}") for name in wanted)
+
+    visible = VisiblePassages(view)
+    edits = view.unscoped.actions(actions.EDIT)
+    files = {edit.file for edit in edits if is_wanted(edit.text) and visible.holds(edit)}
+    return {view.unscoped.note(number).conversation for number in files}

@@ -1,0 +1,40 @@
+"""The short form in which a line of a coding session goes into a prompt."""
+
+from __future__ import annotations
+
+from memnotes.index import catalog
+from memnotes.recall.candidates import Candidate, VisiblePassages
+from memnotes.recall.steering import is_steering
+from memnotes.text.safe import one_line
+from memnotes.vault import actions
+
+_COMMAND_CHARS = 220
+_ERROR_CHARS = 200
+_REQUEST_CHARS = 90
+
+
+def as_shown(candidate: Candidate) -> Candidate:
+    """Put a command on one line, with its description or its error, and drop bold marks."""
+    line = candidate.passage
+    text = line.text if line.heading == catalog.CODE else line.text.replace("**", "")
+    if line.heading in (actions.COMMAND, actions.FAILED_COMMAND):
+        action = actions.read(line.heading, line.text)
+        text = one_line(action.text.replace(" 2>&1", "").replace("\n", " ⏎ "), _COMMAND_CHARS)
+        if action.error:
+            text = f"{one_line(text, _COMMAND_CHARS // 2)} → {one_line(action.error, _ERROR_CHARS)}"
+        elif action.description:
+            text += f"  # {one_line(action.description, _REQUEST_CHARS)}"
+    return candidate._replace(passage=line._replace(text=text))
+
+
+def shown_request(outcome: Candidate, visible: VisiblePassages) -> list[Candidate]:
+    """Find the start of the request that a line answers. A bare "yes" is left out."""
+    line = outcome.passage
+    if line.kind == catalog.SUMMARY or line.heading == actions.COMMAND:
+        return []
+    first = visible.view.unscoped.passages_of_exchange(line.file, line.exchange, limit=1)[0]
+    is_request = first.role == "user" or first.heading == actions.PLAN
+    if not is_request or first == line or is_steering(first.text) or not visible.holds(first):
+        return []
+    start = first._replace(text=one_line(first.text, _REQUEST_CHARS))
+    return [Candidate(start, outcome.note, outcome.score, ("is the request",))]

@@ -1,0 +1,116 @@
+"""Picking the lines of an agent's replies that say what was found, done, decided and left."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from math import log
+from typing import NamedTuple
+
+from memnotes.model import Turn
+from memnotes.text.replies import Line, code_names, is_lead_in, reply_lines
+from memnotes.text.safe import one_line
+from memnotes.vault import actions, transcript
+
+PROSE_SECTIONS = ("Cause", "Done", "Decided", "Tried and dropped", "Open")
+
+_ROOM_CHARS = 1650
+_LONGEST_LINE = 240
+_LINES_COMPARED = 150
+_LEAST_SCORE = 0.12
+# A line goes under the first of these that it or its heading fits. In other languages it is "Done".
+_CUES = {
+    "Tried and dropped": r"\b(?:reverted|rolled back|backed out|did(?:n't| not) (?:work|help)"
+    r"|(?:i|we) (?:first |also )?tried|dead end)\b",
+    "Cause": r"\b(?:root cause|caused by|the (?:\w+ )?(?:cause|bug|issue|problem|reason) (?:is|was)"
+    r"|found (?:the|it)\b|(?:fail\w*|broke\w*|happen\w*) because|^(?:the )?(?:cause|problem|bug))",
+    "Decided": r"\b(?:decided|decision|went with|chose|trade-?off|on purpose|intentional(?:ly)?"
+    r"|by design|i(?:'d| would)? recommend)\b",
+    "Open": r"\b(?:still (?:needs?|to do|open|missing)|not yet|next steps?|follow-?up|remaining"
+    r" (?:work|issues?|tasks?)|left to do)\b",
+}
+_CUE_PATTERNS = {section: re.compile(cue, re.IGNORECASE) for section, cue in _CUES.items()}
+_NARRATION = re.compile(r"(?i)\b(?:let me|let's|i'll|i need to|would you like|want me to)\b")
+
+
+class _Pick(NamedTuple):
+    order: int
+    exchange: int
+    section: str
+    text: str
+    names: set[str]
+    score: float
+
+
+def key_lines(exchanges: Sequence[Sequence[Turn]]) -> dict[str, list[str]]:
+    """Fill the note's room with the best lines, and favour those that name something new."""
+    pool = sorted(_scored(exchanges), key=lambda pick: -pick.score)[:_LINES_COMPARED]
+    named: set[str] = set()
+    taken: Counter[int] = Counter()
+    chosen: list[_Pick] = []
+
+    def worth(pick: _Pick) -> float:
+        novelty = 0.3 if pick.names and pick.names <= named else 1
+        return pick.score * novelty / (1 + 0.25 * taken[pick.exchange])
+
+    room = _ROOM_CHARS
+    while pool:
+        best = max(pool, key=worth)
+        if len(chosen) >= 2 and worth(best) < _LEAST_SCORE:
+            break
+        chosen.append(best)
+        room -= len(best.text)
+        named |= best.names
+        taken[best.exchange] += 1
+        pool = [pick for pick in pool if pick.text != best.text and len(pick.text) <= room]
+    lines: dict[str, list[str]] = {section: [] for section in PROSE_SECTIONS}
+    for pick in sorted(chosen):
+        lines[pick.section].append(pick.text)
+    return lines
+
+
+def _scored(exchanges: Sequence[Sequence[Turn]]) -> Iterator[_Pick]:
+    replies = [
+        [line for turn in turns if turn.role == "assistant" for line in reply_lines(turn.text)]
+        for turns in exchanges
+    ]
+    names = {line.text: code_names(line.text) for lines in replies for line in lines}
+    mentions = Counter(name for found in names.values() for name in found)
+    order = 0
+    for number, (turns, lines) in enumerate(zip(exchanges, replies, strict=True)):
+        has_edits = any(turn.name == actions.EDIT for turn in turns)
+        for line in lines:
+            if line.is_code or transcript.PURGED_TEXT in line.text:
+                continue
+            text = one_line(line.text.replace("**", ""), _LONGEST_LINE)
+            section = _section(line, is_last=number == len(exchanges) - 1)
+            score = _score(text, section, [mentions[name] for name in names[line.text]])
+            order += 1
+            score *= 1.3 if has_edits else 1
+            yield _Pick(order, number, section, text.rstrip(":"), names[line.text], score)
+
+
+def _section(line: Line, *, is_last: bool) -> str:
+    for section, cue in _CUE_PATTERNS.items():
+        # What was open earlier in the session has mostly been done since.
+        if (is_last or section != "Open") and (cue.search(line.text) or cue.search(line.section)):
+            return section
+    return "Open" if is_last and line.text.endswith(("?", "？")) else "Done"
+
+
+def _score(text: str, section: str, mentions: Sequence[int]) -> float:
+    """A line is worth more if it names what the session keeps coming back to."""
+    score = 0.25
+    if mentions:
+        score += 0.25 * log(1 + max(mentions)) + 0.1 * min(len(mentions), 3)
+    if section != "Done":
+        score += 0.4
+    if is_lead_in(text):
+        score *= 0.5
+    if _NARRATION.search(text) and section == "Done":
+        score *= 0.3
+    if text.startswith("|"):
+        score *= 0.4
+    score *= min(1, len(text) / 60)
+    return float(score * (100 / max(len(text), 100)) ** 0.5)
