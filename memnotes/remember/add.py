@@ -13,7 +13,7 @@ from memnotes.notes.pins import refuse_user_pins
 from memnotes.notes.scope import Scope
 from memnotes.notes.view import View
 from memnotes.remember import reconcile
-from memnotes.remember.extract.rules.extract import is_standing
+from memnotes.remember.extract.offline import is_standing
 from memnotes.remember.findings import Statement, StoredFact
 from memnotes.remember.known import StoredFacts
 from memnotes.text.cleaning import Cleaner

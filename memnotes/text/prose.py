@@ -26,6 +26,8 @@ _MACHINE_START = re.compile(
 _MACHINE_END = (";", "{", "}", "):")
 _BULLET = re.compile(r"(?:[-*•]|\d{1,2}[.)])\s+")
 _ATTACHMENT = re.compile(r"!?\[(?:image|photo|file|attachment)\b[^\[\]]*\]", re.IGNORECASE)
+# What stands in a turn for a clause that was purged or forgotten.
+_REMOVED = re.compile(r"\[(?:purged|forgotten)\][\s,;.!]*")
 _QUOTATION = re.compile(
     r"""["“«„`][^"“”«»„`]{1,600}["”“»`]|'(?<!\w')\w(?:[^']|\b'\b){1,300}+'(?!\w)"""
 )
@@ -45,7 +47,7 @@ def prose_lines(text: str) -> Iterator[str]:
         stripped = line.strip()
         if stripped and not stripped.endswith(_MACHINE_END) and not _MACHINE_START.match(line):
             bullet = _BULLET.match(stripped)
-            yield stripped[bullet.end() :] if bullet else stripped
+            yield from filter(None, _REMOVED.split(stripped[bullet.end() if bullet else 0 :]))
 
 
 def split_line(line: str) -> Iterator[tuple[str, str]]:

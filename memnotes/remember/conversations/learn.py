@@ -21,7 +21,7 @@ from memnotes.remember.conversations.transcripts import (
     StoredConversation,
     read_turns,
 )
-from memnotes.remember.extract.rules.extract import extract
+from memnotes.remember.extract.offline import extract
 from memnotes.remember.findings import Statement, StoredFact, Summary
 from memnotes.remember.known import StoredFacts
 from memnotes.remember.summarise.chat import summarise

@@ -1,0 +1,37 @@
+"""Fitting a logistic regression, and writing it as a table that memnotes reads."""
+
+import json
+from collections import Counter
+
+import numpy as np
+from sklearn.feature_extraction import DictVectorizer
+from sklearn.linear_model import LogisticRegression
+
+SEED = 0
+FOLDS = 5
+
+
+def table_bytes(names, columns, rows, scale):
+    """Write whole numbers in the format of `memnotes.remember.extract.tables`."""
+    header = json.dumps({"columns": list(columns), "scale": float(scale)})
+    lines = header + "\n" + "\t".join(names) + "\n"
+    return lines.encode() + np.asarray(rows).astype(np.int8).tobytes()
+
+
+def fit_table(examples, strength):
+    """Fit (features, label) examples. A feature that occurs only once is left out."""
+    counts = Counter(name for features, _ in examples for name in features)
+    kept = [
+        {name: value for name, value in features.items() if counts[name] > 1}
+        for features, _ in examples
+    ]
+    vectorizer = DictVectorizer()
+    model = LogisticRegression(C=strength, max_iter=500, fit_intercept=False, tol=3e-4)
+    model.fit(vectorizer.fit_transform(kept), [label for _, label in examples])
+    weights = model.coef_.T
+    if len(model.classes_) == 2:
+        weights = np.hstack([-weights / 2, weights / 2])
+    scale = np.abs(weights).max() / 127
+    rows = np.round(weights / scale)
+    used = rows.any(axis=1)
+    return table_bytes(vectorizer.get_feature_names_out()[used], model.classes_, rows[used], scale)
