@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 Day = str | dt.date | None
+Folder = str | os.PathLike[str] | None
 Progress = Callable[[int, int], None] | None
 
 
@@ -99,6 +100,7 @@ class Memory:
         as_of: Day = None,
         fill: bool | None = None,
         exclude: Collection[str] = (),
+        folder: Folder = None,
     ) -> Context:
         """The block for a prompt, or with no query a briefing. Its text is empty when nothing fits.
 
@@ -110,7 +112,12 @@ class Memory:
         if min(size for size in (budget, max_chars, 0) if size is not None) < 0:
             raise InputError("a size cannot be negative")
         build = partial(
-            build_context, budget=budget, max_chars=max_chars, fill=fill, exclude=exclude
+            build_context,
+            budget=budget,
+            max_chars=max_chars,
+            fill=fill,
+            exclude=exclude,
+            folder=folder,
         )
         return self._recall(lambda view, embedder: build(view, query, embedder=embedder), as_of)
 
@@ -134,11 +141,12 @@ class Memory:
         until: Day = None,
         history: bool = False,
         as_of: Day = None,
+        folder: Folder = None,
     ) -> Results:
         """Passages, best first. Any text is a valid query; it may hold "phrases" and -words."""
         from memnotes.recall.search import search
 
-        filters = _filters(type, tags, since, until)
+        filters = _filters(type, tags, since, until, self._vault, folder)
         return self._recall(
             lambda view, embedder: search(view, query, limit, filters, history, embedder), as_of
         )
@@ -153,11 +161,12 @@ class Memory:
         history: bool = False,
         forgotten: bool = False,
         limit: int | None = None,
+        folder: Folder = None,
     ) -> list[Note]:
         """Newest first. `history` adds replaced and expired notes; `forgotten` lists those instead."""
         from memnotes.recall.listing import select_notes
 
-        filters = _filters(type, tags, since, until)
+        filters = _filters(type, tags, since, until, self._vault, folder)
         return self._load(
             lambda view: select_notes(view, filters, history=history, forgotten=forgotten)[:limit]
         )
@@ -417,11 +426,19 @@ def _many(value: str | Iterable[str]) -> tuple[str, ...]:
 
 
 def _filters(
-    types: str | Iterable[str], tags: str | Iterable[str], since: Day, until: Day
+    types: str | Iterable[str],
+    tags: str | Iterable[str],
+    since: Day,
+    until: Day,
+    vault: Vault,
+    folder: Folder,
 ) -> Filters:
+    from memnotes.recall.candidates import folder_prefix
     from memnotes.recall.search import Filters
 
-    filters = Filters(_many(types), _many(tags), _day(since), _day(until))
+    filters = Filters(
+        _many(types), _many(tags), _day(since), _day(until), folder_prefix(vault, folder)
+    )
     if unknown := set(filters.types) - set(NOTE_TYPES):
         raise InputError(
             f"there is no type {min(unknown)!r}; the types are {', '.join(NOTE_TYPES)}"

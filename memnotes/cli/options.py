@@ -25,6 +25,9 @@ ANY_TEXT = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 yes_option = click.option("-y", "--yes", is_flag=True, help="Go on without asking.")
+folder_option = click.option(
+    "--in", "folder", metavar="FOLDER", help="Only the notes under this folder of the vault."
+)
 llm_option = click.option(
     "--llm", type=click.Choice(LLM_BACKENDS), help="The LLM back end. Default: the llm setting."
 )
@@ -97,6 +100,7 @@ def filter_options(command: Command) -> Command:
             shell_complete=complete_tag,
             help="Only with this tag.",
         ),
+        folder_option,
         click.option("--since", metavar="DATE", help="Only from this day on."),
         click.option("--until", metavar="DATE", help="Only up to this day."),
         click.option("--history", is_flag=True, help="Also replaced and expired notes."),

@@ -14,7 +14,7 @@ from memnotes.index.catalog import Passage
 from memnotes.index.passages import passages_of
 from memnotes.index.postings import Batch, Postings
 from memnotes.model import ACTION_ROLE, STATEMENT_TYPES, Problem
-from memnotes.text import words
+from memnotes.text import languages, words
 from memnotes.text.safe import storable
 from memnotes.vault import names, transcript
 from memnotes.vault.files import Vault
@@ -212,6 +212,7 @@ class _Update:
             values = (file, kind, min(len(found), 65535), tiebreak, passage.exchange)
             for column, value in zip(self.columns, values, strict=True):
                 column.append(value)
+            found += languages.index_terms(f"{passage.text} {passage.labels}")
             if passage.labels:
                 found += set(words.terms(passage.labels))
             self.batch.add(Counter(found), is_statement=kind == catalog.STATEMENT)

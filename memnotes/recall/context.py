@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Collection
 from itertools import islice
 from math import inf
@@ -12,7 +13,7 @@ from memnotes.model import USUAL_CONFIDENCE, Context, NoteInfo
 from memnotes.notes.view import View, age_order
 from memnotes.recall import briefing
 from memnotes.recall.assembly import Assembly
-from memnotes.recall.candidates import Candidate, VisiblePassages
+from memnotes.recall.candidates import Candidate, VisiblePassages, folder_prefix
 from memnotes.recall.pack import Size
 from memnotes.recall.ranking.query import asks_about_me
 from memnotes.recall.ranking.relevance import relevant_to
@@ -37,6 +38,7 @@ def build_context(
     max_chars: int | None = None,
     fill: bool | None = None,
     exclude: Collection[str] = (),
+    folder: str | os.PathLike[str] | None = None,
     embedder: Embedder | None = None,
 ) -> Context:
     """Build the block. With `fill`, which a given size implies, all that is relevant may go in."""
@@ -45,7 +47,9 @@ def build_context(
         budget = view.vault.layout.budget
     limit = Size(inf if budget is None else budget, inf if max_chars is None else max_chars)
     fill = is_sized if fill is None else fill
-    assembly = Assembly(VisiblePassages(view), limit, exclude)
+    prefix = folder_prefix(view.vault, folder)
+    visible = VisiblePassages(view, lambda note: note.path.startswith(prefix))
+    assembly = Assembly(visible, limit, exclude)
     kept_in_view = sorted(view.pinned_and_standing(), key=_priority)
     assembly.pin((note for note in kept_in_view if note.pinned), "pinned")
     standing = [note for note in kept_in_view if not note.pinned]
