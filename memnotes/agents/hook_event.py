@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterable
 from typing import NamedTuple
 
-from memnotes import places
 from memnotes.errors import InputError
+from memnotes.places import is_excluded as is_excluded
 
 START, PROMPT, REPLY, COMPACTION, END = "start", "prompt", "reply", "compaction", "end"
 # Gemini CLI announces a compression before every model call, and only then looks whether one is needed.
@@ -69,10 +68,3 @@ def parse_event(data: bytes) -> Event:
         reply=text("last_assistant_message", "prompt_response"),
         loses_context=text("source") == "resume" and "timestamp" in payload,
     )
-
-
-def is_excluded(folder: str, excluded: Iterable[str]) -> bool:
-    def real(path: str) -> str:
-        return os.path.normcase(os.path.realpath(os.path.expanduser(path)))
-
-    return any(places.is_within(real(folder), real(other)) for other in excluded if other.strip())

@@ -22,6 +22,9 @@ def main() -> None:
     arguments = sys.argv[1:]
     vault, command = _vault_and_command(arguments)
     if command not in _QUERIES:
+        from memnotes.vault import lock
+
+        lock.program_name = f"memnotes {command}"
         sys.exit(_run_here(arguments))
     status = _ask_watcher(arguments, vault, is_hook=command == "hook")
     if status is None:

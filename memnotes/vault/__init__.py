@@ -1,1 +1,1 @@
-"""The files: scanning, tolerant reading, safe writing and git."""
+"""A vault's files: scanning, tolerant reading and safe writing."""

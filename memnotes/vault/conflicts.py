@@ -8,32 +8,31 @@ _MARKER = re.compile(r"(<{7}|\|{7}|={7}|>{7})(?: .*)?")
 
 
 def first_marker_line(text: str) -> int | None:
-    """Also for half a conflict, as is left when someone resolves it carelessly."""
-    found = (
-        re.search(r"^(?:<{7}|>{7}) \S", text, re.MULTILINE)
-        if "<<<<<<<" in text or ">>>>>>>" in text
-        else None
-    )
+    """Return the line of the first marker, even if someone removed the other markers."""
+    if "<<<<<<<" not in text and ">>>>>>>" not in text:
+        return None
+    found = re.search(r"^(?:<{7}|>{7}) \S", text, re.MULTILINE)
     return text.count("\n", 0, found.start()) + 1 if found else None
 
 
 def sides(text: str) -> tuple[str, str]:
-    """Our version and theirs."""
-    kept: tuple[list[str], list[str]] = ([], [])
-    for side, line in _by_side(text):
-        for lines, own in zip(kept, "<=", strict=True):
-            if side in ("", own):
-                lines.append(line)
-    return "\n".join(kept[0]), "\n".join(kept[1])
+    """Return our version of the text, and theirs."""
+    lines = _by_side(text)
+    ours = [line for side, line in lines if side in ("", "<")]
+    theirs = [line for side, line in lines if side in ("", "=")]
+    return "\n".join(ours), "\n".join(theirs)
 
 
 def without_markers(text: str) -> str:
-    """Both sides' text on its own lines, with the markers and the common ancestor blanked."""
+    """Blank the markers and the common ancestor. Both sides' text keeps its line numbers."""
     return "\n".join(line if side in ("", "<", "=") else "" for side, line in _by_side(text))
 
 
 def _by_side(text: str) -> list[tuple[str, str]]:
-    """Each line with the marker above it ("" outside a conflict); a marker's own side is "marker"."""
+    """Pair each line with the sign of the marker above it, or with "" outside a conflict.
+
+    A marker itself is paired with "marker".
+    """
     side = ""
     found = []
     for line in text.split("\n"):

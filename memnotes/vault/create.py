@@ -14,7 +14,7 @@ _PACKAGE = Path(__file__).resolve().parent.parent
 
 
 def create_vault(folder: str | os.PathLike[str]) -> Vault:
-    """No existing file is changed. A folder with notes of its own only gains `memnotes.toml`."""
+    """Make a vault, changing no file. A folder that has notes only gains `memnotes.toml`."""
     root = Path(os.path.realpath(os.path.expanduser(folder)))
     try:
         root.mkdir(parents=True, exist_ok=True)
@@ -33,13 +33,16 @@ def create_vault(folder: str | os.PathLike[str]) -> Vault:
 
 
 def template_folder() -> Path:
-    """Inside the package when installed; beside it in a checkout."""
+    """Return the template, which is in the package when installed, and beside it in a checkout."""
     installed = _PACKAGE / "vault-template"
     return installed if installed.is_dir() else _PACKAGE.parent / "vault-template"
 
 
 def _marker(taken: set[str]) -> bytes:
-    """A folder that the user already has must not suddenly be pinned, forgotten or read as a log."""
+    """Return the text of `memnotes.toml`, with a new name for each folder whose name is taken.
+
+    A folder that the user already has must not suddenly be pinned, forgotten or read as a log.
+    """
     text = (template_folder() / places.VAULT_MARKER).read_text(encoding="utf-8")
     for role, usual in USUAL_FOLDERS.items():
         name = usual

@@ -1,4 +1,7 @@
-"""The only code that reads and writes a vault's files. Writes are atomic, flushed, and never overwrite unseen."""
+"""The only code that reads and writes a vault's files.
+
+A write is atomic and flushed to disk, and never overwrites a change that it has not seen.
+"""
 
 from __future__ import annotations
 
@@ -43,15 +46,14 @@ class Vault:
         self.layout = read_layout(self.root)
 
     def locate(self, path: str) -> str:
-        """The full path. Raises VaultError if it, or a symlink on the way, leads outside."""
+        """Return the full path. Raises VaultError if it leads outside, even through a symlink."""
         full = inner = os.path.normpath(os.path.join(self.root, path))
         # The root is real already, so unless there is a symlink below it, so is the path.
         while len(inner) > len(self.root) and not os.path.islink(inner):
             inner = os.path.dirname(inner)
         # Windows has junctions too, which are not symlinks.
-        if (inner != self.root or sys.platform == "win32") and not places.is_within(
-            os.path.realpath(full), self.root
-        ):
+        may_lead_outside = inner != self.root or sys.platform == "win32"
+        if may_lead_outside and not places.is_within(os.path.realpath(full), self.root):
             raise VaultError(
                 f"{path} leads outside the vault; remove the symlink or choose another path",
                 path=path,
@@ -62,21 +64,14 @@ class Vault:
         return os.path.lexists(os.path.join(self.root, path))
 
     def size_limit(self, path: str) -> int:
-        grows = self.layout.role_of(self.layout.unforgotten(path)) in (
-            "transcript",
-            "log",
-            "document",
-        )
-        return MAX_TRANSCRIPT_BYTES if grows else MAX_NOTE_BYTES
+        role = self.layout.role_of(self.layout.unforgotten(path))
+        return MAX_TRANSCRIPT_BYTES if role in ("transcript", "log", "document") else MAX_NOTE_BYTES
 
     def read(self, path: str, *, scanned: bool = False) -> bytes:
-        """A `scanned` path is already known to pass through no symlink."""
+        """Return a file's bytes. A `scanned` path is known to pass through no symlink."""
+        full = f"{self.root}/{path}" if scanned else self.locate(path)
         try:
-            with open(
-                os.open(f"{self.root}/{path}" if scanned else self.locate(path), _READ_FLAGS),
-                "rb",
-                0,
-            ) as file:
+            with open(os.open(full, _READ_FLAGS), "rb", buffering=0) as file:
                 status = os.fstat(file.fileno())
                 if not stat.S_ISREG(status.st_mode):
                     raise VaultError(f"{path} is not a regular file", path=path)
@@ -91,7 +86,7 @@ class Vault:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """Keep other memnotes writers out, so that reading and then writing is one step. May be nested."""
+        """Keep other writers out, so that reading and then writing is one step. It may nest."""
         with lock_folder(self.root) as outermost:
             if outermost:
                 with suppress(OSError):
@@ -100,9 +95,10 @@ class Vault:
 
     @contextmanager
     def flushing_in_bulk(self) -> Iterator[None]:
-        """Past the first few, flush this thread's new files together at the end: a flush each is most of a big import.
+        """Flush this thread's new files together at the end, apart from the first few.
 
-        They are still whole or absent after a kill. Files that replace others are always flushed first.
+        Flushing each one would take most of a big import's time. A file is still whole or absent
+        after a kill, and one that replaces another is always flushed first.
         """
         self._bulk.created = created = list[str]()
         try:
@@ -112,14 +108,14 @@ class Vault:
             _flush_files(created[_FLUSHED_SINGLY:])
 
     def create(self, path: str, content: str | bytes) -> None:
-        """Raises ConflictError if the path is taken."""
+        """Write a new file. Raises ConflictError if the path is taken."""
         created: list[str] = getattr(self._bulk, "created", [])
         with self._staged(path, content, flush=len(created) < _FLUSHED_SINGLY) as (staged, full):
             _rename_without_overwriting(staged, full, path)
         created.append(full)
 
     def replace(self, path: str, old: bytes, new: bytes) -> None:
-        """Raises ConflictError if the file no longer holds `old`. Its permissions stay."""
+        """Rewrite a file, keeping its permissions. Raises ConflictError unless it holds `old`."""
         with self._staged(path, new) as (staged, full):
             if self.read(path) != old:
                 raise ConflictError(
@@ -130,7 +126,7 @@ class Vault:
             if sys.platform != "win32":
                 with suppress(OSError):
                     os.chown(staged, status.st_uid, status.st_gid)
-            os.replace(staged, full)
+            places.retry_while_open(os.replace, staged, full)
 
     def edit(self, path: str, change: Callable[[str], str]) -> bool:
         """Rewrite a file's text in its own encoding. Returns whether it changed."""
@@ -138,28 +134,29 @@ class Vault:
             old = self.read(path)
             decoded = decode(old)
             text = change(decoded.text)
-            if text != decoded.text:
-                if decoded.encode(decoded.text) != old:
-                    raise VaultError(
-                        f"{path} holds bytes that are not text, which would be lost; save it as UTF-8",
-                        path=path,
-                    )
-                self.replace(path, old, decoded.encode(text))
-            return text != decoded.text
+            if text == decoded.text:
+                return False
+            if decoded.encode(decoded.text) != old:
+                raise VaultError(
+                    f"{path} holds bytes that are not text, which would be lost; save it as UTF-8",
+                    path=path,
+                )
+            self.replace(path, old, decoded.encode(text))
+            return True
 
     def move(self, source: str, target: str) -> None:
-        """Raises ConflictError if the target is taken."""
+        """Move a file. Raises ConflictError if the target is taken."""
         with self._changing(target) as full:
             if os.path.lexists(full):
                 raise ConflictError(
                     f"{target} already exists; move or rename it first", path=target
                 )
-            os.rename(self.locate(source), full)
+            places.retry_while_open(os.rename, self.locate(source), full)
             flush_folder(os.path.dirname(self.locate(source)))
 
     def delete(self, path: str) -> None:
         with self._changing(path) as full, suppress(FileNotFoundError):
-            os.unlink(full)
+            places.retry_while_open(os.unlink, full)
 
     @contextmanager
     def _changing(self, path: str, *, flush: bool = True) -> Iterator[str]:
@@ -228,7 +225,7 @@ def _flush_files(paths: list[str]) -> None:
 
 
 def flush_folder(folder: str) -> None:
-    """Not every system can open or flush a folder."""
+    """Flush a folder's entries to disk, on the systems that can."""
     with suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)
         try:

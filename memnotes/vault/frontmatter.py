@@ -1,4 +1,4 @@
-"""Frontmatter: read tolerantly with every scalar as text, written for new notes, spliced for edits."""
+"""Reading, writing and editing a note's frontmatter. Every scalar is read as text."""
 
 from __future__ import annotations
 
@@ -25,13 +25,22 @@ _ITEM = re.compile(f"{_PLAIN}|{_QUOTED}")
 _SIMPLE_LINE = re.compile(
     rf"(\w+): (?:({_ITEM.pattern})|\[((?:(?:{_ITEM.pattern})(?:, (?:{_ITEM.pattern}))*)?)\])"
 )
+_LINE_END = re.compile(r"\r\n|\n|\r")
+_CONTINUES_A_VALUE = " \t-]}"
+_COMMENT_OR_CONFLICT = ("#", "<<<<<<<", "=======", ">>>>>>>")
+_WELL_KNOWN_KEYS = frozenset({
+    "title", "tags", "date", "created", "type", "id", "aliases", "pinned", "source", "author",
+    "status",
+})  # fmt: skip
+# JSON leaves these as they are, but YAML would refuse them or take them for line ends.
+_UNSAFE_IN_YAML = r"[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
 _NEEDS_NO_QUOTES = re.compile(
     r"(?!(?i:y|n|yes|no|on|off|true|false|null)$)[^\W\d_][\w./+\-]*(?: [\w./+\-]+)*"
 )
 
 
 class Parts(NamedTuple):
-    """A note cut in four; joined, they are the note again."""
+    """The four parts of a note. Joined, they give its text again."""
 
     opening: str
     header: str
@@ -40,14 +49,14 @@ class Parts(NamedTuple):
 
 
 class Header(NamedTuple):
-    """Values by lower-case key. `fault` is (line within the header, cause) if the YAML was broken."""
+    """The values by lower-case key. For broken YAML, `fault` has the header's line and a cause."""
 
     values: dict[str, Any]
     fault: tuple[int, str] | None = None
 
 
 def split(text: str) -> Parts:
-    """A note that only opens with a rule has no header."""
+    """Cut a note into its parts. One that only opens with a horizontal rule has no header."""
     opening = _OPENING.match(text)
     closing = opening and _CLOSING.search(text, opening.end())
     if opening and closing:
@@ -58,10 +67,10 @@ def split(text: str) -> Parts:
 
 
 def parse(header: str) -> Header:
-    """Raises VaultError past a limit. Broken YAML is read key by key, as far as it goes."""
+    """Read a header, key by key if its YAML is broken. Raises VaultError past a limit."""
     if len(header) > MAX_HEADER_CHARS:
         raise VaultError(f"its frontmatter is over {MAX_HEADER_CHARS:,} characters")
-    # YAML's scanner takes quadratic time over a long run of brackets, before it reports any of them.
+    # YAML's scanner takes quadratic time over a long run of brackets, before it reports any.
     if re.search(rf"(?:[\[{{]\s*){{{MAX_DEPTH * 2}}}", header):
         raise VaultError(f"its frontmatter is nested over {MAX_DEPTH} deep")
     simple = [_SIMPLE_LINE.fullmatch(line) for line in header.split("\n") if line]
@@ -78,35 +87,27 @@ def parse(header: str) -> Header:
 
 
 def compose(values: Mapping[str, Any], body: str) -> str:
-    """A new note. Empty values are left out."""
-    lines = "".join(
-        _line(key, value, "\n") for key, value in values.items() if not _is_empty(value)
-    )
-    return f"---\n{lines}---\n{body.rstrip()}\n" if body.strip() else f"---\n{lines}---\n"
+    """Return the text of a new note. Empty values are left out."""
+    header = _lines(values, "\n")
+    text = body.rstrip() + "\n" if body.strip() else ""
+    return f"---\n{header}---\n{text}"
 
 
 def splice(text: str, changes: Mapping[str, Any]) -> str:
     """Set keys, or remove those whose value is None or empty, and keep every other character."""
     parts = split(text)
-    ending = re.search(r"\r\n|\n|\r", text)
-    newline = ending.group() if ending else "\n"
-    pending = {key.lower(): value for key, value in changes.items()}
-    written: set[str] = set()
+    line_end = _LINE_END.search(text)
+    newline = line_end.group() if line_end else "\n"
+    changes = {key.lower(): value for key, value in changes.items()}
+    unwritten = dict(changes)
     header = ""
     for key, block in blocks(parts.header):
-        if key not in pending:
+        if key is None or key not in changes:
             header += block
-        elif key not in written and not _is_empty(pending[key]):
-            written.add(key)
-            comment = re.fullmatch(
-                r"""(?:[^"'#\r\n]|"[^"]*"|'[^']*')*?([ \t]+#[^\r\n]*)\s*""", block
-            )
-            header += _line(
-                block.split(":")[0], pending[key], (comment[1] if comment else "") + newline
-            )
-    header += "".join(
-        _line(k, v, newline) for k, v in pending.items() if k not in written and not _is_empty(v)
-    )
+        elif not _is_empty(unwritten.pop(key, None)):
+            key_as_written = block.split(":")[0]
+            header += _line(key_as_written, changes[key], _comment_in(block) + newline)
+    header += _lines(unwritten, newline)
     if parts.header and not header:
         return parts.body
     if not parts.opening:
@@ -115,54 +116,61 @@ def splice(text: str, changes: Mapping[str, Any]) -> str:
 
 
 def blocks(header: str) -> list[tuple[str | None, str]]:
-    """The header cut into (lower-case key, its lines); comments and blank lines between keys have no key."""
+    """Cut a header into pairs of a lower-case key and its lines.
+
+    Comments and blank lines between keys have None for a key.
+    """
     found: list[tuple[str | None, list[str]]] = []
-    loose: list[str] = []
+    # Lines that belong to the key above only if its value goes on after them.
+    undecided: list[str] = []
     for line in _LINES.findall(header):
         key = _KEY.match(line)
-        if not key and (not line.strip() or line.lstrip().startswith("#") or not found):
-            loose.append(line)
-        elif not key and line[0] in " \t-]}":
-            found[-1][1].extend([*loose, line])
-            loose = []
+        is_blank_or_comment = not line.strip() or line.lstrip().startswith("#")
+        if not key and (is_blank_or_comment or not found):
+            undecided.append(line)
+            continue
+        if not key and line[0] in _CONTINUES_A_VALUE:
+            found[-1][1].extend([*undecided, line])
         else:
-            found += [(None, loose), (key[2].lower() if key else None, [line])]
-            loose = []
-    return [(name, "".join(lines)) for name, lines in [*found, (None, loose)] if lines]
+            found.append((None, undecided))
+            found.append((key[2].lower() if key else None, [line]))
+        undecided = []
+    found.append((None, undecided))
+    return [(name, "".join(lines)) for name, lines in found if lines]
+
+
+def _comment_in(block: str) -> str:
+    """Return the comment after a one-line value, with the spaces before it."""
+    found = re.fullmatch(r"""(?:[^"'#\r\n]|"[^"]*"|'[^']*')*?([ \t]+#[^\r\n]*)\s*""", block)
+    return found[1] if found else ""
 
 
 def _looks_like_keys(header: str) -> bool:
+    """Tell a header from text between two horizontal rules, such as "Note: this is prose"."""
     lines = [line for line in _LINES.findall(header[:20_000]) if line.strip()]
-    content = [
-        line for line in lines if not line.startswith(("#", "<<<<<<<", "=======", ">>>>>>>"))
-    ]
+    content = [line for line in lines if not line.startswith(_COMMENT_OR_CONFLICT)]
     if not content:
         return not lines
     if not _KEY.match(content[0].lstrip()):
         return False
-    keys = [key[2] for line in content if (key := _KEY.match(line.lstrip()))]
-    prose = [line for line in content if line[0] not in " \t-]}" and not _KEY.match(line)]
-    # "Note: this is prose" between two rules is text. Real headers have a lower-case or well-known key.
-    known = (
-        "title",
-        "tags",
-        "date",
-        "created",
-        "type",
-        "id",
-        "aliases",
-        "pinned",
-        "source",
-        "author",
-        "status",
-    )
-    return len(prose) <= len(keys) and any(
-        key.islower() or key.lower() in known or "_" in key for key in keys
-    )
+    keys = []
+    lines_of_prose = 0
+    for line in content:
+        if key := _KEY.match(line.lstrip()):
+            keys.append(key[2])
+        elif line[0] not in _CONTINUES_A_VALUE:
+            lines_of_prose += 1
+    return lines_of_prose <= len(keys) and any(map(_is_usual_key, keys))
+
+
+def _is_usual_key(key: str) -> bool:
+    return key.islower() or "_" in key or key.lower() in _WELL_KNOWN_KEYS
 
 
 def _simple_value(scalar: str | None, items: str | None) -> Any:
-    return scalar.strip('"') if scalar else [item.strip('"') for item in _ITEM.findall(items or "")]
+    if scalar:
+        return scalar.strip('"')
+    return [item.strip('"') for item in _ITEM.findall(items or "")]
 
 
 def _load(header: str) -> dict[str, Any]:
@@ -172,10 +180,12 @@ def _load(header: str) -> dict[str, Any]:
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     depth = aliases = 0
     for event in yaml.parse(header, Loader=loader):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(
-            event, yaml.CollectionEndEvent
-        )
-        aliases += isinstance(event, yaml.AliasEvent)
+        if isinstance(event, yaml.CollectionStartEvent):
+            depth += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
+        elif isinstance(event, yaml.AliasEvent):
+            aliases += 1
         if depth > MAX_DEPTH:
             raise VaultError(f"its frontmatter is nested over {MAX_DEPTH} deep")
         if aliases > MAX_ALIASES:
@@ -184,17 +194,19 @@ def _load(header: str) -> dict[str, Any]:
     if not isinstance(loaded, dict):
         raise yaml.YAMLError
     values = {str(key).lower(): value for key, value in loaded.items()}
-    # YAML takes `tags: #a` for a comment; its writer did not.
+    # YAML takes `tags: #a` for a comment, but whoever wrote it meant a tag.
     if not values.get("tags") and (hashed := re.search(r"(?im)^tags:[ \t]*(#\w.*)", header)):
         values["tags"] = hashed[1]
     return values
 
 
 def _salvage(header: str) -> dict[str, Any]:
+    """Read each key of a broken header alone, and keep as plain text what still fails."""
     import yaml
 
     values: dict[str, Any] = {}
-    for key, block in blocks(re.sub(r"(?m)^\t+(?=\w+:)", "", header).replace("\t", "  "))[:500]:
+    without_tabs = re.sub(r"(?m)^\t+(?=\w+:)", "", header).replace("\t", "  ")
+    for key, block in blocks(without_tabs)[:500]:
         if key and key not in values:
             try:
                 values[key] = _load(block).get(key, "")
@@ -207,12 +219,17 @@ def _is_empty(value: Any) -> bool:
     return value is None or (isinstance(value, str | list | tuple) and not value)
 
 
+def _lines(values: Mapping[str, Any], ending: str) -> str:
+    lines = (_line(key, value, ending) for key, value in values.items() if not _is_empty(value))
+    return "".join(lines)
+
+
 def _line(key: str, value: Any, ending: str) -> str:
     return f"{key}: {_yaml(value)}{ending}"
 
 
 def _yaml(value: Any) -> str:
-    """One line whatever the value, which a YAML dumper does not promise, so keys merge line by line."""
+    """Write any value on one line, so that git merges key by key. A YAML dumper may use more."""
     if isinstance(value, list | tuple):
         return f"[{', '.join(map(_yaml, value))}]"
     if isinstance(value, date):
@@ -220,13 +237,10 @@ def _yaml(value: Any) -> str:
     if isinstance(value, str) and (_NEEDS_NO_QUOTES.fullmatch(value) or _is_plain_id(value)):
         return value
     quoted = json.dumps(value, ensure_ascii=False)
-    return re.sub(
-        r"[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]", lambda char: f"\\u{ord(char[0]):04x}", quoted
-    )
+    return re.sub(_UNSAFE_IN_YAML, lambda char: f"\\u{ord(char[0]):04x}", quoted)
 
 
 def _is_plain_id(value: str) -> bool:
-    """Hex that no YAML reader takes for a number."""
-    return bool(re.fullmatch(r"[0-9a-f]+", value)) and not re.fullmatch(
-        r"\d+(e\d+)?|0b[01]+", value
-    )
+    """Say whether a value is hexadecimal, and no YAML reader would take it for a number."""
+    is_number = re.fullmatch(r"\d+(e\d+)?|0b[01]+", value)
+    return bool(re.fullmatch(r"[0-9a-f]+", value)) and not is_number

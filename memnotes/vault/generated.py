@@ -35,7 +35,7 @@ def is_edited(values: Mapping[str, Any], body: str) -> bool:
 
 
 def regenerate(text: str, body: str) -> str:
-    """Give a note a new body in its own line ends. A note that someone edited is returned as it is."""
+    """Give a note a new body, in its own line ends, unless someone has edited it."""
     parts = frontmatter.split(text)
     if not was_generated_as(frontmatter.parse(parts.header).values, parts.body):
         return text

@@ -1,4 +1,4 @@
-"""A vault's `memnotes.toml`: its format, which folder has which role, and the settings that travel with it."""
+"""A vault's `memnotes.toml`: its format, its folders, and the settings that travel with it."""
 
 from __future__ import annotations
 
@@ -28,7 +28,11 @@ _MAX_BYTES = 1_000_000
 
 
 class Layout(NamedTuple):
-    """`folders` maps a note type, "log" or "forgotten" to a folder; `projects` maps an alias to what it stands for."""
+    """The settings of a vault.
+
+    `folders` maps a note type, "log" or "forgotten" to a folder. `projects` maps an alias to the
+    remotes and paths that it stands for.
+    """
 
     folders: Mapping[str, str] = USUAL_FOLDERS
     budget: int = 2000
@@ -37,12 +41,13 @@ class Layout(NamedTuple):
     projects: Mapping[str, tuple[str, ...]] = {}
 
     def role_of(self, path: str) -> str | None:
-        return next(
-            (role for role, folder in self.folders.items() if path.startswith(folder + "/")), None
-        )
+        for role, folder in self.folders.items():
+            if path.startswith(folder + "/"):
+                return role
+        return None
 
     def unforgotten(self, path: str) -> str:
-        """A forgotten note keeps its old path below the forgotten folder."""
+        """Return the path that a note had before it was moved below the forgotten folder."""
         return path.removeprefix(self.folders["forgotten"] + "/")
 
 
@@ -62,7 +67,7 @@ def read_layout(root: str) -> Layout:
 
 
 def parse_layout(data: bytes, path: str) -> Layout:
-    """`path` names the file in errors."""
+    """Read the bytes of a `memnotes.toml`. `path` names the file in errors."""
     try:
         values = tomllib.loads(decode(data).text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -72,7 +77,8 @@ def parse_layout(data: bytes, path: str) -> Layout:
     version = values.get("format", FORMAT)
     if isinstance(version, int) and version > FORMAT:
         raise VaultError(
-            f"{path} has vault format {version}, and this memnotes reads up to {FORMAT}; upgrade memnotes",
+            f"{path} has vault format {version}, and this memnotes reads up to {FORMAT};"
+            " upgrade memnotes",
             path=path,
         )
     try:
@@ -84,11 +90,10 @@ def parse_layout(data: bytes, path: str) -> Layout:
 
 def _layout(values: Mapping[str, Any]) -> Layout:
     usual = Layout()
-    budget, share = (
-        values.get("budget", usual.budget),
-        values.get("pinned_share", usual.pinned_share),
-    )
-    folders, projects = values.get("folders", {}), values.get("projects", {})
+    budget = values.get("budget", usual.budget)
+    share = values.get("pinned_share", usual.pinned_share)
+    folders = values.get("folders", {})
+    projects = values.get("projects", {})
     _require(isinstance(budget, int) and budget > 0, "budget must be a whole number above 0")
     _require(
         isinstance(share, int | float) and 0 <= share <= 1, "pinned_share must be between 0 and 1"

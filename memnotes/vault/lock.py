@@ -11,27 +11,36 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from memnotes import places
 
+# What this process is called when another one waits for it. It holds no argument of the user's.
+program_name = os.path.basename(sys.argv[0]) if sys.argv else ""
+
 _HEARTBEAT_SECONDS = 0.3
+_SILENT_WAIT_SECONDS = 2.0
 _held = threading.local()
+
+# Takes the lock. Unless it is told to block, it raises BlockingIOError or TimeoutError.
+_Acquire = Callable[[bool], object]
 
 
 @contextmanager
 def lock_folder(
     folder: str, timeout: float | None = None, *, heartbeat: bool = False
 ) -> Iterator[bool]:
-    """Hold an existing folder exclusively; yields whether this is the outermost hold, as a thread may nest them.
+    """Hold an existing folder exclusively. A thread may nest holds; the outermost yields True.
 
-    Raises TimeoutError after `timeout` seconds, if given. With `heartbeat`, a holder keeps touching the folder, and
-    those seconds count from the last touch. So a busy holder is waited for, and a stopped one is not.
+    With no `timeout`, it waits as long as it takes, and soon logs a warning that names the holder.
+    Otherwise it raises TimeoutError after that many seconds. With `heartbeat`, the holder keeps
+    touching the folder and the seconds count from the last touch, so only a stuck holder times out.
     """
-    mine: set[str] = _held.__dict__.setdefault("folders", set())
-    if folder in mine:
+    held_folders: set[str] = _held.__dict__.setdefault("folders", set())
+    if folder in held_folders:
         yield False
         return
     with ExitStack() as stack:
-        acquire = _acquirer(folder, stack)
+        acquire = _open_lock(folder, stack)
         if timeout is None:
-            acquire(True)
+            _wait_and_tell(acquire, folder)
+            stack.enter_context(_named_as_holder(folder))
         else:
             _wait(acquire, folder, timeout, heartbeat)
         if heartbeat:
@@ -39,13 +48,12 @@ def lock_folder(
             released = threading.Event()
             stack.callback(released.set)
             threading.Thread(target=_keep_touching, args=(folder, released), daemon=True).start()
-        mine.add(folder)
-        stack.callback(mine.discard, folder)
+        held_folders.add(folder)
+        stack.callback(held_folders.discard, folder)
         yield True
 
 
-def _acquirer(folder: str, stack: ExitStack) -> Callable[[bool], object]:
-    """A function that takes the lock, and unless told to block raises BlockingIOError or TimeoutError."""
+def _open_lock(folder: str, stack: ExitStack) -> _Acquire:
     if sys.platform == "win32":
         from filelock import FileLock
 
@@ -60,17 +68,60 @@ def _acquirer(folder: str, stack: ExitStack) -> Callable[[bool], object]:
     return lambda block: fcntl.flock(descriptor, fcntl.LOCK_EX | (0 if block else fcntl.LOCK_NB))
 
 
-def _wait(acquire: Callable[[bool], object], folder: str, timeout: float, heartbeat: bool) -> None:
-    touched, since = None, time.monotonic()
+def _wait(acquire: _Acquire, folder: str, timeout: float, heartbeat: bool) -> None:
+    last_touch = None
+    waiting_since = time.monotonic()
     while True:
         with suppress(BlockingIOError, TimeoutError):
             acquire(False)
             return
-        if heartbeat and touched != (touched := os.stat(folder).st_mtime_ns):
-            since = time.monotonic()
-        elif time.monotonic() - since >= timeout:
+        touch = os.stat(folder).st_mtime_ns if heartbeat else None
+        if touch != last_touch:
+            last_touch = touch
+            waiting_since = time.monotonic()
+        elif time.monotonic() - waiting_since >= timeout:
             raise TimeoutError(f"{folder} is in use")
         time.sleep(0.005)
+
+
+def _wait_and_tell(acquire: _Acquire, folder: str) -> None:
+    try:
+        _wait(acquire, folder, _SILENT_WAIT_SECONDS, heartbeat=False)
+    except TimeoutError:
+        import logging
+
+        # Unless the program has set up logging, this goes to standard error.
+        logging.getLogger("memnotes").warning(
+            "Waiting for %s to finish writing in %s. If it is suspended, resume it or end it.",
+            _holder_of(folder),
+            folder,
+        )
+        acquire(True)
+
+
+def _holder_file(folder: str) -> str:
+    return places.cache_folder(folder) + ".holder"
+
+
+def _holder_of(folder: str) -> str:
+    holder = ""
+    with suppress(OSError), open(_holder_file(folder), encoding="utf-8", errors="replace") as file:
+        holder = file.readline(200)
+    return holder or "another process"
+
+
+@contextmanager
+def _named_as_holder(folder: str) -> Iterator[None]:
+    """Leave this process's name for those who wait. The lock works without it."""
+    with suppress(OSError):
+        os.makedirs(places.cache_root(), mode=0o700, exist_ok=True)
+        with open(_holder_file(folder), "w", encoding="utf-8", errors="replace") as file:
+            file.write(f"process {os.getpid()} ({program_name})")
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            os.unlink(_holder_file(folder))
 
 
 def _keep_touching(folder: str, released: threading.Event) -> None:

@@ -13,7 +13,15 @@ from memnotes.text import markdown
 from memnotes.text.dates import parse_date
 from memnotes.text.encoding import decode, unix_lines
 from memnotes.text.safe import one_line, storable
-from memnotes.vault import actions, conflicts, frontmatter, generated, names, transcript
+from memnotes.vault import (
+    actions,
+    conflicts,
+    frontmatter,
+    generated,
+    names,
+    stray_scopes,
+    transcript,
+)
 from memnotes.vault.layout import Layout
 
 LINK_KEYS = ("source", "supersedes", "superseded_by", "related")
@@ -25,13 +33,16 @@ _DATE_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_.]([01]\d)[-_.]([0-3]\d)(?
 
 
 def link_targets(value: Any) -> list[str]:
-    """The notes that a key's value names. An unquoted `[[link]]` is a nested list to YAML, and counts too."""
-    items = (storable(item) for item in _flatten(value) if item.strip() and "://" not in item)
-    return [
-        target
-        for item in items
-        for target in [link[1] for link in names.WIKILINK.finditer(item)] or [item.split("|")[0]]
-    ]
+    """Return the notes that a key's value names.
+
+    An unquoted `[[link]]` is a nested list to YAML, and counts too.
+    """
+    targets = []
+    for item in map(storable, _flatten(value)):
+        if item.strip() and "://" not in item:
+            linked = [link[1] for link in names.WIKILINK.finditer(item)]
+            targets += linked or [item.split("|")[0]]
+    return targets
 
 
 class NoteFile:
@@ -50,10 +61,10 @@ class NoteFile:
         self._header_line = parts.opening.count("\n") + 1
         self.body_line = unix_lines(parts.opening + parts.header + parts.closing).count("\n") + 1
         self.values = self._read_header()
-        declared = (self.text("type") or "").lower()
-        kind = declared if declared in NOTE_TYPES else role if role in NOTE_TYPES else "note"
+        kind = self._type(role)
         self.body = storable(parts.body if kind == "transcript" else unix_lines(parts.body))
         self._check_conflict(kind)
+        self._stray_scopes = self._read_stray_scopes()
         self._prose = "" if kind == "transcript" else markdown.without_code(self.body)
         self.info = self._info(kind, role)
 
@@ -66,32 +77,57 @@ class NoteFile:
         return storable(value).strip()
 
     def items(self, key: str) -> list[str]:
-        """A list, however it is written: as YAML, or as text with commas."""
+        """Return a key's list, whether it is written as YAML or as text with commas."""
         value = self.values.get(key)
         found = value.split(",") if isinstance(value, str) else _flatten(value)
         return [storable(item).strip() for item in found if item.strip()]
 
     def links(self) -> list[tuple[str, str, int]]:
-        """(key or "body", target, line)."""
+        """Return each link as its key (or "body"), its target and its line."""
         found = []
         for key in LINK_KEYS:
+            value = self.values.get(key)
             # People's own `source` is often a URL or a book, and no link.
-            if (value := self.values.get(key)) and (
-                key != "source" or not isinstance(value, str) or "[[" in value
-            ):
+            is_citation = key == "source" and isinstance(value, str) and "[[" not in value
+            if value and not is_citation:
                 found += [(key, target, self._line_of(key)) for target in link_targets(value)]
-        for number, line in enumerate(
-            self._prose.split("\n") if "[[" in self._prose else (), self.body_line
-        ):
-            found += [("body", link[1], number) for link in names.WIKILINK.finditer(line)]
+        if "[[" in self._prose:
+            for number, line in enumerate(self._prose.split("\n"), self.body_line):
+                found += [("body", link[1], number) for link in names.WIKILINK.finditer(line)]
         return found
 
     def origins(self) -> list[tuple[str, str]]:
-        """(fact id, turn id): a fact's own turns, or the turns in which a session repeated known facts."""
-        repeated = [item.rpartition(":") for item in self.items("mn_repeats")]
-        return [(self.info.id, turn) for turn in self.items("mn_turns")] + [
-            (fact, turn) for fact, _, turn in repeated
-        ]
+        """Return pairs of a fact's id and the id of a turn that stated it.
+
+        A fact lists its own turns, and a session lists the turns that repeated known facts.
+        """
+        pairs = [(self.info.id, turn) for turn in self.items("mn_turns")]
+        for item in self.items("mn_repeats"):
+            fact, _, turn = item.rpartition(":")
+            pairs.append((fact, turn))
+        return pairs
+
+    def _type(self, folder_role: str | None) -> str:
+        declared = (self.text("type") or "").lower()
+        if declared in NOTE_TYPES:
+            return declared
+        return folder_role if folder_role in NOTE_TYPES else "note"
+
+    def _read_stray_scopes(self) -> dict[str, str]:
+        """Report the scopes that were meant but not read as keys, and return them by key."""
+        found = [(self._header_line, stray) for stray in stray_scopes.in_header(self._header)]
+        # Under a header with an id, which memnotes writes, the body is only the user's text.
+        if "id" not in self.values:
+            found += [(self.body_line, stray) for stray in stray_scopes.at_top_of(self.body)]
+        scopes: dict[str, str] = {}
+        for first_line, stray in found:
+            if stray.key not in self.values and stray.key not in scopes:
+                scopes[stray.key] = storable(stray.value)
+                line = first_line + stray.line
+                self.problems.append(
+                    Problem(self.path, line, stray_scopes.MESSAGE, stray_scopes.REMEDY)
+                )
+        return scopes
 
     def _read_header(self) -> Mapping[str, Any]:
         header = self._header
@@ -106,14 +142,13 @@ class NoteFile:
         return values
 
     def _check_conflict(self, kind: str) -> None:
-        if kind == "transcript":
-            line = (
-                transcript.conflict_line(self.body, transcript.spans(self.body))
-                if "<<<<<<<" in self.body
-                else None
-            )
-        elif line := conflicts.first_marker_line(self.body):
-            self.body = conflicts.without_markers(self.body)
+        line = None
+        if kind != "transcript":
+            line = conflicts.first_marker_line(self.body)
+            if line:
+                self.body = conflicts.without_markers(self.body)
+        elif "<<<<<<<" in self.body:
+            line = transcript.conflict_line(self.body, transcript.spans(self.body))
         if line:
             self._report_conflict(self.body_line + line - 1)
 
@@ -154,28 +189,27 @@ class NoteFile:
         )
 
     def _scope(self, key: str) -> str | None:
-        """A scope that is not plain text must hide the note, not open it to everyone."""
-        return (
-            self.text(key) or ", ".join(self.items(key)) or ("?" if self.values.get(key) else None)
-        )
+        """Return a scope's value. One that is not plain text hides the note from everyone."""
+        if not self.values.get(key):
+            return self._stray_scopes.get(key)
+        return self.text(key) or ", ".join(self.items(key)) or "?"
 
     def _implied_title(self, kind: str) -> str:
-        if kind != "transcript":
-            blank_lines = self.body.count("\n", 0, len(self.body) - len(self.body.lstrip()))
-            for heading in markdown.outline(self.body).headings[:1]:
-                if heading.lines.start == blank_lines:
-                    return heading.title
-        if kind not in ("note", "document", "transcript") or self.text("id"):
-            return (
-                names.stem(self.path)
-                if kind == "transcript"
-                else self.body.strip().partition("\n")[0]
-            )
-        return names.stem(self.path)
+        """Return the opening heading, else the first line of a statement, else the file's name."""
+        if kind == "transcript":
+            return names.stem(self.path)
+        blank_lines = self.body.count("\n", 0, len(self.body) - len(self.body.lstrip()))
+        headings = markdown.outline(self.body).headings
+        if headings and headings[0].lines.start == blank_lines:
+            return headings[0].title
+        if kind in ("note", "document") and not self.text("id"):
+            return names.stem(self.path)
+        return self.body.strip().partition("\n")[0]
 
     def _tags(self) -> list[str]:
         listed = self.items("tags") + self.items("tag")
-        if isinstance(written := self.values.get("tags"), str) and "," not in written:
+        written = self.values.get("tags")
+        if isinstance(written, str) and "," not in written:
             listed = " ".join(listed).split()
         inline = _INLINE_TAG.findall(self._prose) if "#" in self._prose else []
         return list(dict.fromkeys(filter(None, map(names.tag_key, listed + inline))))
@@ -202,21 +236,22 @@ class NoteFile:
         return None if text is None else text.lower() in ("true", "yes", "on", "1", "y")
 
     def _share(self, key: str, default: float) -> float:
-        """From 0 to 1; people also write "high", 8 (of 10) and 80%."""
+        """Read a number from 0 to 1. People also write "high", 8 (of 10) and 80%."""
         text = (self.text(key) or "").lower()
         if not re.fullmatch(r"\d{0,3}[.,]?\d{1,20} ?%?", text):
             return _LEVELS.get(text, default)
         number = float(text.rstrip(" %").replace(",", "."))
-        return min(1.0, number / (100 if number > 10 or "%" in text else 10 if number > 1 else 1))
+        if number > 10 or "%" in text:
+            return min(1.0, number / 100)
+        return number / 10 if number > 1 else number
 
     def _line_of(self, key: str) -> int:
-        return self._header_line + self._header.count(
-            "\n", 0, max(0, f"\n{self._header.lower()}".find(f"\n{key}"))
-        )
+        start = f"\n{self._header.lower()}".find(f"\n{key}")
+        return self._header_line + self._header.count("\n", 0, max(0, start))
 
 
 def _flatten(value: Any) -> list[str]:
-    """Bounded, since a few YAML aliases can stand for millions of items."""
+    """Return the texts in nested lists, up to a limit: a few YAML aliases can mean millions."""
     found, pending = [], [value]
     for _ in range(_MAX_ITEMS):
         if not pending:

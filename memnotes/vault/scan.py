@@ -1,4 +1,4 @@
-"""Which files are notes, and a cheap sign of whether each has changed."""
+"""Listing a vault's notes, each with a signature that changes when the file does."""
 
 from __future__ import annotations
 
@@ -18,42 +18,38 @@ UNREADABLE_FOLDER: Listing = {"": UNSETTLED}
 
 NOTE_SUFFIXES = (".md", ".markdown")
 _SKIPPED_FOLDERS = ("node_modules", "__pycache__")
-_NOT_MEMORIES = ("readme.md", "templates/")
 _LEFTOVER = re.compile(r"~\$|.*[._](?:BACKUP|BASE|LOCAL|REMOTE)[._]\d+\.")
 # A second write within one tick of the file system's clock would leave the signature as it was.
 _TICK_NS, _COARSE_TICK_NS = 50_000_000, 2_100_000_000
 
 
 def scan(vault: Vault, folders: Iterable[str] | None = None) -> Iterator[tuple[str, Listing]]:
-    """Each folder ("" or "a/b/") with its Markdown and log files: all of them, or only the given ones."""
-    pending = (
-        [""] if folders is None else [folder for folder in folders if not is_skipped(vault, folder)]
-    )
+    """Yield each folder ("" or "a/b/") with its notes or logs: all folders, or the given ones."""
+    starts = [""] if folders is None else folders
+    pending = [folder for folder in starts if not is_skipped(vault, folder)]
     logs = vault.layout.folders["log"] + "/"
     while pending:
         folder = pending.pop()
+        suffixes = (".jsonl",) if folder == logs else NOTE_SUFFIXES
         try:
-            listing, children = _list(
-                f"{vault.root}/{folder}", (".jsonl",) if folder == logs else NOTE_SUFFIXES
-            )
+            listing, children = _list(f"{vault.root}/{folder}", suffixes)
         except (FileNotFoundError, NotADirectoryError):
             listing, children = {}, []
         except OSError:
             listing, children = UNREADABLE_FOLDER, []
         yield folder, listing
         if folders is None:
-            pending += [
-                f"{folder}{name}/" for name in children if not is_skipped(vault, f"{folder}{name}/")
-            ]
+            below = (f"{folder}{name}/" for name in children)
+            pending += [child for child in below if not is_skipped(vault, child)]
 
 
 def is_skipped(vault: Vault, path: str) -> bool:
-    """Whether a file, or a folder (ending in `/`), is hidden, an editor's leftover, or ignored."""
+    """Say whether a file, or a folder (ending in `/`), is hidden, ignored or an editor's copy."""
     parts = path.split("/")
     return (
         any(part.startswith(".") or part in _SKIPPED_FOLDERS for part in parts)
-        or path.lower() == _NOT_MEMORIES[0]
-        or path.lower().startswith(_NOT_MEMORIES[1])
+        or path.lower() == "readme.md"
+        or path.lower().startswith("templates/")
         or bool(_LEFTOVER.match(parts[-1]))
         or bool(path and vault.layout.ignore and _ignores(vault.layout.ignore)(path))
     )
@@ -83,7 +79,10 @@ def _list(folder: str, suffixes: tuple[str, ...]) -> tuple[Listing, list[str]]:
 def _list_entries(
     entries: Iterable[os.DirEntry[str]], suffixes: tuple[str, ...]
 ) -> tuple[Listing, list[str]]:
-    """Symlinks and pipes are left out. The change time catches an edit that restored size and modification time."""
+    """Return the files' signatures and the names of the folders. Symlinks and pipes are left out.
+
+    The change time in a signature catches an edit that restored the size and modification time.
+    """
     listing: Listing = {}
     children = []
     now = time.time_ns()
@@ -108,7 +107,9 @@ def _list_entries(
 
 
 def _has_settled(changed: int, now: int) -> bool:
-    """A round time betrays a coarse clock. One far in the future is another machine's, and will not be met."""
-    return (
-        changed < now - _TICK_NS and changed % 10_000_000 != 0
-    ) or changed > now + _COARSE_TICK_NS
+    """Say whether another write to a file would give it a new change time."""
+    # A time far in the future is from another machine's clock, and will not come up again.
+    if changed > now + _COARSE_TICK_NS:
+        return True
+    has_coarse_clock = changed % 10_000_000 == 0
+    return changed < now - _TICK_NS and not has_coarse_clock
