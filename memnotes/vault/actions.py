@@ -44,10 +44,15 @@ def action_in(turn: Turn) -> Action | None:
     """Read an action back. A line that has lost its mark, as in a purge, is passed over."""
     if turn.role != ACTION_ROLE or turn.is_json or not turn.name:
         return None
-    if turn.name not in (COMMAND, FAILED_COMMAND):
-        return Action(turn.name, turn.text)
+    return read(turn.name, turn.text)
+
+
+def read(kind: str, text: str) -> Action:
+    """Read an action from its kind and the text of its turn."""
+    if kind not in (COMMAND, FAILED_COMMAND):
+        return Action(kind, text)
 
     def marked(*marks: str) -> str:
-        return "\n".join(line[2:] for line in turn.text.split("\n") if line[:1] in marks)
+        return "\n".join(line[2:] for line in text.split("\n") if line[:1] in marks)
 
-    return Action(turn.name, marked("$", ">"), marked("#"), marked("!"))
+    return Action(kind, marked("$", ">"), marked("#"), marked("!"))

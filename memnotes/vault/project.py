@@ -57,6 +57,13 @@ class Project:
                 file.write(roots[-1] + "\n")
         return roots[-1] if roots else None
 
+    @cached_property
+    def branch(self) -> str | None:
+        """The branch that is checked out."""
+        if not self.folder:
+            return None
+        return self._git("symbolic-ref", "--quiet", "--short", "HEAD").strip() or None
+
     def matches(
         self, name: str, root_commit: str | None, aliases: Mapping[str, tuple[str, ...]]
     ) -> bool:
