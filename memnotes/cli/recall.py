@@ -7,7 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from memnotes.cli.options import ANY_TEXT, filter_options, joined, json_option, with_memory
+from memnotes.cli.options import (
+    ANY_TEXT,
+    filter_options,
+    folder_option,
+    joined,
+    json_option,
+    with_memory,
+)
 from memnotes.cli.output import day_text, plural, say, show, show_json, styled, write
 from memnotes.memory import Memory
 
@@ -28,6 +35,7 @@ _as_of_option = click.option(
 @click.option(
     "--max-chars", type=click.IntRange(0), metavar="N", help="Fill up to this many characters."
 )
+@folder_option
 @_as_of_option
 @click.option("--with-prompt", is_flag=True, help="Print the query after the block.")
 @click.option("--explain", is_flag=True, help="Tell on standard error why each passage was chosen.")
@@ -43,8 +51,8 @@ def context(
 ) -> None:
     """Print the memories that a prompt needs, or nothing.
 
-    With no size, it stops where the scores fall off. With no QUERY, it gives a briefing: pinned notes,
-    standing instructions and recent summaries. `-` reads the query from standard input.
+    With no size, it stops where the scores fall off. With no QUERY, it gives a briefing: pinned
+    notes, standing instructions and recent summaries. `-` reads the query from standard input.
 
     \b
     Example:
@@ -76,7 +84,7 @@ def context(
     default=10,
     show_default=True,
     metavar="N",
-    help="How many.",
+    help="The most hits to print.",
 )
 @filter_options
 @_as_of_option
@@ -106,26 +114,31 @@ def search(memory: Memory, query: tuple[str, ...], as_json: bool, **options: Any
 def _format_hit(hit: Hit) -> str:
     details = [hit.type, day_text(hit.date), hit.project, "outdated" if hit.outdated else None]
     place = styled(" ".join(f"{hit.path}:{hit.line}".splitlines()), fg="cyan")
-    start = (
-        max(0, hit.matches[0][0] - _EXCERPT_CHARS // 3)
-        if hit.matches and len(hit.text) > _EXCERPT_CHARS
-        else 0
-    )
-    start = hit.text.rfind(" ", max(0, start - 20), start) + 1 or start
+    about = styled(", ".join(filter(None, details)), dim=True)
+    speaker = styled(f"{hit.speaker}: ", dim=True) if hit.speaker else ""
+    excerpt = " ".join(f"{speaker}{_excerpt(hit)}".split())
+    return f"{place}  {about}\n  {excerpt}\n"
+
+
+def _excerpt(hit: Hit) -> str:
+    """Return the text around a hit's first match, with the matches highlighted."""
+    start = 0
+    if hit.matches and len(hit.text) > _EXCERPT_CHARS:
+        start = max(0, hit.matches[0][0] - _EXCERPT_CHARS // 3)
+        word_start = hit.text.rfind(" ", max(0, start - 20), start) + 1
+        start = word_start or start
     end = start + _EXCERPT_CHARS
-    pieces, position = (
-        [styled(f"{hit.speaker}: ", dim=True) if hit.speaker else "", "…" if start else ""],
-        start,
-    )
+    pieces = ["…"] if start else []
+    position = start
     for first, last in hit.matches:
         if position <= first < end:
-            pieces += [
-                styled(hit.text[position:first]),
-                styled(hit.text[first:last], bold=True, fg="yellow"),
-            ]
+            pieces.append(styled(hit.text[position:first]))
+            pieces.append(styled(hit.text[first:last], bold=True, fg="yellow"))
             position = last
-    pieces += [styled(hit.text[position:end]), "…" if end < len(hit.text) else ""]
-    return f"{place}  {styled(', '.join(filter(None, details)), dim=True)}\n  {' '.join(''.join(pieces).split())}\n"
+    pieces.append(styled(hit.text[position:end]))
+    if end < len(hit.text):
+        pieces.append("…")
+    return "".join(pieces)
 
 
 def _mention_other_projects(count: int) -> None:
