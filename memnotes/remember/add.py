@@ -14,7 +14,7 @@ from memnotes.notes.scope import Scope
 from memnotes.notes.view import View
 from memnotes.remember import reconcile
 from memnotes.remember.extract.offline import is_standing
-from memnotes.remember.findings import Statement, StoredFact
+from memnotes.remember.findings import AUTOMATIC_CONFIDENCE, Statement, StoredFact
 from memnotes.remember.known import StoredFacts
 from memnotes.text.cleaning import Cleaner
 from memnotes.text.dates import instant, now
@@ -77,10 +77,12 @@ def add_note(
                 else {"scope_project": old.note.project, "mn_project_root": old.note.project_root}
             )
             keys = {**keys, **project, "supersedes": names.link_to(old.note.path)}
+        if by_model:
+            keys = {**keys, "confidence": AUTOMATIC_CONFIDENCE}
         draft = reconcile.Draft(names.random_id(), statement, said or now(), scope, keys=keys)
         verdict = reconcile.Verdict(supersedes=[old]) if replaces else _judge(facts, draft)
         if verdict.repeats:
-            _confirm(index, verdict.repeats, draft)
+            _confirm(index, verdict.repeats, draft, by_model=by_model)
             return Added(verdict.repeats.note.path, repeated=True, redacted=cleaner.redacted)
         if by_model:
             refuse_user_pins([known.note for known in verdict.supersedes], "replace")
@@ -105,9 +107,9 @@ def _judge(facts: StoredFacts, draft: reconcile.Draft) -> reconcile.Verdict:
     return reconcile.judge(draft, [known for known in nearest if not known.note.forgotten])
 
 
-def _confirm(index: Index, known: StoredFact, draft: reconcile.Draft) -> None:
+def _confirm(index: Index, known: StoredFact, draft: reconcile.Draft, *, by_model: bool) -> None:
     """What the caller asked for beside the text goes on the existing note."""
-    changes = {key: value for key, value in draft.keys.items() if value}
+    changes = {key: value for key, value in draft.keys.items() if value and key != "confidence"}
     held = known.note.tags.split()
     if new_tags := [tag for tag in draft.statement.tags if tag not in held]:
         changes["tags"] = [*held, *new_tags]
@@ -117,5 +119,6 @@ def _confirm(index: Index, known: StoredFact, draft: reconcile.Draft) -> None:
         changes["mn_pinned_by"] = None
     if changes:
         index.vault.edit(known.note.path, lambda text: frontmatter.splice(text, changes))
-    if instant(draft.said) not in map(instant, known.confirmed):
+    # A confirmed instruction goes into every context, which only the user may bring about.
+    if not by_model and instant(draft.said) not in map(instant, known.confirmed):
         log.append_events(index.vault, log.new_event(log.CONFIRM, known.note.id, draft.said))

@@ -10,6 +10,9 @@ from memnotes.model import NoteInfo
 from memnotes.text.cleaning import without_remote_images
 from memnotes.text.safe import one_line
 
+# The confidence of a note that was extracted, or that a model added.
+AUTOMATIC_CONFIDENCE = 0.7
+
 
 @dataclass(frozen=True)
 class Statement:
@@ -43,6 +46,8 @@ class Summary:
     decisions: tuple[str, ...] = ()
     actions: tuple[str, ...] = ()
     preferences: tuple[str, ...] = ()
+    # A coding session has these in place of the lists above: each heading with its items.
+    sections: tuple[tuple[str, tuple[str, ...]], ...] = ()
 
 
 @dataclass(eq=False)
@@ -63,6 +68,7 @@ def format_summary(summary: Summary) -> str:
         "Decisions": summary.decisions,
         "Action items": summary.actions,
         "Preferences": summary.preferences,
+        **dict(summary.sections),
     }
     written = [
         f"## {heading}\n"

@@ -22,7 +22,7 @@ from memnotes.remember.conversations.transcripts import (
     read_turns,
 )
 from memnotes.remember.extract.offline import extract
-from memnotes.remember.findings import Statement, StoredFact, Summary
+from memnotes.remember.findings import AUTOMATIC_CONFIDENCE, Statement, StoredFact, Summary
 from memnotes.remember.known import StoredFacts
 from memnotes.remember.summarise.chat import summarise
 from memnotes.text.cleaning import Cleaner, without_remote_images
@@ -33,8 +33,6 @@ from memnotes.vault.project import Project
 
 if TYPE_CHECKING:
     from memnotes.llm.backend import Backend
-
-_EXTRACTED_CONFIDENCE = 0.7
 
 
 @dataclass
@@ -58,6 +56,13 @@ class _Reading:
     turns: list[Turn]
     session: NoteFile | None
     progress: Progress
+    file: NoteFile
+    # With the actions of a coding agent.
+    all_turns: list[Turn]
+
+    @property
+    def has_new_work(self) -> bool:
+        return self.note.is_work and self.progress.work_through != self.all_turns[-1].id
 
     def after(self, turn_id: str | None) -> list[Turn]:
         ids = [turn.id for turn in self.turns]
@@ -98,7 +103,10 @@ class Learner:
                 found = self._ask_model(self.backend, reading)
             except LLMError as error:
                 result.error = error
-        if found or (reading.turns and reading.after(reading.progress.through)) or result.error:
+        is_unread = reading.turns and (
+            reading.after(reading.progress.through) or reading.has_new_work
+        )
+        if found or is_unread or result.error:
             with self._vault.writing():
                 self._store(self._reopen(reading), found, result)
         return result
@@ -127,7 +135,18 @@ class Learner:
         scope = Scope(self._projects.get(key), note.user, note.agent)
         began = from_iso(note.date) if note.date else date.today()
         return self._with_session(
-            _Reading(stored, note, file.text("title"), began, scope, spoken, None, Progress())
+            _Reading(
+                stored,
+                note,
+                file.text("title"),
+                began,
+                scope,
+                spoken,
+                None,
+                Progress(),
+                file,
+                turns,
+            )
         )
 
     def _reopen(self, reading: _Reading) -> _Reading:
@@ -228,17 +247,20 @@ class Learner:
         else:
             statements = extract(reading.turns, reading.began)
             # A model's summary is not given up for an extractive one.
-            summary = (
-                None
-                if progress.llm_through
-                else summarise(reading.turns, statements, reading.title)
-            )
+            if progress.llm_through:
+                summary = None
+            elif reading.note.is_work:
+                summary = session.work_summary(reading.file, reading.all_turns)
+            else:
+                summary = summarise(reading.turns, statements, reading.title)
             unread = {turn.id for turn in reading.after(progress.through)}
             unread -= {turn for _, turn in progress.turns_by_fact()}
             statements = [
                 statement for statement in statements if unread.issuperset(statement.turns)
             ]
         progress.through = reading.turns[-1].id
+        if reading.note.is_work:
+            progress.work_through = reading.all_turns[-1].id
         progress.llm_due = bool(result.error) or (progress.llm_due and not found)
         title = reading.title or (summary and summary.title) or "Conversation"
         path = (
@@ -249,7 +271,9 @@ class Learner:
         assert path
         self._record(reading, statements, names.link_to(path), result)
         if reading.session or self._vault.exists(path):
-            session.update_session(self._vault, path, summary, progress)
+            session.update_session(
+                self._vault, path, summary, progress, session.work_keys(reading.file)
+            )
         else:
             values = {
                 "id": session.session_id(stored.id),
@@ -258,6 +282,7 @@ class Learner:
                 "created": reading.began,
                 "source": names.link_to(reading.note.path),
                 **reading.scope.keys(),
+                **session.work_keys(reading.file),
                 "mn_conversation": stored.id,
             }
             session.create_session(self._vault, path, values, summary or Summary(title), progress)
@@ -312,7 +337,7 @@ class Learner:
         )
         statement = replace(statement, text=without_remote_images(statement.text), valid_from=began)
         keys = {
-            "confidence": _EXTRACTED_CONFIDENCE,
+            "confidence": AUTOMATIC_CONFIDENCE,
             "source": source,
             "mn_conversation": reading.stored.id,
             "mn_turns": statement.turns,
