@@ -1,116 +1,145 @@
-"""Passage vectors: cached by content, and laid out in one file for each segment so that they load at once."""
+"""Passage vectors: which passages are embedded when, and how near each one is to a text.
+
+Embedding is slow, so a passage may wait for it, and until then only keywords find it.
+"""
 
 from __future__ import annotations
 
 import hashlib
 import os
-import sqlite3
 from collections.abc import Callable
-from contextlib import closing, suppress
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
+from memnotes.index import catalog
 from memnotes.index.embedding import SCALE, Model
-from memnotes.index.postings import Segment
 from memnotes.index.snapshot import Snapshot
+from memnotes.index.vectors_cache import VectorCache, text_of
+
+if TYPE_CHECKING:
+    from memnotes.index.store import Index
 
 Progress = Callable[[int, int], None] | None
-_ROWS_AT_ONCE = 4096
-_COMMIT_EVERY = 200
+# The kinds of passage, in the order in which they are embedded.
+_ORDER = (
+    catalog.STATEMENT,
+    catalog.SUMMARY,
+    catalog.USER,
+    catalog.NAMED,
+    catalog.PROSE,
+    catalog.ASSISTANT,
+)
+# A prompt embeds no more than this much of what waits, which takes about 0.1 s.
+_MOST_PASSAGES_PER_PROMPT, _MOST_CHARS_PER_PROMPT = 40, 3000
+_BATCH = 200
+_ROWS_AT_ONCE = 1024
 _models: dict[str, Model] = {}
 
 
 class Embedder:
-    """Raises SettingsError if the model cannot be had. A process loads each model once."""
+    """Raises SettingsError if the model cannot be had. A process loads each model once.
+
+    `waiting` is how many passages had no vector after the last use.
+    """
 
     def __init__(self, model: str, cache: str) -> None:
+        remembered = os.path.join(cache, f"{_short_hash(model)}.json")
         if model not in _models:
-            _models[model] = Model(model)
+            _models[model] = Model(model, remembered)
         self._model = _models[model]
-        self._folder = os.path.join(
-            cache, hashlib.sha256(self._model.identity.encode()).hexdigest()[:16]
-        )
+        self._model.remember(remembered)
+        self._folder = os.path.join(cache, _short_hash(f"{model} {self._model.description.size}"))
+        self._embed_query = lru_cache(maxsize=16)(self._model.embed)
+        self._opened: tuple[Snapshot, VectorCache] | None = None
+        self.waiting = 0
 
     def similarities(
         self, index: Snapshot, text: str, most: int
     ) -> tuple[NDArray[np.float32], dict[int, float]]:
-        """Each passage's cosine with the text, by its number; and about `most` living passages that are nearest."""
-        query = self._model.embed(text).astype(np.float32)
+        """Give each passage's similarity to the text by its number, and the `most` nearest.
+
+        A similarity is a cosine on the default model's scale, and 0 for a passage with no vector.
+        """
+        cache = self._for_prompt(index)
+        query = self._embed_query(text).astype(np.float32)
         found = np.zeros(len(index.columns.kind), np.float32)
-        for segment, vectors in self.prepare(index).items():
-            for start in range(0, segment.length, _ROWS_AT_ONCE):
-                rows = vectors[start : start + _ROWS_AT_ONCE]
-                found[segment.base + start : segment.base + start + len(rows)] = (
-                    rows.astype(np.float32) @ query
-                )
-        found *= (np.frombuffer(index.columns.kind, np.uint8) > 0) / np.float32(SCALE**2)
+        for base, vectors in cache.vectors.items():
+            for start in range(0, len(vectors), _ROWS_AT_ONCE):
+                rows = vectors[start : start + _ROWS_AT_ONCE].astype(np.float32)
+                found[base + start : base + start + len(rows)] = rows @ query
+        found = self._model.calibrated(found / np.float32(SCALE**2)) * cache.usable
         floor = np.partition(found, -most)[-most] if len(found) > most else 0
-        return found, {
-            int(number): float(found[number])
-            for number in np.flatnonzero((found >= floor) & (found > 0))
-        }
+        nearest = np.flatnonzero((found >= floor) & (found > 0))
+        return found, {int(number): float(found[number]) for number in nearest}
 
-    def prepare(
-        self, index: Snapshot, progress: Progress = None
-    ) -> dict[Segment, NDArray[np.int8]]:
-        """Embed whatever is new."""
-        return {
-            segment: self._of_segment(index, segment, progress)
-            for segment in index.postings.segments
-        }
+    def catch_up(self, index: Index, most: int | None = None, progress: Progress = None) -> int:
+        """Embed the passages that wait, or `most` of them, and return how many that was.
 
-    def _of_segment(
-        self, index: Snapshot, segment: Segment, progress: Progress
-    ) -> NDArray[np.int8]:
-        shape = (segment.length, self._model.dimensions)
-        path = os.path.join(self._folder, f"{segment.name}.int8")
-        with suppress(OSError, ValueError):
-            return np.memmap(path, np.int8, "r", shape=shape)
-        vectors = np.zeros(shape, np.int8)
-        try:
-            os.makedirs(self._folder, exist_ok=True)
-            self._fill(
-                vectors, index, segment, os.path.join(self._folder, "by-content.sqlite"), progress
-            )
-        except (OSError, sqlite3.DatabaseError):
-            with suppress(OSError):
-                os.unlink(os.path.join(self._folder, "by-content.sqlite"))
-            self._fill(vectors, index, segment, ":memory:", progress)
-        with suppress(OSError):
-            in_use = {f"{other.name}.int8" for other in index.postings.segments}
-            for name in os.listdir(self._folder):
-                if name.endswith(".int8") and name not in in_use:
-                    os.unlink(os.path.join(self._folder, name))
-            vectors.tofile(path)
-        return vectors
+        Each batch is kept if this is stopped. The index is locked only between batches,
+        so prompts go on being answered.
+        """
+        done = 0
+        embedded: dict[int, tuple[str, NDArray[np.int8]]] = {}
+        while True:
+            count = _BATCH if most is None else min(_BATCH, most - done)
+            step = partial(self._store_and_take, embedded=embedded, count=count)
+            texts = index.read(step, refresh=not done)
+            if not texts:
+                return done
+            if progress:
+                total = done + self.waiting
+                progress(done, total if most is None else min(most, total))
+            embedded = {number: (text, self._model.embed(text)) for number, text in texts.items()}
+            done += len(texts)
 
-    def _fill(
-        self,
-        vectors: NDArray[np.int8],
-        index: Snapshot,
-        segment: Segment,
-        cache: str,
-        progress: Progress,
-    ) -> None:
-        with closing(sqlite3.connect(cache)) as database:
-            database.execute(
-                "CREATE TABLE IF NOT EXISTS vectors (content BLOB PRIMARY KEY, vector BLOB)"
-            )
-            for done, passage in enumerate(
-                index.passages_numbered(segment.base, segment.length), 1
-            ):
-                text = " ".join(f"{passage.labels} {passage.text}".split())
-                content = hashlib.blake2b(text.encode(), digest_size=16).digest()
-                row = database.execute(
-                    "SELECT vector FROM vectors WHERE content = ?", (content,)
-                ).fetchone()
-                vector = row[0] if row else self._model.embed(text).tobytes()
-                if not row:
-                    database.execute("INSERT INTO vectors VALUES (?, ?)", (content, vector))
-                vectors[passage.number - segment.base] = np.frombuffer(vector, np.int8)
-                if done % _COMMIT_EVERY == 0:
-                    database.commit()
-                    if progress:
-                        progress(done, segment.length)
-            database.commit()
+    def prepare(self, index: Snapshot, progress: Progress = None) -> None:
+        cache = VectorCache(self._folder, index, self._model.description.dimensions)
+        texts = self._next_texts(index, cache, 10**9)
+        cache.store({number: (text, self._model.embed(text)) for number, text in texts.items()})
+
+    def _store_and_take(
+        self, index: Snapshot, embedded: dict[int, tuple[str, NDArray[np.int8]]], count: int
+    ) -> dict[int, str]:
+        """Store a finished batch, and return the texts of the next one by their numbers."""
+        cache = VectorCache(self._folder, index, self._model.description.dimensions)
+        # A passage may have been edited or purged while the index was not locked.
+        unchanged = [
+            number
+            for number, passage in index.passages(embedded).items()
+            if text_of(passage) == embedded[number][0]
+        ]
+        cache.store({number: embedded[number] for number in unchanged})
+        texts = self._next_texts(index, cache, count)
+        return texts if cache.is_saved else {}
+
+    def _for_prompt(self, index: Snapshot) -> VectorCache:
+        """Open the vectors, once for a prompt, and embed a little of what waits."""
+        if self._opened and self._opened[0] is index:
+            return self._opened[1]
+        cache = VectorCache(self._folder, index, self._model.description.dimensions)
+        embedded, chars = {}, 0
+        for number, text in self._next_texts(index, cache, _MOST_PASSAGES_PER_PROMPT).items():
+            if chars >= _MOST_CHARS_PER_PROMPT:
+                break
+            embedded[number] = (text, self._model.embed(text))
+            chars += len(text)
+        cache.store(embedded)
+        self.waiting -= len(embedded)
+        self._opened = (index, cache)
+        return cache
+
+    def _next_texts(self, index: Snapshot, cache: VectorCache, count: int) -> dict[int, str]:
+        """Choose what to embed next: by kind, and within a kind what was indexed last."""
+        waiting = np.flatnonzero(cache.wanted & ~cache.usable)[::-1]
+        self.waiting = len(waiting)
+        kinds = np.frombuffer(index.columns.kind, np.uint8)[waiting]
+        numbers = np.concatenate([waiting[kinds == kind] for kind in _ORDER])[:count].tolist()
+        passages = index.passages(numbers)
+        return {number: text_of(passages[number]) for number in numbers}
+
+
+def _short_hash(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]

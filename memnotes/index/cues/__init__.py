@@ -1,0 +1,1 @@
+"""Matching by meaning without a model: a table of word vectors, and small classifiers on it."""

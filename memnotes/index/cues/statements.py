@@ -1,0 +1,161 @@
+"""The passages in which the user may say something about themselves, each with its vector.
+
+They are statement notes, and the user's own first-person sentences, which extraction may have
+missed. They are worked out once for each segment of the index, and kept in a file beside it.
+"""
+
+from __future__ import annotations
+
+import marshal
+import os
+import re
+import zlib
+from contextlib import suppress
+from math import dist
+from typing import NamedTuple
+
+from memnotes.index import catalog
+from memnotes.index.cues.classifier import Reading, path_of
+from memnotes.index.postings import Segment
+from memnotes.index.snapshot import Snapshot, StoredPassage
+from memnotes.text.sentences import sentences
+
+# Raise this whenever a passage would give another `Statement`, other than by new weights.
+_VERSION = 1
+_FIRST_PERSON = re.compile(r"\b(?:i|im|ive|me|my|we|our)\b", re.IGNORECASE)
+_OF_THE_USER = re.compile(r"\buser\b", re.IGNORECASE)
+_CLAUSE_BREAK = r"[,;:.!?()]\s|\b(?:and|but|so|because|since|as|which)\b"
+_LEAST_CERTAINTY = 0.6
+_LEAST_LIMIT_CHANCE = 0.5
+_SHORTEST_CLAUSE_WORDS = 3
+# A turn that is this short and asks nothing is kept whole, as its sentences explain each other.
+_SHORT_TURN_CHARS = 300
+# A dimension is stored as one byte: this many times its value, plus 128.
+_SCALE = 400
+
+
+class Statement(NamedTuple):
+    """What a passage says of the user.
+
+    `text` is the part that says it, or empty for the whole passage. `certainty` is the chance that
+    it is about the user. `limits` names the requests that it may make unsafe: "food" and "body".
+    """
+
+    number: int
+    text: str
+    certainty: float
+    limits: tuple[str, ...]
+    vector: bytes
+
+
+def statements_in(index: Snapshot) -> list[Statement]:
+    """List the statements of every scope, current or not."""
+    kinds = index.columns.kind
+    rows = (row for segment in index.postings.segments for row in _of_segment(index, segment))
+    return [statement for statement in rows if kinds[statement.number] != catalog.DEAD]
+
+
+def similarities(reading: Reading, statements: list[Statement]) -> dict[int, float]:
+    """Give each statement's cosine with a text, by the passage's number."""
+    if not any(reading.vector):
+        return {statement.number: 0.0 for statement in statements}
+    point = tuple(map(float, _packed(reading.vector)))
+    return {
+        statement.number: 1 - (dist(point, statement.vector) / _SCALE) ** 2 / 2
+        for statement in statements
+    }
+
+
+def is_about_the_user(note_text: str) -> bool:
+    """Tell "I live in Leeds." and "The user is vegan." from "The gate code is 4512."."""
+    return bool(_FIRST_PERSON.search(note_text) or _OF_THE_USER.search(note_text))
+
+
+def limits_in(text: str) -> tuple[str, ...]:
+    """Name the kinds of request that a text may make unsafe. One clause of it is enough."""
+    clauses = re.split(_CLAUSE_BREAK, text)
+    parts = {text, *(part for part in clauses if len(part.split()) >= _SHORTEST_CLAUSE_WORDS)}
+    found = set()
+    for part in parts:
+        chances = Reading(part).chances("limits")
+        if 1 - chances["none"] >= _LEAST_LIMIT_CHANCE:
+            # When it is unclear which kind of limit it is, it counts as both.
+            likeliest = max(chances["food"], chances["body"])
+            found.update(
+                kind
+                for kind in ("food", "body")
+                if 3 * (chances[kind] + chances["both"]) > likeliest
+            )
+    return tuple(sorted(found))
+
+
+def _of_segment(index: Snapshot, segment: Segment) -> list[Statement]:
+    if index.folder is None:
+        return _read_segment(index, segment)
+    folder = os.path.join(index.folder, "statements")
+    path = os.path.join(folder, segment.name)
+    made_by = _VERSION, *(os.path.getmtime(path_of(name)) for name in ("topics", "limits"))
+    with suppress(OSError, ValueError, EOFError, TypeError), open(path, "rb") as file:
+        checksum, data = file.read(4), file.read()
+        if checksum == _checksum(made_by, data):
+            return list(map(Statement._make, marshal.loads(data)))
+    statements = _read_segment(index, segment)
+    data = marshal.dumps(list(map(tuple, statements)))
+    with suppress(OSError):
+        os.makedirs(folder, exist_ok=True)
+        for name in set(os.listdir(folder)) - {other.name for other in index.postings.segments}:
+            os.unlink(os.path.join(folder, name))
+        with open(path, "wb") as output:
+            output.write(_checksum(made_by, data) + data)
+    return statements
+
+
+def _checksum(made_by: object, data: bytes) -> bytes:
+    return zlib.crc32(data, zlib.crc32(repr(made_by).encode())).to_bytes(4, "big")
+
+
+def _read_segment(index: Snapshot, segment: Segment) -> list[Statement]:
+    kinds, exchanges = index.columns.kind, index.columns.exchange
+    numbers = [
+        number
+        for number in range(segment.base, segment.base + segment.length)
+        if kinds[number] in (catalog.STATEMENT, catalog.USER) and not exchanges[number]
+    ]
+    found = []
+    for passage in index.passages(numbers).values():
+        statement = _of_turn(passage) if passage.kind == catalog.USER else _of_note(passage)
+        if statement:
+            found.append(statement)
+    return found
+
+
+def _of_note(passage: StoredPassage) -> Statement | None:
+    return _statement(passage, passage.text, float(is_about_the_user(passage.text)))
+
+
+def _of_turn(passage: StoredPassage) -> Statement | None:
+    if not _FIRST_PERSON.search(passage.text):
+        return None
+    told = {}
+    for sentence in sentences(passage.text):
+        if _FIRST_PERSON.search(sentence) and not sentence.endswith("?"):
+            certainty = 1 - Reading(sentence).chances("topics")["chatter"]
+            if certainty >= _LEAST_CERTAINTY or limits_in(sentence):
+                told[sentence] = certainty
+    if not told:
+        return None
+    is_kept_whole = len(passage.text) <= _SHORT_TURN_CHARS and "?" not in passage.text
+    text = passage.text if is_kept_whole else " … ".join(told)
+    return _statement(passage, text, max(told.values()))
+
+
+def _statement(passage: StoredPassage, text: str, certainty: float) -> Statement | None:
+    vector = Reading(text).vector
+    if not any(vector):
+        return None
+    part = "" if text == passage.text else text
+    return Statement(passage.number, part, certainty, limits_in(text), _packed(vector))
+
+
+def _packed(vector: list[float]) -> bytes:
+    return bytes(min(255, max(0, round(value * _SCALE) + 128)) for value in vector)

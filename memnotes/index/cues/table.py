@@ -1,0 +1,106 @@
+"""A table of English word vectors, read in place. training/cues/make_table.py writes it.
+
+The file holds each word's CRC-32 in rising order, and then each word's row in the same order.
+A row is one byte for the word's weight, and two bits for each dimension of its vector.
+"""
+
+from __future__ import annotations
+
+import mmap
+import os
+import re
+import struct
+import zlib
+from bisect import bisect_left
+from collections.abc import Iterable
+from functools import cache, lru_cache
+from math import hypot
+
+from memnotes.text.words import fold
+
+PATH = os.path.join(os.path.dirname(__file__), "words.bin")
+DIMENSIONS = 256
+KEY_BYTES = 4
+ROW_BYTES = 1 + DIMENSIONS // 4
+# The table leaves out a rare word that is another word with one of these endings changed.
+_ENDINGS = (
+    *(("s", ""), ("es", ""), ("ies", "y"), ("ed", ""), ("ed", "e")),
+    *(("ing", ""), ("ing", "e"), ("ly", ""), ("ness", "")),
+)
+_SHORTEST_BASE = 3
+_MIDDLE_LEVEL = 1.5
+_BYTES_PER_DIMENSION = 4
+
+
+def words_in(text: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", fold(text).lower())
+
+
+def base_forms(word: str) -> list[str]:
+    """List the words that this one may be an inflection of."""
+    return [
+        word.removesuffix(ending) + replacement
+        for ending, replacement in _ENDINGS
+        if word.endswith(ending) and len(word) - len(ending) >= _SHORTEST_BASE
+    ]
+
+
+def key_of(word: str) -> bytes:
+    return zlib.crc32(word.encode(errors="replace")).to_bytes(KEY_BYTES, "big")
+
+
+def is_known(word: str) -> bool:
+    return _weighted_vector(word) is not None
+
+
+def vector_of(words: Iterable[str]) -> list[float]:
+    """Return the weighted sum of the words' vectors at length 1, or zeros if none is known."""
+    total_weight, total = 0, 0
+    for word in set(words):
+        if found := _weighted_vector(word):
+            total_weight += found[0]
+            total += found[1]
+    packed = total.to_bytes(DIMENSIONS * _BYTES_PER_DIMENSION, "little")
+    middle = _MIDDLE_LEVEL * total_weight
+    vector = [level - middle for level in struct.unpack(f"<{DIMENSIONS}I", packed)]
+    length = hypot(*vector) or 1.0
+    return [value / length for value in vector]
+
+
+@lru_cache(maxsize=10_000)
+def _weighted_vector(word: str) -> tuple[int, int] | None:
+    """Return a word's weight, and its weighted vector as one long integer.
+
+    Each dimension has 32 bits of that integer, so one addition adds two whole vectors.
+    """
+    row = next(filter(None, map(_row, [word, *base_forms(word)])), None)
+    if row is None:
+        return None
+    weight, levels = row[0], row[1:]
+    return weight, weight * int.from_bytes(b"".join(map(_four_levels, levels)), "little")
+
+
+@cache
+def _four_levels(byte: int) -> bytes:
+    return struct.pack("<4I", byte & 3, byte >> 2 & 3, byte >> 4 & 3, byte >> 6)
+
+
+def _row(word: str) -> bytes | None:
+    table = _table()
+    count = len(table) // (KEY_BYTES + ROW_BYTES)
+
+    def key_at(place: int) -> bytes:
+        return table[place * KEY_BYTES : (place + 1) * KEY_BYTES]
+
+    key = key_of(word)
+    place = bisect_left(range(count), key, key=key_at)
+    if place == count or key_at(place) != key:
+        return None
+    start = count * KEY_BYTES + place * ROW_BYTES
+    return table[start : start + ROW_BYTES]
+
+
+@cache
+def _table() -> mmap.mmap:
+    with open(PATH, "rb") as file:
+        return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
