@@ -13,9 +13,11 @@ if TYPE_CHECKING:
     from memnotes.model import Problem as Problem
     from memnotes.model import Recalled as Recalled
     from memnotes.recall.listing import Note as Note
+    from memnotes.recall.profile import ProfileLine as ProfileLine
     from memnotes.recall.search import Hit as Hit
     from memnotes.recall.search import Results as Results
     from memnotes.recall.stats import Stats as Stats
+    from memnotes.recall.timeline import TimelineEntry as TimelineEntry
     from memnotes.remember.add import Added as Added
     from memnotes.remember.consolidate.proposals import Proposal as Proposal
     from memnotes.remember.ingest import IngestReport as IngestReport
@@ -36,6 +38,8 @@ _EXPORTS = {
     "recall.listing": ("Note",),
     "recall.search": ("Hit", "Results"),
     "recall.stats": ("Stats",),
+    "recall.profile": ("ProfileLine",),
+    "recall.timeline": ("TimelineEntry",),
     "text.tokens": ("estimate_tokens",),
     "threads.window": ("Window",),
     "remember.add": ("Added",),

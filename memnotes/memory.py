@@ -26,8 +26,10 @@ if TYPE_CHECKING:
     from memnotes.index.vectors import Embedder
     from memnotes.llm.backend import Backend
     from memnotes.recall.listing import Note
+    from memnotes.recall.profile import ProfileLine
     from memnotes.recall.search import Filters, Results
     from memnotes.recall.stats import Stats
+    from memnotes.recall.timeline import TimelineEntry
     from memnotes.remember.add import Added
     from memnotes.remember.consolidate.proposals import Proposal
     from memnotes.remember.ingest import IngestReport, Source
@@ -39,6 +41,8 @@ T = TypeVar("T")
 Day = str | dt.date | None
 Folder = str | os.PathLike[str] | None
 Progress = Callable[[int, int], None] | None
+# An import embeds no more passages than this, which takes under a minute.
+_MOST_EMBEDDED_BY_INGEST = 5000
 
 
 class Memory:
@@ -193,6 +197,18 @@ class Memory:
 
         return self._load(lambda view: matching(view, query, forgotten_too=forgotten_too))
 
+    def profile(self) -> list[ProfileLine]:
+        """List what is true of the person now, topic by topic."""
+        from memnotes.recall.profile import profile
+
+        return self._read(profile)
+
+    def timeline(self, since: Day = None, until: Day = None) -> list[TimelineEntry]:
+        """List conversations, episodes, new facts and changes by date, oldest first."""
+        from memnotes.recall.timeline import timeline
+
+        return self._read(partial(timeline, since=_day(since), until=_day(until)))
+
     def stats(self) -> Stats:
         from memnotes.recall.stats import vault_stats
 
@@ -259,12 +275,17 @@ class Memory:
             format, _day(date), _day(since), dry_run, upgrade, self.settings.actions
         )
         batch = Ingestion(self._index, self._scope, self._cleaner(), backend, options)
+        embeds = self.settings.semantic and not dry_run
+        count_passages = partial(self._index.read, lambda index: index.passage_count)
+        before = count_passages() if embeds else 0
         with self._vault.flushing_in_bulk():
-            return (
-                batch.upgrade_stored(progress)
-                if upgrade and not sources
-                else batch.run(sources, progress)
-            )
+            if upgrade and not sources:
+                report = batch.upgrade_stored(progress)
+            else:
+                report = batch.run(sources, progress)
+        if embeds and (added := count_passages() - before) > 0:
+            self.embed(min(added, _MOST_EMBEDDED_BY_INGEST), progress)
+        return report
 
     def confirm(self, note: NoteRef) -> Note:
         """Raise a note's confidence, and keep an episode from fading."""
@@ -333,8 +354,19 @@ class Memory:
     def reindex(self, progress: Progress = None) -> tuple[int, int]:
         """Build the index again from the files. Returns how many notes and passages it holds."""
         counts = self._index.rebuild(progress)
-        self._recall(lambda view, embedder: embedder and embedder.prepare(view.unscoped, progress))
+        self.warnings = self._read(View.warnings)
+        self.embed(progress=progress)
         return counts
+
+    def embed(self, limit: int | None = None, progress: Progress = None) -> int:
+        """With `semantic` on, embed the passages that wait for it, facts and summaries first.
+
+        Returns how many were embedded. It can be stopped at any time, and goes on from there.
+        """
+        embedder, missing = self._embedder()
+        done = embedder.catch_up(self._index, limit, progress) if embedder else 0
+        self._warn_about(embedder, missing)
+        return done
 
     def sync(self, *, allow_secrets: bool = False) -> SyncReport:
         """Commit, fetch, merge and push with the user's own git."""
@@ -358,19 +390,32 @@ class Memory:
         return self._index.read(through_view)
 
     def _recall(self, use: Callable[[View, Embedder | None], T], as_of: Day = None) -> T:
-        embedder, missing = None, None
-        if self.settings.semantic:
-            try:
-                from memnotes.index.vectors import Embedder
-
-                embedder = Embedder(self.settings.semantic_model, self._index.vectors_folder)
-            except ImportError:
-                missing = "semantic is on, but memnotes was installed without its semantic extra"
-            except SettingsError as error:
-                missing = str(error)
+        embedder, missing = self._embedder()
         answer = self._read(lambda view: use(view, embedder), as_of)
-        self.warnings += [f"{missing}; answering from keywords alone"] if missing else []
+        self._warn_about(embedder, missing)
         return answer
+
+    def _embedder(self) -> tuple[Embedder | None, str | None]:
+        """Load the embedding model if `semantic` is on, or else say why it cannot be had."""
+        if not self.settings.semantic:
+            return None, None
+        try:
+            from memnotes.index.vectors import Embedder
+
+            return Embedder(self.settings.semantic_model, self._index.vectors_folder), None
+        except ImportError:
+            return None, "semantic is on, but memnotes was installed without its semantic extra"
+        except SettingsError as error:
+            return None, str(error)
+
+    def _warn_about(self, embedder: Embedder | None, missing: str | None) -> None:
+        if missing:
+            self.warnings.append(f"{missing}; answering from keywords alone")
+        elif embedder and embedder.waiting:
+            self.warnings.append(
+                f"{embedder.waiting:,} passages are not embedded yet, so only keywords find them; "
+                "run `memnotes reindex`"
+            )
 
     def _load(self, choose: Callable[[View], Iterable[NoteInfo]]) -> list[Note]:
         from memnotes.recall.listing import load_notes

@@ -22,6 +22,8 @@ TOPICS = {
         "show": "notes",
         "edit": "notes",
         "history": "notes",
+        "profile": "profile",
+        "timeline": "timeline",
         "stats": "notes",
     },
     "Keep true": {

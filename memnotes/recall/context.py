@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from collections.abc import Collection
-from itertools import islice
 from math import inf
 from typing import TYPE_CHECKING
 
@@ -15,7 +14,8 @@ from memnotes.recall import briefing
 from memnotes.recall.assembly import Assembly
 from memnotes.recall.candidates import Candidate, VisiblePassages, folder_prefix
 from memnotes.recall.pack import Size
-from memnotes.recall.ranking.query import asks_about_me
+from memnotes.recall.personal.lane import with_personal
+from memnotes.recall.personal.overview import asks_about_me, main_facts, what_happened
 from memnotes.recall.ranking.relevance import relevant_to
 from memnotes.recall.steering import is_steering
 from memnotes.vault import log
@@ -23,7 +23,6 @@ from memnotes.vault import log
 if TYPE_CHECKING:
     from memnotes.index.vectors import Embedder
 
-_MAIN_FACTS = 30
 # Where coding sessions have an answer too, this many other passages go before it.
 _BEFORE_WORK = 3
 _LONGEST_BARE_REPLY = 25
@@ -62,7 +61,9 @@ def build_context(
         briefing.add_briefing(assembly, fill=fill)
     elif asks_about_me(prompt):
         assembly.pin(standing, "a standing instruction")
-        assembly.add(_main_facts(assembly.visible))
+        assembly.add(main_facts(visible))
+    elif events := what_happened(prompt, visible):
+        assembly.add(events)
     elif is_steering(prompt):
         assembly.explanation.append("nothing, as it only steers the conversation at hand")
     else:
@@ -92,6 +93,7 @@ def _answer(
     room = min(limit.tokens * 4, limit.chars)
     ranked, explanation = relevant_to(prompt, assembly.visible, room, fill, embedder)
     ranked = [candidate for candidate in ranked if not _is_bare_reply(candidate)]
+    ranked = with_personal(prompt, assembly.visible, ranked, embedder)
     assembly.explanation += explanation
     work = None
     if assembly.view.unscoped.has_work():
@@ -129,13 +131,3 @@ def _is_bare_reply(candidate: Candidate) -> bool:
     passage = candidate.passage
     is_short = passage.kind == catalog.USER and len(passage.text) <= _LONGEST_BARE_REPLY
     return is_short and is_steering(passage.text)
-
-
-def _main_facts(visible: VisiblePassages) -> list[Candidate]:
-    view = visible.view
-    facts = (note for note in sorted(view.notes("fact"), key=_priority) if view.is_current(note))
-    return [
-        found
-        for note in islice(facts, _MAIN_FACTS)
-        for found in visible.whole(note, 0.0, "a fact about the user")
-    ]
