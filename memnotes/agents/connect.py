@@ -3,37 +3,37 @@
 from __future__ import annotations
 
 import os
-import shlex
-import shutil
-import sys
-import sysconfig
 from collections.abc import Callable, Mapping
 from functools import partial
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
 from memnotes import places
+from memnotes.agents import hook_command, tool_result
 from memnotes.agents.host_files import Change, Table, plan_change, table_in
 from memnotes.memory import Memory
 
 _SERVER = "memnotes"
-_CLAUDE_EVENTS = dict.fromkeys(
-    ("SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd"), 10
-)
-_GEMINI_EVENTS = dict.fromkeys(
-    ("SessionStart", "BeforeAgent", "AfterAgent", "PreCompress", "SessionEnd"), 10_000
-)
+_COMMON_EVENTS = ("SessionStart", "UserPromptSubmit", "Stop", "PreCompact", "SessionEnd")
+_GEMINI_EVENTS = ("SessionStart", "BeforeAgent", "AfterAgent", "PreCompress", "SessionEnd")
+_TIMEOUT_SECONDS = 10
+# The hook for failures is run only for the tools that run commands.
+_MATCHERS = {
+    tool_result.CLAUDE_FAILURE: "Bash|PowerShell",
+    tool_result.CODEX_RESULT: "Bash",
+    tool_result.GEMINI_RESULT: "run_shell_command",
+}
 
 
 class Plan(NamedTuple):
-    """Every file has been read and parsed, and none has been written."""
+    """The changes to make. Every file has been read and parsed, and none has been written."""
 
     changes: list[Change]
     advice: list[str]
 
 
 class _Host(NamedTuple):
-    """`timeouts` has each event's, in the host's own unit."""
+    """Where a host keeps its settings. `timeouts` names its events, in its own unit of time."""
 
     hooks_file: str
     timeouts: Mapping[str, int]
@@ -43,19 +43,22 @@ class _Host(NamedTuple):
 
 
 def plan_connection(name: str, chosen_vault: str | None) -> Plan:
-    """Like the hooks themselves, it never takes a vault from above the working folder."""
+    """Plan to add the hooks and the MCP server, or to bring older entries up to date."""
     host = _host(name)
-    start = [
-        *_program(),
-        "--vault",
-        str(Memory(places.find_vault(chosen_vault, upward=False)).path),
-    ]
-    hooks = partial(_add_hooks, timeouts=host.timeouts, command=_shell_line([*start, "hook", name]))
-    changes = _changes(host, hooks, partial(_add_server, key=host.servers_key, start=start))
+    # Like the hooks themselves, this never takes a vault from above the working folder.
+    vault = Memory(places.find_vault(chosen_vault, upward=False)).path
+    start = [*hook_command.program(), "--vault", str(vault)]
+    command = hook_command.shell_line([*start, "hook", name], name)
+    changes = _changes(
+        host,
+        partial(_add_hooks, timeouts=host.timeouts, command=command),
+        partial(_add_server, key=host.servers_key, start=start),
+    )
     advice = [host.advice] if changes else []
     if find_spec("mcp") is None:
         advice.append(
-            "The hooks work as they are; for the MCP server, install memnotes again with its mcp extra"
+            "The hooks work as they are; for the MCP server,"
+            " install memnotes again with its mcp extra"
         )
     return Plan(changes, advice)
 
@@ -66,29 +69,35 @@ def plan_removal(name: str) -> Plan:
 
 
 def _host(name: str) -> _Host:
-    def folder(variable: str, usual: str) -> str:
-        return os.path.abspath(os.path.expanduser(os.environ.get(variable) or usual))
+    def path(variable: str, usual_folder: str, *names: str) -> str:
+        folder = os.path.expanduser(os.environ.get(variable) or usual_folder)
+        return os.path.abspath(os.path.join(folder, *names))
 
     if name == "claude-code":
-        settings = os.path.join(folder("CLAUDE_CONFIG_DIR", "~/.claude"), "settings.json")
-        servers = os.path.join(folder("CLAUDE_CONFIG_DIR", "~"), ".claude.json")
         return _Host(
-            settings,
-            _CLAUDE_EVENTS,
-            servers,
-            "mcpServers",
-            "It applies from Claude Code's next start.",
+            hooks_file=path("CLAUDE_CONFIG_DIR", "~/.claude", "settings.json"),
+            timeouts=dict.fromkeys((*_COMMON_EVENTS, tool_result.CLAUDE_FAILURE), _TIMEOUT_SECONDS),
+            servers_file=path("CLAUDE_CONFIG_DIR", "~", ".claude.json"),
+            servers_key="mcpServers",
+            advice="It applies from Claude Code's next start.",
         )
     if name == "codex":
-        hooks, config = (
-            os.path.join(folder("CODEX_HOME", "~/.codex"), file)
-            for file in ("hooks.json", "config.toml")
+        timeouts = dict.fromkeys((*_COMMON_EVENTS, tool_result.CODEX_RESULT), _TIMEOUT_SECONDS)
+        return _Host(
+            hooks_file=path("CODEX_HOME", "~/.codex", "hooks.json"),
+            timeouts={**timeouts, "SessionEnd": 3},  # The most that Codex allows.
+            servers_file=path("CODEX_HOME", "~/.codex", "config.toml"),
+            servers_key="mcp_servers",
+            advice="Codex skips new hooks until you trust them: start it, and enter /hooks.",
         )
-        advice = "Codex skips new hooks until you trust them: start it, and enter /hooks."
-        return _Host(hooks, {**_CLAUDE_EVENTS, "SessionEnd": 3}, config, "mcp_servers", advice)
-    settings = os.path.join(folder("GEMINI_CLI_HOME", "~"), ".gemini", "settings.json")
+    settings = path("GEMINI_CLI_HOME", "~", ".gemini", "settings.json")
+    milliseconds = _TIMEOUT_SECONDS * 1000
     return _Host(
-        settings, _GEMINI_EVENTS, settings, "mcpServers", "It applies from Gemini CLI's next start."
+        hooks_file=settings,
+        timeouts=dict.fromkeys((*_GEMINI_EVENTS, tool_result.GEMINI_RESULT), milliseconds),
+        servers_file=settings,
+        servers_key="mcpServers",
+        advice="It applies from Gemini CLI's next start.",
     )
 
 
@@ -99,17 +108,15 @@ def _changes(
         hooks(settings)
         server(settings)
 
-    in_one_file = host.hooks_file == host.servers_file
-    edits = (
-        {host.hooks_file: both}
-        if in_one_file
-        else {host.hooks_file: hooks, host.servers_file: server}
-    )
-    return [change for path, edit in edits.items() if (change := plan_change(path, edit))]
+    if host.hooks_file == host.servers_file:
+        changes = [plan_change(host.hooks_file, both)]
+    else:
+        changes = [plan_change(host.hooks_file, hooks), plan_change(host.servers_file, server)]
+    return [change for change in changes if change]
 
 
 def _add_hooks(settings: Table, timeouts: Mapping[str, int], command: str) -> None:
-    """A hook of ours that is there keeps its place and whatever the user set on it."""
+    """Add the missing hooks. One that is there keeps its place and what the user set on it."""
     hooks = table_in(settings, "hooks")
     for event, timeout in timeouts.items():
         groups = hooks.setdefault(event, [])
@@ -119,30 +126,40 @@ def _add_hooks(settings: Table, timeouts: Mapping[str, int], command: str) -> No
         for handler in ours:
             handler["command"] = command
         if not ours:
-            groups.append({"hooks": [{"type": "command", "command": command, "timeout": timeout}]})
+            matcher = {"matcher": _MATCHERS[event]} if event in _MATCHERS else {}
+            handler = {"type": "command", "command": command, "timeout": timeout}
+            groups.append({**matcher, "hooks": [handler]})
 
 
 def _remove_hooks(settings: Table) -> None:
-    """A group, an event or the whole table goes only if this is what emptied it."""
+    """Remove our hooks, and any group, event or table that this leaves empty."""
     hooks = settings.get("hooks")
-    for event, groups in list(hooks.items()) if isinstance(hooks, dict) else ():
-        for group in list(groups) if isinstance(groups, list) else ():
-            if any(map(_is_ours, _handlers(group))):
-                group["hooks"] = [handler for handler in group["hooks"] if not _is_ours(handler)]
-                if not group["hooks"]:
-                    groups.remove(group)
-                if not groups:
-                    del settings["hooks"][event]
-                if not hooks:
-                    del settings["hooks"]
+    if not isinstance(hooks, dict) or not hooks:
+        return
+    for event, groups in list(hooks.items()):
+        if isinstance(groups, list) and groups:
+            _remove_from_groups(groups)
+            if not groups:
+                del hooks[event]
+    if not hooks:
+        del settings["hooks"]
+
+
+def _remove_from_groups(groups: list[Any]) -> None:
+    for group in list(groups):
+        if any(map(_is_ours, _handlers(group))):
+            group["hooks"] = [handler for handler in group["hooks"] if not _is_ours(handler)]
+            if not group["hooks"]:
+                groups.remove(group)
 
 
 def _add_server(settings: Table, key: str, start: list[str]) -> None:
-    """Options that the user put after `mcp`, such as --read-only, stay."""
+    """Add the MCP server. Options that the user put after `mcp`, such as --read-only, stay."""
     server = table_in(table_in(settings, key), _SERVER)
     old = server.get("args")
     options = list(old)[old.index("mcp") + 1 :] if isinstance(old, list) and "mcp" in old else []
-    server["command"], server["args"] = start[0], [*start[1:], "mcp", *options]
+    server["command"] = start[0]
+    server["args"] = [*start[1:], "mcp", *options]
 
 
 def _remove_server(settings: Table, key: str) -> None:
@@ -159,39 +176,4 @@ def _handlers(group: Any) -> list[Any]:
 
 
 def _is_ours(handler: Any) -> bool:
-    """Only a plain `memnotes [--vault DIR] hook [HOST]`. A line that does more is the user's own."""
-    try:
-        words = shlex.split(handler["command"]) if isinstance(handler["command"], str) else []
-    except (KeyError, TypeError, ValueError):
-        return False
-    for module_call in (["-P", "-m", "memnotes"], ["-m", "memnotes"]):
-        if words[1 : 1 + len(module_call)] == module_call:
-            words = words[len(module_call) :]
-    if not words or not _is_program(words[0]):
-        return False
-    rest = words[3:] if words[1:2] == ["--vault"] else words[1:]
-    return (
-        rest[:1] == ["hook"]
-        and len(rest) <= 2
-        and all(word.replace("-", "").isalpha() for word in rest)
-    )
-
-
-def _is_program(path: str) -> bool:
-    return os.path.basename(path).lower() in ("memnotes", "memnotes.exe")
-
-
-def _program() -> list[str]:
-    """By its full path, as a host's PATH is not the shell's. -P keeps the working folder out of Python's path."""
-    started = shutil.which(os.path.abspath(sys.argv[0])) if _is_program(sys.argv[0]) else None
-    script = started or shutil.which(os.path.join(sysconfig.get_path("scripts"), "memnotes"))
-    return [script] if script else [sys.executable, "-P", "-m", "memnotes"]
-
-
-def _shell_line(words: list[str]) -> str:
-    if sys.platform == "win32":
-        # Forward slashes and double quotes mean the same to cmd and to Git Bash.
-        return " ".join(
-            f'"{word}"' if " " in word else word for word in (w.replace("\\", "/") for w in words)
-        )
-    return shlex.join(words)
+    return hook_command.is_our_hook(tool_result.text_at(handler, "command"))

@@ -1,4 +1,4 @@
-"""Where a hook's failures go, since it must not show them to the agent. `doctor` reads them."""
+"""The log of hooks' failures, which the agent must not see. `doctor` reads it."""
 
 from __future__ import annotations
 
@@ -17,28 +17,27 @@ _STAMP = "%Y-%m-%d %H:%M:%S"
 
 
 def log_file() -> str:
-    """Not in a vault's cache, as the failure may be that there is no vault."""
+    """Return the log's path. It belongs to no vault, as the failure may be that there is none."""
     return os.path.join(places.cache_root(), "hook-failures.log")
 
 
 def record_failure(step: str, cause: BaseException | str) -> None:
-    """Never raises. A failure that repeats keeps one line, with its latest time."""
+    """Log a failure, and never raise. One that repeats keeps one line, with its latest time."""
     from memnotes.text.redact import Redactor
 
     entry = one_line(Redactor(()).clean(f"{step}: {_describe(cause)}"), _LINE_CHARS)
-    lines = [line for line in _lines() if not line.endswith(f" {entry}")] + [
-        f"{time.strftime(_STAMP)} {entry}"
-    ]
+    lines = [line for line in _lines() if not line.endswith(f" {entry}")]
+    lines.append(f"{time.strftime(_STAMP)} {entry}")
     staged = f"{log_file()}.{os.getpid()}"
     with suppress(OSError):
         os.makedirs(places.cache_root(), mode=0o700, exist_ok=True)
         with open(staged, "w", encoding="utf-8") as file:
             file.writelines(f"{line}\n" for line in lines[-_MOST_LINES:])
-        os.replace(staged, log_file())
+        places.retry_while_open(os.replace, staged, log_file())
 
 
 def recent_failures() -> list[str]:
-    """Those of the last week, oldest first, each as "date time step: cause"."""
+    """Return the last week's failures, oldest first, each as "date time step: cause"."""
     earliest = time.strftime(_STAMP, time.localtime(time.time() - _RECENT_DAYS * 86400))
     return [line for line in _lines() if line >= earliest]
 
@@ -52,7 +51,7 @@ def _lines() -> list[str]:
 
 
 def _describe(cause: BaseException | str) -> str:
-    """An unexpected error's own message may quote the prompt, so only its kind and place are kept."""
+    """Describe a cause. An unexpected error's message is left out, as it may quote the prompt."""
     if isinstance(cause, str | MemnotesError):
         return str(cause)
     if isinstance(cause, OSError) and cause.strerror:

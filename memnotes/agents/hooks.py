@@ -1,4 +1,8 @@
-"""Answering a hook. This runs before every prompt, so it imports what `context` does, and starts the rest apart."""
+"""Answering a hook.
+
+This runs before every prompt, so it imports no more than `context` does. Importing the transcript
+is left to a detached process.
+"""
 
 from __future__ import annotations
 
@@ -12,11 +16,11 @@ from collections.abc import Callable
 from memnotes import places
 from memnotes.agents.hook_event import (
     COMPACTION,
+    FAILURE,
     MODEL_CALL,
     PROMPT,
     START,
     Event,
-    is_excluded,
     parse_event,
 )
 from memnotes.agents.hook_state import Window
@@ -32,10 +36,15 @@ RECALL_SECONDS = 5.0
 # Enough of a reply to tell whether the transcript has caught up with it.
 _REPLY_TAIL = 200
 _SECONDS_BETWEEN_CAPTURES_IN_A_TURN = 300
+_CLOSING_TAG = "</memnotes>"
+_ENTITIES_NOTE = "Above, &lt; and &gt; stand for the less-than and greater-than signs.\n"
 
 
 def answer(read_input: Callable[[], bytes], vault: str | None, host: str | None = None) -> str:
-    """What to print for one event, which is mostly nothing. A failure goes to the log, and is never raised."""
+    """Return what to print for one event, which is mostly nothing.
+
+    A failure goes to the log, and is never raised.
+    """
     step = "hook"
     try:
         data = read_input()
@@ -49,29 +58,31 @@ def answer(read_input: Callable[[], bytes], vault: str | None, host: str | None 
 
         record_failure(f"{host} {step}" if host else step, error)
         return ""
+    if not text:
+        return ""
+    if event.is_gemini:
+        text = _explain_entities(text)
     reply = {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": text}}
-    return json.dumps(reply, ensure_ascii=False) + "\n" if text else ""
+    return json.dumps(reply, ensure_ascii=False) + "\n"
 
 
 def _serve(event: Event, chosen: str | None) -> str:
     settings = load_settings()
-    if is_excluded(event.folder, settings.exclude):
+    if places.is_excluded(event.folder, settings.exclude):
         return ""
-    if (vault := places.find_vault(chosen, upward=False)) is None:
+    vault = places.find_vault(chosen, upward=False)
+    if vault is None:
         raise VaultError("there is no vault yet; make one with: memnotes init ~/memnotes")
     memory = Memory(vault, project=event.folder, settings=settings)
     window = Window(vault, event.session)
     if event.kind == START:
         _begin(event, vault, window)
-    if event.kind in (START, PROMPT):
+    if event.kind in (START, PROMPT, FAILURE):
         return _recall(event, vault, memory, window)
     if event.kind == COMPACTION:
         window.empty(time.time())
-    is_due = (
-        event.kind != MODEL_CALL
-        or time.time() - window.captured_at > _SECONDS_BETWEEN_CAPTURES_IN_A_TURN
-    )
-    if event.transcript and is_due:
+    was_just_captured = time.time() - window.captured_at <= _SECONDS_BETWEEN_CAPTURES_IN_A_TURN
+    if event.transcript and not (event.kind == MODEL_CALL and was_just_captured):
         window.mark_captured()
         _detach(event, vault)
     return ""
@@ -85,56 +96,74 @@ def _begin(event: Event, vault: str, window: Window) -> None:
         window.empty(time.time())
     elif window.emptied_at is None:
         window.set_own([conversation_id(Scope(), event.session), *window.own()])
-    if event.loses_context:
+    # Gemini CLI drops what hooks added when it resumes a conversation.
+    if event.is_gemini and event.source == "resume":
         window.forget_given()
-    # The last run may have been killed before its final turn was captured, and a fork's turns are another's.
+    # The last run may have been killed before its final turn was captured. A fork's turns are
+    # stored under another conversation, and capture finds out which they are.
     if event.source in ("resume", "fork") and event.transcript:
         _detach(event, vault)
 
 
 def _recall(event: Event, vault: str, memory: Memory, window: Window) -> str:
-    briefs = event.kind == START or window.needs_briefing
     # Without an id, conversations cannot be told apart, so nothing is held back.
     held = window.held() if event.session else set()
-    contexts = _in_time(lambda: _contexts(memory, event.prompt, briefs, held))
+    # Gemini CLI has no event after a compaction, so its briefing comes with the next prompt.
+    briefs = event.kind == START or (event.kind == PROMPT and window.needs_briefing)
+    contexts = _in_time(lambda: _contexts(memory, event, briefs, held))
     if contexts is None:
         _detach(event._replace(transcript=""), vault)
         raise VaultError(
-            f"recall took over {RECALL_SECONDS:g} seconds, so the index is updated in the background"
+            f"recall took over {RECALL_SECONDS:g} seconds,"
+            " so the index is updated in the background"
         )
     window.add_given(part.key for context in contexts for part in context.parts)
-    window.mark_briefed()
+    if briefs:
+        window.mark_briefed()
     return "".join(context.text for context in contexts)
 
 
-def _contexts(memory: Memory, prompt: str, briefs: bool, held: set[str]) -> list[Context]:
-    """A briefing, what bears on the prompt, or both where the host has no event after a compaction."""
-    found = (
-        [_sized(memory, None, None, MAX_BYTES * 2 // 3 if prompt else MAX_BYTES, held)]
-        if briefs
-        else []
-    )
-    if prompt.strip():
-        held = held | {part.key for context in found for part in context.parts}
-        room = MAX_BYTES - sum(len(context.text.encode()) for context in found)
-        found.append(_sized(memory, prompt, memory.settings.hook_budget, room, held))
-    return found
+def _contexts(memory: Memory, event: Event, briefs: bool, held: set[str]) -> list[Context]:
+    """Return the fix for a failure; or else a briefing, what bears on the prompt, or both."""
+    if event.kind == FAILURE:
+        return [memory.help_with(event.error, event.command, exclude=held)]
+    contexts = []
+    room = MAX_BYTES
+    if briefs:
+        briefing = _sized(memory, None, None, room * 2 // 3 if event.prompt else room, held)
+        contexts.append(briefing)
+        held = held | {part.key for part in briefing.parts}
+        room -= len(briefing.text.encode())
+    if event.prompt.strip():
+        contexts.append(_sized(memory, event.prompt, memory.settings.hook_budget, room, held))
+    return contexts
+
+
+def _explain_entities(text: str) -> str:
+    """Warn the model that Gemini CLI rewrites `<` and `>`, which would spoil a recalled command."""
+    notes = text.replace("<memnotes>", "").replace(_CLOSING_TAG, "")
+    if "<" not in notes and ">" not in notes:
+        return text
+    before, closing, after = text.rpartition(_CLOSING_TAG)
+    return before + _ENTITIES_NOTE + closing + after
 
 
 def _sized(
     memory: Memory, prompt: str | None, budget: int | None, room: int, held: set[str]
 ) -> Context:
-    """Within `room` bytes. A block is packed again rather than cut, so that it always closes."""
+    """Recall within `room` bytes. A block is packed again and never cut, so it always closes."""
     context = memory.context(prompt, budget=budget, fill=False, exclude=held)
     while (size := len(context.text.encode())) > room:
-        context = memory.context(
-            prompt, len(context.text) * room // size, budget=budget, fill=False, exclude=held
-        )
+        max_chars = len(context.text) * room // size
+        context = memory.context(prompt, max_chars, budget=budget, fill=False, exclude=held)
     return context
 
 
 def _in_time(work: Callable[[], list[Context]]) -> list[Context] | None:
-    """None if it takes too long, as the first read of a large vault may. A host would kill it at every prompt."""
+    """Do the work, or return None if it takes too long, as the first read of a large vault may.
+
+    Otherwise the host would kill the hook at every prompt, and the index would never be built.
+    """
     results: list[list[Context] | BaseException] = []
 
     def run() -> None:
@@ -153,16 +182,17 @@ def _in_time(work: Callable[[], list[Context]]) -> list[Context] | None:
 
 
 def _detach(event: Event, vault: str) -> None:
-    """The worker shares no stream or process group with the host, which so neither waits for it nor kills it."""
+    """Start the worker that imports the transcript and updates the index.
+
+    It shares no stream or process group with the host, so the host neither awaits nor kills it.
+    """
     import subprocess
 
     flags = 0
     if sys.platform == "win32":
         flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
-    job = {
-        "vault": vault,
-        "event": event._replace(prompt="", reply=event.reply[-_REPLY_TAIL:])._asdict(),
-    }
+    short_event = event._replace(prompt="", command="", error="", reply=event.reply[-_REPLY_TAIL:])
+    job = {"vault": vault, "event": short_event._asdict()}
     # -P keeps a `memnotes` folder in the agent's repository from being imported.
     worker = subprocess.Popen(
         [sys.executable, "-P", "-m", "memnotes.agents.capture"],

@@ -1,4 +1,4 @@
-"""Changing another program's settings file, with a backup, and with its layout, links and permissions kept."""
+"""Changing another program's settings file, keeping a backup, its layout and its permissions."""
 
 from __future__ import annotations
 
@@ -10,12 +10,12 @@ import stat
 import tempfile
 from collections.abc import Callable, MutableMapping
 from contextlib import suppress
-from itertools import count
 from typing import Any, NamedTuple
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
+from memnotes import places
 from memnotes.errors import ConflictError, SettingsError
 
 Table = MutableMapping[str, Any]
@@ -23,19 +23,19 @@ _BOM = "\ufeff"
 
 
 class Change(NamedTuple):
-    """`old` is None for a file that does not exist yet."""
+    """A file's content before and after. `old` is None for a file that does not exist yet."""
 
     path: str
     old: bytes | None
     new: bytes
 
     def preview(self) -> str:
-        """Without the lines around a change, since these files hold keys."""
+        """Return a diff, without the lines around a change, since these files hold keys."""
         old, new = (content.decode().splitlines() for content in (self.old or b"", self.new))
         return "\n".join(difflib.unified_diff(old, new, self.path, self.path, n=0, lineterm=""))
 
     def apply(self) -> str | None:
-        """Returns the backup's path. A symlink stays one: the file it leads to is replaced."""
+        """Write the file, or a symlink's target, and return the backup's path if there is one."""
         target = os.path.realpath(self.path)
         os.makedirs(os.path.dirname(target), exist_ok=True)
         descriptor, staged = tempfile.mkstemp(dir=os.path.dirname(target), prefix=".memnotes-")
@@ -46,12 +46,13 @@ class Change(NamedTuple):
                 os.fsync(descriptor)
             if _content(self.path) != self.old:
                 raise ConflictError(
-                    f"{self.path} changed while memnotes was working on it; try again"
+                    f"{self.path} changed while memnotes was working on it; try again",
+                    path=self.path,
                 )
             backup = None if self.old is None else _back_up(self.path, self.old)
             if backup:
                 _copy_access(target, staged)
-            os.replace(staged, target)
+            places.retry_while_open(os.replace, staged, target)
         finally:
             with suppress(FileNotFoundError):
                 os.unlink(staged)
@@ -59,12 +60,12 @@ class Change(NamedTuple):
 
 
 def plan_change(path: str, edit: Callable[[Table], None]) -> Change | None:
-    """What `edit` would do to a JSON or TOML file, or None if nothing. Raises SettingsError."""
+    """Return what `edit` would do to a JSON or TOML file, if anything. Raises SettingsError."""
     old = _content(path)
     try:
         text = (old or b"").decode()
         body = text.removeprefix(_BOM)
-        new = (_edit_toml if path.endswith(".toml") else _edit_json)(body, edit)
+        new = _edit_toml(body, edit) if path.endswith(".toml") else _edit_json(body, edit)
     except (ValueError, TOMLKitError, RecursionError) as error:
         raise SettingsError(
             f"{path} cannot be parsed or edited ({error}); correct it and try again", path=path
@@ -73,14 +74,14 @@ def plan_change(path: str, edit: Callable[[Table], None]) -> Change | None:
         return None
     if "\r\n" in body:
         new = re.sub(r"\r?\n", "\r\n", new)
+    if text.startswith(_BOM):
+        new = _BOM + new
     # An escaped lone surrogate in JSON goes back as the same escape.
-    return Change(
-        path, old, (text[: len(text) - len(body)] + new).encode(errors="backslashreplace")
-    )
+    return Change(path, old, new.encode(errors="backslashreplace"))
 
 
 def table_in(parent: Table, key: str) -> Table:
-    """The table under a key, made if there is none. Raises ValueError if something else is there."""
+    """Return the table under a key, adding it if need be. Raises ValueError for any other value."""
     if key not in parent:
         parent[key] = {}
     table = parent[key]
@@ -90,21 +91,18 @@ def table_in(parent: Table, key: str) -> Table:
 
 
 def _edit_json(text: str, edit: Callable[[Table], None]) -> str | None:
-    before, after = (
-        json.loads(text if text.strip() else "{}", object_pairs_hook=_without_repeats)
-        for _ in range(2)
-    )
+    source = text if text.strip() else "{}"
+    before = json.loads(source, object_pairs_hook=_without_repeats)
+    after = json.loads(source)
     if not isinstance(after, dict):
         raise ValueError("it should be a JSON object")
     edit(after)
     if after == before:
         return None
-    indent = re.search(r'\n([ \t]+)"', text)
+    first_indent = re.search(r'\n([ \t]+)"', text)
+    indent = first_indent[1] if first_indent else "  "
     ending = "\n" if text.endswith("\n") or not text else ""
-    return (
-        json.dumps(after, indent=indent[1] if indent else 2, ensure_ascii=False, allow_nan=False)
-        + ending
-    )
+    return json.dumps(after, indent=indent, ensure_ascii=False, allow_nan=False) + ending
 
 
 def _edit_toml(text: str, edit: Callable[[Table], None]) -> str | None:
@@ -133,9 +131,12 @@ def _content(path: str) -> bytes | None:
 
 
 def _back_up(path: str, content: bytes) -> str:
-    """Only its owner can read it, and an earlier backup is never overwritten."""
-    names = (f"{path}.memnotes-backup{f'-{number}' if number > 1 else ''}" for number in count(1))
-    backup = next(name for name in names if not os.path.lexists(name))
+    """Write a backup that only its owner can read, without overwriting an earlier one."""
+    backup = f"{path}.memnotes-backup"
+    number = 1
+    while os.path.lexists(backup):
+        number += 1
+        backup = f"{path}.memnotes-backup-{number}"
     with open(backup, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
         file.write(content)
     return backup

@@ -1,4 +1,4 @@
-"""From a typed method to a JSON schema, and checking a model's arguments against it."""
+"""Making a JSON schema from a typed method, and checking a model's arguments against it."""
 
 from __future__ import annotations
 
@@ -11,11 +11,13 @@ from memnotes.errors import InputError
 from memnotes.text.safe import one_line, storable
 
 _JSON_TYPES = {str: "string", int: "integer", bool: "boolean"}
+# Gemini CLI adds this to every tool, to order its own calls.
+_HOSTS_ARGUMENTS = ("wait_for_previous",)
 _REQUIRED = inspect.Parameter.empty
 
 
 class Parameter(NamedTuple):
-    """Made from `Annotated[type, description]`, where the type may be a `Literal` of texts."""
+    """A tool's parameter, read from `Annotated[type, description]`. The type may be a `Literal`."""
 
     type: type
     description: str
@@ -77,8 +79,10 @@ class ToolSpec(NamedTuple):
         }
 
     def check(self, arguments: object) -> dict[str, Any]:
-        """A null counts as left out. Raises InputError."""
-        given = _as_object(arguments)
+        """Return the arguments for the method, without those that are null. Raises InputError."""
+        given = dict(_as_object(arguments))
+        for name in _HOSTS_ARGUMENTS:
+            given.pop(name, None)
         if unknown := [name for name in given if name not in self.parameters]:
             takes = ", ".join(self.parameters)
             raise InputError(

@@ -1,4 +1,7 @@
-"""`run`, `connect`, `hook` and `mcp`. `hook` runs before every prompt, so the others import their work late."""
+"""The commands `run`, `connect`, `hook` and `mcp`.
+
+Each imports its work only when it runs, because `hook` runs before every prompt.
+"""
 
 from __future__ import annotations
 
@@ -31,8 +34,9 @@ def run(
 ) -> None:
     """Ask any LLM command with context, and remember the exchange.
 
-    COMMAND gets the context and the question on standard input. Its output and its exit status are passed on,
-    and the exchange is recorded if it succeeds. `-` reads the question from standard input.
+    COMMAND gets the context and the question on standard input. Its output and its exit status are
+    passed on, and the exchange is recorded if it succeeds. `-` reads the question from standard
+    input.
 
     \b
     Example:
@@ -44,9 +48,8 @@ def run(
     question = text_or_stdin(question)
     if not question.strip():
         raise click.UsageError("the question is empty")
-    answer = ask(
-        command, memory.context(question, budget=budget).with_prompt(question), sys.stdout.buffer
-    )
+    prompt = memory.context(question, budget=budget).with_prompt(question)
+    answer = ask(command, prompt, sys.stdout.buffer)
     if answer.status == 0 and not no_save:
         try:
             for warning in record(memory, question, answer.text):
@@ -65,6 +68,7 @@ def connect(host: str, dry_run: bool, remove: bool) -> None:
     """Add the hooks and the MCP server to a coding agent.
 
     Every other setting is kept, and each file that changes is first copied to a backup beside it.
+    Run it again after upgrading memnotes, to add any new hooks.
 
     \b
     Example:
@@ -77,13 +81,10 @@ def connect(host: str, dry_run: bool, remove: bool) -> None:
     for change in plan.changes:
         if dry_run:
             show(change.preview())
+        elif backup := change.apply():
+            say(f"Changed {change.path}; the old file is {backup}")
         else:
-            backup = change.apply()
-            say(
-                f"Changed {change.path}; the old file is {backup}"
-                if backup
-                else f"Wrote {change.path}"
-            )
+            say(f"Wrote {change.path}")
     if not plan.changes:
         say(f"Nothing to change: {host} is {'not' if remove else 'already'} connected.")
     for advice in plan.advice:
@@ -91,7 +92,7 @@ def connect(host: str, dry_run: bool, remove: bool) -> None:
 
 
 class _NeverFails(click.Command):
-    """Status 2, which click gives for wrong usage, would make the agent drop the user's prompt."""
+    """A command that logs wrong usage. Click's status 2 would make the agent drop the prompt."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         try:
@@ -113,13 +114,14 @@ def hook(host: str | None) -> None:
 
     \b
     Example:
-      echo '{"hook_event_name": "UserPromptSubmit", "prompt": "Which unit do we use?"}' | memnotes hook
+      echo '{"hook_event_name": "UserPromptSubmit", "prompt": "Which unit?"}' | memnotes hook
     """
     from memnotes.agents.hooks import answer
 
     if not sys.stdin or sys.stdin.isatty():
         say(
-            "A coding agent runs this, with an event on standard input; see `memnotes connect --help`."
+            "A coding agent runs this, with an event on standard input;"
+            " see `memnotes connect --help`."
         )
     elif reply := answer(lambda: sys.stdin.buffer.read(MAX_INPUT_BYTES), chosen_vault(), host):
         write(reply)
@@ -131,7 +133,8 @@ def hook(host: str | None) -> None:
 def mcp(memory: Memory, read_only: bool) -> None:
     """Serve the memory tools over MCP, on standard input and output.
 
-    The vault and the scope are fixed at the start. A vault above the working folder is never looked for.
+    The vault and the scope are fixed at the start. It never looks for a vault above the working
+    folder.
 
     \b
     Example:

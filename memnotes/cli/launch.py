@@ -1,7 +1,8 @@
 """The program's entry point, and the watcher's client.
 
-A warm answer should cost little more than starting Python, so until the watcher has declined, nothing is imported
-that Python has not already loaded, bar a few small modules. That rules out `re`, `typing` and `socket`.
+An answer from the watcher, and a hook with nothing to do, should cost little more than starting
+Python. So until both are ruled out, only a few small modules are imported: no `re`, `typing`,
+`json` or `socket`.
 """
 
 import io
@@ -9,13 +10,15 @@ import os
 import sys
 
 _QUERIES = ("context", "search", "hook")
-_PROMPT_EVENTS = (b"UserPromptSubmit", b"BeforeAgent")
+_PROMPT_EVENTS = ("UserPromptSubmit", "BeforeAgent")
 # More than any command accepts, so what is cut off would have been refused anyway.
 _MOST_INPUT_BYTES = 64_000_000
 # A watcher that is working says so several times a second.
 _SILENCE_SECONDS = 1.0
-# How many such signs to wait through. An agent gives its hooks only seconds, and the hook needs some of them itself.
-_MOST_SIGNS, _MOST_QUEUED_SIGNS_FOR_HOOK = 300, 10
+# How many such signs to wait through.
+_MOST_SIGNS = 300
+# An agent gives its hooks only seconds, and the hook needs some of them if it has to run here.
+_MOST_QUEUED_SIGNS_FOR_HOOK = 10
 
 
 def main() -> None:
@@ -26,7 +29,10 @@ def main() -> None:
 
         lock.program_name = f"memnotes {command}"
         sys.exit(_run_here(arguments))
-    status = _ask_watcher(arguments, vault, is_hook=command == "hook")
+    status = None
+    if "--help" not in arguments and sys.stdin and sys.stdout and sys.stderr:
+        is_hook = command == "hook"
+        status = _shortcut_hook(arguments, vault) if is_hook else _ask_watcher(arguments, vault)
     if status is None:
         status = _run_here(arguments)
     _exit_at_once(status)
@@ -56,7 +62,7 @@ def _run_here(arguments: list[str]) -> int:
 
 
 def _exit_at_once(status: int) -> None:
-    """Taking the interpreter apart costs more than many a query."""
+    """Exit without shutting the interpreter down, which would cost more than many a query."""
     for stream in filter(None, (sys.stdout, sys.stderr)):
         try:
             stream.flush()
@@ -65,36 +71,45 @@ def _exit_at_once(status: int) -> None:
     os._exit(status)
 
 
-def _ask_watcher(arguments: list[str], vault: str | None, *, is_hook: bool) -> int | None:
-    """Print the watcher's answer and return its exit status; or print nothing, and return None."""
-    if (
-        sys.platform == "win32"
-        or "--help" in arguments
-        or not (sys.stdin and sys.stdout and sys.stderr)
-    ):
+def _shortcut_hook(arguments: list[str], vault: str | None) -> int | None:
+    """Finish a hook without loading memnotes, if that can be done. Otherwise return None."""
+    if "-h" in arguments or sys.stdin.isatty():
         return None
-    if is_hook and (os.environ.get("MEMNOTES_OFF") or "-h" in arguments or sys.stdin.isatty()):
+    from memnotes.agents import tool_result
+
+    try:
+        payload = _take_input()
+    except OSError:
+        return None
+    event = tool_result.read_object(payload)
+    name = event.get("hook_event_name")
+    if name in tool_result.TOOL_EVENTS:
+        if not tool_result.error_of(event):
+            return 0
+    elif name not in _PROMPT_EVENTS:
+        return None
+    return _ask_watcher(arguments, vault, payload)
+
+
+def _ask_watcher(arguments: list[str], vault: str | None, event: bytes | None = None) -> int | None:
+    """Print the watcher's answer and return its exit status; or print nothing, and return None."""
+    if sys.platform == "win32":
         return None
     import marshal
 
     from memnotes import places
     from memnotes.watch import wire
 
+    is_hook = event is not None
     root = places.find_vault(vault, upward=not is_hook)
-    folder = root and wire.watcher_folder(root)
-    if not (
-        folder
-        and wire.is_private(folder)
-        and os.path.exists(os.path.join(folder, wire.SOCKET_NAME))
-    ):
+    if root is None:
         return None
+    folder = wire.watcher_folder(root)
+    if not wire.is_private(folder) or not os.path.exists(os.path.join(folder, wire.SOCKET_NAME)):
+        return None
+    most_queued = _MOST_QUEUED_SIGNS_FOR_HOOK if is_hook else _MOST_SIGNS
     try:
-        payload = _take_input() if is_hook else None
-        if payload is not None and not _is_prompt_event(payload):
-            return None
-        reply = _exchange(
-            folder, arguments, payload, _MOST_QUEUED_SIGNS_FOR_HOOK if is_hook else _MOST_SIGNS
-        )
+        reply = _exchange(folder, arguments, event, most_queued)
         if reply == wire.NEEDS_INPUT:
             reply = _exchange(folder, arguments, _take_input(), _MOST_SIGNS)
         if not reply.startswith(wire.ANSWER):
@@ -106,19 +121,14 @@ def _ask_watcher(arguments: list[str], vault: str | None, *, is_hook: bool) -> i
 
 
 def _take_input() -> bytes:
-    """Standard input, which stays there to be read again if the command has to run here after all."""
+    """Read standard input, and leave it there for the command, should it run here after all."""
     data = sys.stdin.buffer.read(_MOST_INPUT_BYTES)
     sys.stdin = io.TextIOWrapper(io.BytesIO(data), sys.stdin.encoding, sys.stdin.errors)
     return data
 
 
-def _is_prompt_event(payload: bytes) -> bool:
-    """Within a JSON string the quotes would be escaped, so a prompt's own text cannot pass for the key."""
-    pieces = payload.partition(b'"hook_event_name"')[2].split(b'"', 2)
-    return len(pieces) == 3 and pieces[0].strip() == b":" and pieces[1] in _PROMPT_EVENTS
-
-
 def _exchange(folder: str, arguments: list[str], stdin: bytes | None, most_queued: int) -> bytes:
+    """Send one request to the watcher. The reply is empty if it is not worth waiting for."""
     import _socket
     import marshal
 

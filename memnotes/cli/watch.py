@@ -1,4 +1,4 @@
-"""`watch` and `status`."""
+"""The commands `watch` and `status`."""
 
 from __future__ import annotations
 
@@ -61,20 +61,18 @@ def status(memory: Memory, as_json: bool) -> None:
     index = Index(Vault(memory.path))
     notes, passages = index.read(lambda snapshot: (snapshot.note_count(), snapshot.passage_count))
     if as_json:
-        counts = {"path": index.folder, "notes": notes, "passages": passages}
         show_json(
             {
                 "vault": str(memory.path),
                 "watcher": watcher._asdict() if watcher else None,
-                "index": counts,
+                "index": {"path": index.folder, "notes": notes, "passages": passages},
             }
         )
-    else:
-        show(f"Vault    {memory.path}")
-        show(
-            f"Watcher  {_describe(watcher) if watcher else 'not running; start it with: memnotes watch --detach'}"
-        )
-        show(f"Index    {plural(notes, 'note')}, {plural(passages, 'passage')}, in {index.folder}")
+        return
+    state = _describe(watcher) if watcher else "not running; start it with: memnotes watch --detach"
+    show(f"Vault    {memory.path}")
+    show(f"Watcher  {state}")
+    show(f"Index    {plural(notes, 'note')}, {plural(passages, 'passage')}, in {index.folder}")
 
 
 def _detach(root: str, poll: bool) -> None:

@@ -32,7 +32,7 @@ class Cleaner:
         return self._redactor.clean(strip_recalled(unix_lines(storable(text)))).strip()
 
     def in_turn(self, texts: Iterable[str]) -> Iterator[str]:
-        """A conversation's texts in order. A secret is removed from later ones too, where it is often echoed bare."""
+        """Clean a conversation's texts in order, and remove each secret's later echoes too."""
         known: set[str] = set()
         for text in texts:
             before = self.redacted
@@ -45,12 +45,12 @@ class Cleaner:
             yield cleaned
 
     def label(self, text: str | None) -> str | None:
-        """A title, a name or a tag."""
-        return one_line(self.text(text), 200) or None if text else None
+        """Clean a title, a name or a tag. Returns None if nothing is left."""
+        return one_line(self.text(text or ""), 200) or None
 
 
 def without_remote_images(markdown: str) -> str:
-    """An image becomes a link, so that opening a generated note tells no server anything. Code stays as it is."""
+    """Turn images outside code into links, so that opening a note tells no server anything."""
     if "![" not in markdown and "<" not in markdown:
         return markdown
     return change_prose(

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 # The command line: it takes the arguments and returns the exit status.
 Run = Callable[[Sequence[str]], int]
-# Whether it is a terminal, its encoding, and its error handler.
+# A stream of the caller's: whether it is a terminal, its encoding, and its error handler.
 Stream = tuple[bool, str, str]
 # What was written, in order, each piece with its file descriptor.
 Output = list[tuple[int, bytes]]
@@ -28,7 +28,7 @@ _written: Output = []
 
 
 class Request(NamedTuple):
-    """`stdin` is None until the command turns out to read it."""
+    """A caller's command and surroundings. `stdin` is None until the command asks for it."""
 
     arguments: Sequence[str]
     folder: str
@@ -38,11 +38,17 @@ class Request(NamedTuple):
 
 
 class NeedsInput(BaseException):
-    """The command read standard input, which the caller has not sent. No handler of errors may catch this."""
+    """The command read standard input, which the caller has not sent yet.
+
+    It is no Exception, so that the command's own handlers let it through.
+    """
 
 
 def run_as_caller(run: Run, request: Request) -> tuple[int, Output]:
-    """The exit status and the output. It changes the whole process meanwhile, so only one may run at a time."""
+    """Run a command, and return its exit status and its output.
+
+    This changes the whole process's folder, variables and streams, so only one may run at a time.
+    """
     is_terminal, encoding, errors = request.streams[0]
     stdin = io.TextIOWrapper(
         io.BufferedReader(_Input(request.stdin, is_terminal)), encoding, errors
@@ -85,7 +91,7 @@ def _set_environment(variables: Mapping[str, str]) -> None:
 
 @cache
 def _recorder(descriptor: int, stream: Stream) -> io.TextIOWrapper:
-    """These are used again, since click holds on to every stream that it has written to."""
+    """Return a recording stream. It is reused, since click keeps each stream that it writes to."""
     is_terminal, encoding, errors = stream
     return io.TextIOWrapper(
         _Recorder(descriptor, is_terminal), encoding, errors, write_through=True
@@ -94,13 +100,15 @@ def _recorder(descriptor: int, stream: Stream) -> io.TextIOWrapper:
 
 class _Recorder(io.BytesIO):
     def __init__(self, descriptor: int, is_terminal: bool) -> None:
-        self._descriptor, self._is_terminal = descriptor, is_terminal
+        self._descriptor = descriptor
+        self._is_terminal = is_terminal
 
     def isatty(self) -> bool:
         return self._is_terminal
 
     def write(self, data: ReadableBuffer, /) -> int:
-        _written.append((self._descriptor, piece := bytes(data)))
+        piece = bytes(data)
+        _written.append((self._descriptor, piece))
         return len(piece)
 
 
@@ -108,7 +116,8 @@ class _Input(io.RawIOBase):
     name = "<stdin>"
 
     def __init__(self, data: bytes | None, is_terminal: bool) -> None:
-        self._data, self._is_terminal = None if data is None else io.BytesIO(data), is_terminal
+        self._data = None if data is None else io.BytesIO(data)
+        self._is_terminal = is_terminal
 
     def isatty(self) -> bool:
         return self._is_terminal

@@ -1,4 +1,4 @@
-"""How a watcher learns that files have changed: by looking again and again, or from watchdog's observer."""
+"""How a watcher learns that files have changed: by polling, or from watchdog's observer."""
 
 from __future__ import annotations
 
@@ -17,13 +17,13 @@ if TYPE_CHECKING:
 
 
 class Changes:
-    """No events at all, which is polling. Subclasses that know more save the index some scanning."""
+    """A source of changes. This one has no events, so the watcher polls and scans everything."""
 
     def __init__(self, vault: Vault) -> None:
         self.vault = vault
 
     def descriptors(self) -> list[int]:
-        """Those that become readable when there is something to collect."""
+        """Return the file descriptors that become readable when there is something to collect."""
         return []
 
     def collect(self) -> bool:
@@ -31,21 +31,21 @@ class Changes:
         return False
 
     def folders(self) -> frozenset[str] | None:
-        """Where the index may differ from the files, as of `collect`. None means anywhere."""
+        """Return the folders that had changed at the last `collect`, or None if any may have."""
         return None
 
-    def arm(self) -> None:
-        """Before an update: make sure that no later change is missed. Raises OSError if that cannot be done."""
+    def listen(self) -> None:
+        """Start listening before an update, so that no later change is missed. Raises OSError."""
 
-    def settle(self) -> None:
-        """After an update that reached the index on disk."""
+    def mark_indexed(self) -> None:
+        """Forget the collected changes, once an update has stored them in the index on disk."""
 
     def close(self) -> None:
         """Stop listening."""
 
 
 class ObservedChanges(Changes):
-    """For macOS, Windows and BSD. Events come late there, so they start updates, but every answer scans."""
+    """Changes on macOS, Windows and BSD. Events come late there, so every answer scans too."""
 
     def __init__(self, vault: Vault, wake: Callable[[], None]) -> None:
         super().__init__(vault)
@@ -62,7 +62,7 @@ class ObservedChanges(Changes):
         self._has_news = False
         return True
 
-    def arm(self) -> None:
+    def listen(self) -> None:
         from watchdog.events import FileSystemEventHandler
         from watchdog.observers import Observer
 
@@ -87,36 +87,35 @@ class ObservedChanges(Changes):
         self._observer = None
 
     def _notice(self, event: FileSystemEvent) -> None:
-        """Runs in the observer's thread."""
-        is_folder = event.is_directory
-        if event.event_type in ("opened", "closed_no_write") or (
-            is_folder and event.event_type == "modified"
-        ):
+        """Take in one event. This runs in the observer's thread."""
+        is_read = event.event_type in ("opened", "closed_no_write")
+        # A folder is "modified" along with any file in it, which has an event of its own.
+        if is_read or (event.is_directory and event.event_type == "modified"):
             return
-        paths = (os.fsdecode(path) for path in (event.src_path, event.dest_path) if path)
-        inside = (
-            path.removeprefix(self.vault.root).replace(os.sep, "/").lstrip("/") for path in paths
-        )
-        if any(matters(self.vault, f"{path}/" if is_folder else path) for path in inside):
-            self._folders_changed |= is_folder
-            self._has_news = True
-            self._wake()
+        for full_path in filter(None, (event.src_path, event.dest_path)):
+            inside = os.fsdecode(full_path).removeprefix(self.vault.root)
+            path = inside.replace(os.sep, "/").lstrip("/")
+            if affects_index(self.vault, f"{path}/" if event.is_directory else path):
+                self._folders_changed |= event.is_directory
+                self._has_news = True
+                self._wake()
+                return
 
 
-def matters(vault: Vault, path: str) -> bool:
-    """Whether a change to a file, or to a folder (ending in `/`), can change the index."""
+def affects_index(vault: Vault, path: str) -> bool:
+    """Say whether a change to a file, or to a folder (ending in `/`), can change the index."""
     if path in (VAULT_MARKER, "/"):
         return True
+    if not path.lower().endswith(("/", ".jsonl", *NOTE_SUFFIXES)):
+        return False
     try:
-        return path.lower().endswith(("/", ".jsonl", *NOTE_SUFFIXES)) and not is_skipped(
-            vault, path
-        )
+        return not is_skipped(vault, path)
     except VaultError:  # A bad ignore pattern, which the update reports.
         return True
 
 
 def identity(path: str) -> tuple[int, int] | None:
-    """What tells a file or folder from one that took its place."""
+    """Return the device and inode, which tell a file from another that took its place."""
     try:
         status = os.stat(path)
     except OSError:

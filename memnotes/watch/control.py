@@ -22,7 +22,7 @@ _LOOK_AGAIN_SECONDS = 0.02
 
 
 class WatcherStatus(NamedTuple):
-    """`mode` is "events" or "polling", or "starting" until the index is first up to date."""
+    """A running watcher. `mode` is "starting" until it answers, then "events" or "polling"."""
 
     pid: int
     mode: str
@@ -30,7 +30,7 @@ class WatcherStatus(NamedTuple):
 
 
 def watcher_status(root: str | os.PathLike[str]) -> WatcherStatus | None:
-    """The living watcher of a vault, if it has one."""
+    """Return the status of a vault's watcher, or None if none is running."""
     found = _read_status(root)
     return WatcherStatus(*(found[name] for name in WatcherStatus._fields)) if found else None
 
@@ -41,12 +41,14 @@ def start_watcher(root: str, *, poll: bool = False) -> WatcherStatus:
 
     folder = wire.watcher_folder(root)
     make_private(folder)
-    command = [sys.executable, "-m", "memnotes", "--vault", root, "watch", *["--poll"] * poll]
-    flags = getattr(subprocess, "DETACHED_PROCESS", 0) | getattr(
-        subprocess, "CREATE_NEW_PROCESS_GROUP", 0
-    )
+    command = [sys.executable, "-m", "memnotes", "--vault", root, "watch"]
+    if poll:
+        command.append("--poll")
+    flags = 0
+    if sys.platform == "win32":
+        flags = subprocess.DETACHED_PROCESS | subprocess.CREATE_NEW_PROCESS_GROUP
     with open(log_file(root), "w+", encoding="utf-8", errors="replace") as log:
-        # Python imports from its working folder, which therefore must not be a vault or a stranger's repository.
+        # Python imports from its working folder, so that must not be a stranger's repository.
         child = subprocess.Popen(
             command,
             stdin=subprocess.DEVNULL,
@@ -72,7 +74,7 @@ def start_watcher(root: str, *, poll: bool = False) -> WatcherStatus:
 
 
 def stop_watcher(root: str) -> int | None:
-    """Stop the watcher and wait until it is gone. Returns its process id, or None if there was none."""
+    """Stop the watcher and wait until it is gone. Returns its process id, if there was one."""
     found = _read_status(root)
     if not found:
         return None
@@ -95,12 +97,12 @@ def stop_watcher(root: str) -> int | None:
 
 
 def log_file(root: str) -> str:
-    """Where a detached watcher's messages go."""
+    """Return the file that gets a detached watcher's messages."""
     return os.path.join(wire.watcher_folder(root), _LOG_NAME)
 
 
 def absolute_places() -> dict[str, str]:
-    """The variables that keep the cache and the settings where they are, whatever the working folder."""
+    """Return variables that keep the cache and the settings in place in any working folder."""
     return {"MEMNOTES_CACHE": places.cache_root(), "MEMNOTES_CONFIG": places.config_file()}
 
 
@@ -124,9 +126,9 @@ def publish_status(folder: str, mode: str) -> IO[str]:
     else:
         import fcntl
 
-        # Locked before it gets its name: so a locked status file is always that of a living process.
+        # It is locked before it gets its name, so an unlocked status file is a dead watcher's.
         fcntl.flock(file, fcntl.LOCK_EX)
-    os.replace(f"{path}.tmp", path)
+    places.retry_while_open(os.replace, f"{path}.tmp", path)
     return file
 
 
@@ -136,15 +138,18 @@ def status_file(folder: str) -> str:
 
 def _read_status(root: str | os.PathLike[str]) -> dict[str, Any] | None:
     folder = wire.watcher_folder(os.path.realpath(root))
+    if not wire.is_private(folder):
+        return None
     try:
-        found = json.loads(_living_status(folder)) if wire.is_private(folder) else None
+        found = json.loads(_living_status(folder))
     except (OSError, ValueError):
         return None
-    return found if isinstance(found, dict) and found.keys() >= set(WatcherStatus._fields) else None
+    is_complete = isinstance(found, dict) and found.keys() >= set(WatcherStatus._fields)
+    return found if is_complete else None
 
 
 def _living_status(folder: str) -> bytes:
-    """The status file's bytes, or none if its writer has died."""
+    """Return the status file's bytes, or none if its writer has died."""
     if sys.platform == "win32":
         with suppress(TimeoutError), lock_folder(folder, 0.2):
             return b""
@@ -164,7 +169,7 @@ def _living_status(folder: str) -> bytes:
 
 
 def _host() -> str:
-    """A process id means something only here: a cache folder may be shared with other machines and containers."""
+    """Name the machine or container in which our process ids hold. Others may share the cache."""
     if sys.platform == "win32":
         return os.environ.get("COMPUTERNAME", "")
     with suppress(OSError), open("/proc/sys/kernel/random/boot_id", encoding="ascii") as boot:

@@ -1,8 +1,8 @@
 """Changes on Linux, known exactly.
 
-The kernel queues an event before the write that caused it returns, so emptying the queue before an answer finds
-every edit saved until then. That takes watchdog's inotify bindings without its observer, whose threads hold events
-back, and which would also spend watches on `.git`.
+The kernel queues an event before the write that caused it returns, so emptying the queue before an
+answer finds every edit saved until then. This uses watchdog's inotify bindings but not its
+observer, whose threads deliver events late, and which would also spend watches on `.git`.
 """
 
 from __future__ import annotations
@@ -20,7 +20,7 @@ from watchdog.observers.inotify_c import inotify_add_watch, inotify_init
 
 from memnotes import places
 from memnotes.vault.files import Vault
-from memnotes.watch.changes import Changes, identity, matters
+from memnotes.watch.changes import Changes, affects_index, identity
 
 _GONE = In.IN_DELETE_SELF | In.IN_MOVE_SELF
 # Reads are not asked for, so our own never wake us.
@@ -35,7 +35,7 @@ _WRITES = (
 )
 _EVENT = struct.Struct("iIII")
 _READ_BYTES = 1 << 20
-# The kernel's queue holds far less than this many reads, so a writer that never pauses cannot keep us here.
+# The kernel's queue holds far less than this. The limit is for a writer that never pauses.
 _MOST_READS = 16
 _HARMLESS = (errno.ENOENT, errno.ENOTDIR, errno.EACCES, errno.ENAMETOOLONG)
 _LIMITS = {
@@ -49,7 +49,11 @@ _SHARED = re.compile(
 
 
 class InotifyChanges(Changes):
-    """Changed folders are kept until `settle`, so an update that fails, or that fills another cache, loses none."""
+    """Changes from inotify.
+
+    Changed folders are kept until `mark_indexed`, so none is lost if an update fails, or if it
+    fills a caller's other cache.
+    """
 
     def __init__(self, vault: Vault, own_folder: str) -> None:
         super().__init__(vault)
@@ -58,7 +62,7 @@ class InotifyChanges(Changes):
         self._root: tuple[int, int] | None = None
         self._watches: dict[int, str] = {}
         self._pending: set[str] | None = None
-        self._is_armed = False
+        self._is_listening = False
 
     def descriptors(self) -> list[int]:
         return [] if self._descriptor is None else [self._descriptor]
@@ -66,32 +70,19 @@ class InotifyChanges(Changes):
     def collect(self) -> bool:
         has_news = False
         for watch, mask, name in self._read():
-            folder = self._watches.get(watch)
-            path = f"{folder}{name}{'/' if mask & In.IN_ISDIR else ''}"
-            if (
-                folder is None or not name
-            ):  # Lost events, or news of a watched folder itself, or of our own.
-                self._doubt()
-            elif not matters(self.vault, path):
-                continue
-            elif mask & In.IN_ISDIR or path == places.VAULT_MARKER:
-                self._doubt()
-            elif self._pending is not None:
-                self._pending.add(folder)
-            has_news = True
-        if (
-            identity(self.vault.root) != self._root
-        ):  # Moving a folder above the vault gives no event.
-            self._doubt()
+            has_news |= self._notice(watch, mask, name)
+        # Moving a folder above the vault gives no event.
+        if identity(self.vault.root) != self._root:
+            self._start_over()
             return True
         return has_news
 
     def folders(self) -> frozenset[str] | None:
         return None if self._pending is None else frozenset(self._pending)
 
-    def arm(self) -> None:
-        """Watches are made anew after any change to the folders, which is simpler than following moves, and surer."""
-        if self._is_armed:
+    def listen(self) -> None:
+        """Set all watches anew after any change to the folders; following moves is less sure."""
+        if self._is_listening:
             return
         self.close()
         _require_local(self.vault.root)
@@ -101,45 +92,61 @@ class InotifyChanges(Changes):
         self._root = identity(self.vault.root)
         self._add(self._own_folder, In.IN_DELETE | _GONE)
         self._watch_tree()
-        self._is_armed = bool(self._watches)
+        self._is_listening = bool(self._watches)
 
-    def settle(self) -> None:
-        if self._is_armed:
+    def mark_indexed(self) -> None:
+        if self._is_listening:
             self._pending = set()
 
     def close(self) -> None:
-        descriptor, self._descriptor, self._watches = self._descriptor, None, {}
+        descriptor = self._descriptor
+        self._descriptor = None
+        self._watches = {}
         if descriptor is not None:
             os.close(descriptor)
 
-    def _doubt(self) -> None:
-        self._is_armed, self._pending = False, None
+    def _notice(self, watch: int, mask: int, name: str) -> bool:
+        """Take in one event, and say whether it calls for an update."""
+        folder = self._watches.get(watch)
+        if folder is None or not name:
+            # Events were lost, or this one is about a watched folder itself, or about our own.
+            self._start_over()
+            return True
+        is_folder = mask & In.IN_ISDIR
+        path = f"{folder}{name}/" if is_folder else f"{folder}{name}"
+        if not affects_index(self.vault, path):
+            return False
+        if is_folder or path == places.VAULT_MARKER:
+            self._start_over()
+        elif self._pending is not None:
+            self._pending.add(folder)
+        return True
+
+    def _start_over(self) -> None:
+        """Have the next update set the watches again, and scan everything."""
+        self._is_listening = False
+        self._pending = None
 
     def _watch_tree(self) -> None:
-        """Each folder is watched before it is listed, so a new one shows in the listing or in an event."""
+        """Watch each folder and then list it, so a new one is in the listing or in an event."""
         waiting = [""]
         while waiting:
             folder = waiting.pop()
             full = os.path.join(self.vault.root, folder)
-            if (watch := self._add(full, _WRITES)) is None:
+            watch = self._add(full, _WRITES)
+            if watch is None:
                 continue
-            if self._watches.setdefault(watch, folder) != folder and os.path.isdir(
-                self._full(watch)
-            ):
+            first_name = self._watches.setdefault(watch, folder)
+            if first_name != folder and os.path.isdir(os.path.join(self.vault.root, first_name)):
                 raise OSError(errno.ELOOP, f"{folder} is in the vault twice")
             with suppress(OSError), os.scandir(full) as entries:
-                children = [
-                    f"{folder}{entry.name}/"
-                    for entry in entries
-                    if entry.is_dir(follow_symlinks=False)
-                ]
-                waiting += [child for child in children if matters(self.vault, child)]
-
-    def _full(self, watch: int) -> str:
-        return os.path.join(self.vault.root, self._watches[watch])
+                for entry in entries:
+                    child = f"{folder}{entry.name}/"
+                    if entry.is_dir(follow_symlinks=False) and affects_index(self.vault, child):
+                        waiting.append(child)
 
     def _add(self, folder: str, mask: int) -> int | None:
-        """None for a folder that is gone or closed to us; its parent tells when that changes."""
+        """Add a watch, unless the folder is gone or closed; its parent tells if that changes."""
         assert self._descriptor is not None
         watch = inotify_add_watch(self._descriptor, os.fsencode(folder), mask | In.IN_ONLYDIR)
         return None if watch < 0 and ctypes.get_errno() in _HARMLESS else _checked(watch)
@@ -179,13 +186,14 @@ def _require_local(root: str) -> None:
 
 
 def shared_file_system(root: str, mount_table: str) -> str | None:
-    """The type of a network or user-space file system that holds the vault, or a part of it."""
-    rows = (line.split(" ") for line in mount_table.split("\n") if line)
-    kinds = {
-        re.sub(r"\\([0-7]{3})", lambda code: chr(int(code[1], 8)), row[1]): row[2] for row in rows
-    }
+    """Return the type of any network or user-space file system that holds part of the vault."""
+    kinds = {}
+    for line in filter(None, mount_table.split("\n")):
+        _device, escaped_point, kind, *_ = line.split(" ")
+        point = re.sub(r"\\([0-7]{3})", lambda octal: chr(int(octal[1], 8)), escaped_point)
+        kinds[point] = kind
     holder = max((point for point in kinds if places.is_within(root, point)), key=len, default=None)
-    used = (
-        kind for point, kind in kinds.items() if point == holder or places.is_within(point, root)
-    )
-    return next(filter(_SHARED.fullmatch, used), None)
+    for point, kind in kinds.items():
+        if (point == holder or places.is_within(point, root)) and _SHARED.fullmatch(kind):
+            return kind
+    return None

@@ -19,7 +19,10 @@ _LOCK_SECONDS = 0.5
 
 
 class Ownership:
-    """It lives in the cache, which anyone may delete at any time, so `hold` is called again and again."""
+    """A watcher's claim to its vault.
+
+    Its files are in the cache, which may be deleted at any time, so each update calls `hold` again.
+    """
 
     def __init__(self, root: str, submit: Callable[[Call], None]) -> None:
         self.folder = wire.watcher_folder(root)
@@ -31,12 +34,11 @@ class Ownership:
         self._files: dict[str, tuple[int, int] | None] = {}
 
     def is_intact(self) -> bool:
-        return bool(self._files) and all(
-            identity(path) == known for path, known in self._files.items()
-        )
+        unchanged = (identity(path) == known for path, known in self._files.items())
+        return bool(self._files) and all(unchanged)
 
     def hold(self) -> None:
-        """Raises VaultError if another watcher has it."""
+        """Claim the vault, or renew the claim. Raises VaultError if another watcher has it."""
         if self.is_intact():
             return
         self.leave()
@@ -60,7 +62,7 @@ class Ownership:
             self._publish()
 
     def leave(self) -> None:
-        """Files that are no longer ours stay."""
+        """Give up the claim. Files that another watcher has replaced are left alone."""
         for path, known in self._files.items():
             if identity(path) == known:
                 with suppress(OSError):
@@ -71,7 +73,8 @@ class Ownership:
             self._status.close()
 
     def _publish(self) -> None:
-        old, self._status = self._status, control.publish_status(self.folder, self._mode)
+        old = self._status
+        self._status = control.publish_status(self.folder, self._mode)
         self._remember(control.status_file(self.folder))
         if old:
             old.close()

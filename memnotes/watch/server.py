@@ -1,4 +1,4 @@
-"""The watcher's socket. Threads do all the waiting for clients, so that none of them can hold the watcher up."""
+"""The watcher's socket. Each client gets a thread, so that a slow one cannot block the watcher."""
 
 from __future__ import annotations
 
@@ -18,9 +18,9 @@ from memnotes.watch.caller import Request
 _CLIENT_SECONDS = 10
 _MOST_CLIENTS = 128
 _BEAT_SECONDS = 0.2
-# With less processor time than this in a beat, the watcher is not busy but stuck, and lets the client give up.
+# A watcher that uses less processor time than this in a beat is stuck, and sends no sign of life.
 _WORKING_SECONDS = 0.008
-# Taken now: after an upgrade, the files on disk are no longer the code that runs.
+# This is read at the start: after an upgrade, the files on disk are no longer the code that runs.
 _HEADER = wire.header()
 
 
@@ -35,16 +35,16 @@ class Call:
         self._finished = threading.Event()
 
     def is_abandoned(self) -> bool:
-        """A client sends nothing after its request, so anything to read is its leaving."""
+        """Say whether the client has left. It sends nothing more, so only its leaving is read."""
         return bool(select.select([self._connection], [], [], 0)[0])
 
     def finish(self, reply: bytes) -> None:
-        """An empty reply leaves the client to answer by itself."""
+        """Set the reply. An empty one tells the client to answer by itself."""
         self._reply = reply
         self._finished.set()
 
-    def attend(self) -> None:
-        """Keep the client waiting while there is progress, and then reply."""
+    def wait_and_reply(self) -> None:
+        """Send signs of life while the watcher makes progress, and then the reply."""
         worked = time.process_time()
         while not self._finished.wait(_BEAT_SECONDS):
             before, worked = worked, time.process_time()
@@ -55,12 +55,12 @@ class Call:
 
 
 class Server:
-    """Passes each sound request to `submit`, from a thread of its own."""
+    """Passes each valid request to `submit`, from a thread of its own."""
 
     def __init__(self, folder: str, submit: Callable[[Call], None]) -> None:
         assert sys.platform != "win32"
         self._submit = submit
-        self._places = threading.Semaphore(_MOST_CLIENTS)
+        self._free_slots = threading.Semaphore(_MOST_CLIENTS)
         self._listener = socket.socket(socket.AF_UNIX)
         self._closed, self._closing = socket.socketpair()
         with suppress(FileNotFoundError):
@@ -82,7 +82,7 @@ class Server:
                 except OSError:
                     time.sleep(_BEAT_SECONDS)  # Out of descriptors, perhaps.
                     continue
-                if self._places.acquire(blocking=False):
+                if self._free_slots.acquire(blocking=False):
                     threading.Thread(target=self._serve, args=(connection,), daemon=True).start()
                 else:
                     connection.close()
@@ -93,9 +93,9 @@ class Server:
                 connection.settimeout(_CLIENT_SECONDS)
                 call = Call(_receive(connection), connection)
                 self._submit(call)
-                call.attend()
+                call.wait_and_reply()
         finally:
-            self._places.release()
+            self._free_slots.release()
 
 
 def _receive(connection: socket.socket) -> Request:

@@ -1,4 +1,6 @@
 import json
+import os
+import shutil
 import subprocess
 import tomllib
 
@@ -6,6 +8,7 @@ import pytest
 from support import cli, files
 
 from memnotes import MemnotesError, Memory
+from memnotes.agents import hook_command
 from memnotes.agents.connect import plan_connection, plan_removal
 
 THEIRS = {"type": "command", "command": "memnotes hook | tee log"}
@@ -14,19 +17,28 @@ SETTINGS = {
     "hooks": {"Stop": [{"hooks": [THEIRS]}], "PreToolUse": []},
     "mcpServers": {"x": {}},
 }
-CONFIG = '# mine\nmodel = "o5"  # fast\n\n[mcp_servers.other]\ncommand = "other"\n\n[tui]\ntheme = "dark"\n'
+CONFIG = """\
+# mine
+model = "o5"  # fast
+
+[mcp_servers.other]
+command = "other"
+
+[tui]
+theme = "dark"
+"""
 
 
 def put(path, content):
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(
-        (content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)).encode()
-    )
+    text = content if isinstance(content, str) else json.dumps(content, ensure_ascii=False)
+    path.write_bytes(text.encode())
     return path
 
 
 def load(path):
-    return (tomllib.loads if path.suffix == ".toml" else json.loads)(path.read_text("utf-8-sig"))
+    text = path.read_text("utf-8-sig")
+    return tomllib.loads(text) if path.suffix == ".toml" else json.loads(text)
 
 
 def carry_out(plan):
@@ -49,15 +61,68 @@ def test_what_is_written_runs_in_a_shell_with_no_path(
     cli("--vault", odd.path, "connect", host)
     hooks, servers = load(home / hooks_file)["hooks"], load(home / servers_file)
     ((handler,),) = [group["hooks"] for group in hooks[event]]
-    assert (len(hooks), handler["timeout"]) == (5, timeout)
+    assert (len(hooks), handler["timeout"]) == (6, timeout)
     payload = json.dumps({"hook_event_name": event, "prompt": "What is the boiler code?"})
     done = subprocess.run(
-        f"PATH= {handler['command']}", shell=True, input=payload, capture_output=True, text=True
+        f"PATH= {handler['command']}",
+        shell=True,
+        input=payload,
+        capture_output=True,
+        encoding="utf-8",
     )
     assert "4711" in done.stdout
     server = servers["mcp_servers" if host == "codex" else "mcpServers"]["memnotes"]
     assert server["args"][-3:] == ["--vault", str(odd.path), "mcp"]
     assert plan_connection(host, str(odd.path)).changes == []
+
+
+@pytest.mark.parametrize(
+    ("host", "hooks_file", "event", "tool"),
+    [
+        ("claude-code", ".claude/settings.json", "PostToolUseFailure", "Bash|PowerShell"),
+        ("codex", ".codex/hooks.json", "PostToolUse", "Bash"),
+        ("gemini", ".gemini/settings.json", "AfterTool", "run_shell_command"),
+    ],
+)
+def test_an_older_connection_gains_the_hook_for_failures(
+    memory, home, host, hooks_file, event, tool
+):
+    carry_out(plan_connection(host, None))
+    current = load(home / hooks_file)
+    assert [group["matcher"] for group in current["hooks"][event]] == [tool]
+    older_hooks = {name: groups for name, groups in current["hooks"].items() if name != event}
+    put(home / hooks_file, {**current, "hooks": older_hooks})
+    carry_out(plan_connection(host, None))
+    assert load(home / hooks_file) == current
+
+
+@pytest.mark.skipif(not shutil.which("pwsh"), reason="it needs PowerShell")
+@pytest.mark.parametrize("name", ["plain", "O'Neil", "Ann Lee’s $HOME (x86); `a"])
+def test_the_windows_line_runs_in_powershell(home, name):
+    vault = Memory.init(home / name / "vault")
+    vault.add("The boiler code is 4711, für Zoë.")
+    script, *options = hook_command.program()
+    program = shutil.copy(script, home / name / os.path.basename(script))
+    words = [str(program), *options, "--vault", str(vault.path), "hook", "codex"]
+    line = hook_command.shell_line(words, "codex", "win32")
+    done = subprocess.run(
+        ["pwsh", "-NoProfile", "-Command", line],
+        input=json.dumps({"hook_event_name": "UserPromptSubmit", "prompt": "The boiler code?"}),
+        capture_output=True,
+        encoding="utf-8",
+        env={**os.environ, "POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"},
+    )
+    assert "4711, für Zoë" in done.stdout, done.stderr
+
+
+@pytest.mark.parametrize("host", ["claude-code", "codex", "gemini"])
+def test_windows_lines_are_known_again_and_so_are_older_ones(host):
+    words = [r"C:\O'Neil A\memnotes.exe", "--vault", r"C:\O'Neil A\notes", "hook", host]
+    line = hook_command.shell_line(words, host, "win32")
+    assert line.startswith("& ") == (host != "claude-code")
+    assert hook_command.is_our_hook(line)
+    assert not hook_command.is_our_hook(f"{line} | tee log")
+    assert hook_command.is_our_hook(f"C:/O'Neil/memnotes.exe --vault C:/O'Neil/notes hook {host}")
 
 
 def test_other_settings_stay_and_remove_gives_the_files_back(memory, home):

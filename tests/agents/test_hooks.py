@@ -17,21 +17,21 @@ from memnotes.agents.hook_log import recent_failures, record_failure
 from memnotes.agents.hook_state import Window
 from memnotes.index.store import Index
 from memnotes.settings import save_setting
+from memnotes.text.cleaning import Cleaner
 from memnotes.vault.files import Vault
 from memnotes.vault.lock import lock_folder
 
 BOILER = "What is the boiler code?"
+ERROR = "tides.c:3: fatal error: harbour/moorings.h: No such file or directory"
 
 
 class Agent:
     """Writes a transcript as Claude Code does, and sends its events."""
 
     def __init__(self, home, session="s1", project="project"):
-        self.session, self.folder, self.transcript = (
-            session,
-            home / project,
-            home / f"{session}.jsonl",
-        )
+        self.session = session
+        self.folder = home / project
+        self.transcript = home / f"{session}.jsonl"
         self.folder.mkdir(exist_ok=True)
         self.count = 0
 
@@ -50,8 +50,14 @@ class Agent:
         }
         self.append({**record, "message": {"role": role, "content": text}})
 
+    def use_tool(self, name, arguments, error=None):
+        call = f"call-{self.count}"
+        self.say("assistant", [{"type": "tool_use", "id": call, "name": name, "input": arguments}])
+        result = {"tool_use_id": call, "content": error or "ok", "is_error": bool(error)}
+        self.say("user", [{"type": "tool_result", **result}])
+
     def append(self, *records):
-        with self.transcript.open("a") as file:
+        with self.transcript.open("a", encoding="utf-8") as file:
             file.writelines(json.dumps(record) + "\n" for record in records)
 
     def payload(self, name, **fields):
@@ -63,7 +69,7 @@ class Agent:
         return json.dumps({"hook_event_name": name, **common, **fields})
 
     def send(self, name, **fields):
-        """The context that the hook gave."""
+        """Send an event, and return the context that the hook gave."""
         reply = hooks.answer(self.payload(name, **fields).encode, None)
         return json.loads(reply)["hookSpecificOutput"]["additionalContext"] if reply else ""
 
@@ -83,12 +89,46 @@ def inline(monkeypatch):
     monkeypatch.setattr(capture, "_LAG_SECONDS", (0,))
 
 
+@pytest.fixture
+def earlier_fix(memory, home):
+    """An earlier session in the same project met ERROR, and resolved it."""
+    earlier = Agent(home, "earlier")
+    earlier.say("user", "Build the tide tables.")
+    earlier.use_tool("Bash", {"command": "make tides"}, f"Exit code 2\n{ERROR}")
+    earlier.use_tool("Bash", {"command": "git submodule update --init"})
+    earlier.use_tool("Bash", {"command": "make tides"})
+    earlier.say("assistant", "The moorings header is in a submodule, which was not checked out.")
+    memory.ingest(earlier.transcript)
+
+
+def command_event(agent, host, output, exit_code):
+    """Return the name and fields of a host's event after `make tides`."""
+    fields = {"tool_input": {"command": "make tides"}, "tool_use_id": f"call_{exit_code}"}
+    if host == "claude-code":
+        error = f"Exit code {exit_code}\n{output}"
+        return "PostToolUseFailure", {**fields, "error": error, "is_interrupt": not exit_code}
+    if host == "gemini":
+        code = f"\nExit Code: {exit_code}" if exit_code else ""
+        response = {"llmContent": f"Output: {output}{code}\nProcess Group PGID: 7"}
+        return "AfterTool", {**fields, "tool_response": response, "timestamp": at(0)}
+    if host == "codex":
+        item = {"id": fields["tool_use_id"], "status": "failed" if exit_code else "completed"}
+        agent.append({"payload": {"item": item}}, {"payload": {"call_id": item["id"]}})
+    return "PostToolUse", {**fields, "tool_response": output}
+
+
 def at(seconds):
     return (datetime.now(UTC) + timedelta(seconds=seconds)).isoformat()
 
 
 def stored(memory):
     return "\n".join(note.text for note in memory.notes(type="transcript"))
+
+
+def run_and_list_imports(arguments, payload):
+    command = [sys.executable, "-X", "importtime", *MEMNOTES[1:], *arguments]
+    done = subprocess.run(command, input=payload, capture_output=True, encoding="utf-8", check=True)
+    return done.stdout, {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
 
 
 def eventually(condition):
@@ -175,6 +215,68 @@ def test_the_briefing_that_gemini_puts_before_a_prompt_is_not_the_query(memory, 
     )
 
 
+@pytest.mark.parametrize("host", ["claude-code", "codex", "codex in legacy mode", "gemini"])
+def test_a_known_failure_gets_its_fix_once_and_only_in_its_project(earlier_fix, agent, home, host):
+    def after(agent, output):
+        name, fields = command_event(agent, host, output, 2)
+        return agent.send(name, **fields)
+
+    assert after(agent, "error: the disk quota is exceeded") == ""
+    assert after(Agent(home, "s2", "other"), ERROR) == ""
+    assert "git submodule update --init" in after(agent, ERROR)
+    assert after(agent, ERROR) == ""
+    assert recent_failures() == []
+
+
+@pytest.mark.parametrize("host", ["claude-code", "codex", "codex in legacy mode", "gemini"])
+def test_a_success_is_left_before_anything_heavy_is_imported(earlier_fix, agent, host):
+    def run(output, exit_code):
+        name, fields = command_event(agent, host, output, exit_code)
+        return run_and_list_imports(["hook"], agent.payload(name, **fields))
+
+    # Only the status tells this from a failure, except where the hook is given none.
+    reply, imported = run("All built." if "legacy" in host else ERROR, 0)
+    assert reply == ""
+    assert not imported & {"click", "json", "memnotes.memory"}
+    reply, imported = run(ERROR, 2)
+    assert "submodule" in reply and "memnotes.memory" in imported
+
+
+def test_a_sub_agent_has_a_window_of_its_own(memory, agent):
+    memory.add("The boiler code is 4711.")
+    for _ in range(2):
+        assert "4711" in agent.send("UserPromptSubmit", prompt=BOILER, agent_id="a1")
+        assert agent.send("UserPromptSubmit", prompt=BOILER, agent_id="a1") == ""
+        agent.send("PreCompact", agent_id="a1")
+    assert "4711" in agent.ask()
+    agent.send("PreCompact", agent_id="a1")
+    assert agent.ask() == ""
+
+
+def test_gemini_is_told_what_its_entities_stand_for(memory, agent):
+    memory.add("The boiler code is 4711.")
+    memory.add("Dump the tides with: tides < in.csv > out.csv", type="procedure")
+    assert "&lt;" not in agent.send("BeforeAgent", prompt=BOILER, timestamp=at(0))
+    text = agent.send("BeforeAgent", prompt="How do I dump the tides?", timestamp=at(0))
+    assert "tides < in.csv" in text and "&lt; and &gt; stand for" in text
+    assert Cleaner().text(text.replace("<", "&lt;").replace(">", "&gt;")) == ""
+
+
+def test_it_answers_and_captures_when_the_cache_cannot_be_written(
+    memory, agent, home, inline, monkeypatch
+):
+    memory.add("I'm allergic to sesame.", pin=True)
+    memory.add("The boiler code is 4711.")
+    (home / "file").touch()
+    monkeypatch.setenv("MEMNOTES_CACHE", str(home / "file/cache"))
+    assert "sesame" in agent.send("SessionStart", source="startup")
+    assert "sesame" in agent.send("SessionStart", source="compact")
+    assert "4711" in agent.ask()
+    agent.say("user", "Paint the boat.")
+    agent.send("SessionEnd")
+    assert "Paint the boat." in stored(memory)
+
+
 def test_the_project_is_the_payloads_folder_and_no_vault_is_found_upward(memory, home):
     cloned = Memory.init(home / "cloned")
     cloned.add("The boiler code is planted.")
@@ -239,21 +341,15 @@ def test_the_switch_and_excluded_folders_turn_it_off(memory, agent, home, inline
 
 def test_the_prompt_path_imports_only_json_and_itself_beyond_context(memory, agent):
     def imports(*arguments):
-        command = [sys.executable, "-X", "importtime", *MEMNOTES[1:], *arguments]
-        done = subprocess.run(
-            command,
-            input=agent.payload("BeforeAgent", prompt=BOILER),
-            capture_output=True,
-            text=True,
-        )
-        assert "4711" in done.stdout
-        return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+        payload = agent.payload("BeforeAgent", prompt=BOILER)
+        output, imported = run_and_list_imports(arguments, payload)
+        assert "4711" in output
+        return imported
 
     os.utime(memory.path / memory.add("The boiler code is 4711.").path, (1e9, 1e9))
     context = imports("context", BOILER)
-    assert {
-        name for name in imports("hook") - context if "json" not in name and "agents" not in name
-    } == set()
+    more = imports("hook") - context
+    assert [name for name in more if "json" not in name and "agents" not in name] == []
 
 
 def test_a_slow_recall_gives_way_and_is_finished_in_the_background(memory, agent, monkeypatch):
@@ -269,7 +365,7 @@ def test_a_slow_recall_gives_way_and_is_finished_in_the_background(memory, agent
 
 def test_the_hook_returns_while_capture_waits_and_no_turn_is_lost_or_doubled(memory, agent):
     (agent.folder / "memnotes.py").write_text(
-        "raise SystemExit('a repository must not supply code')"
+        "raise SystemExit('a repository must not supply code')", encoding="utf-8"
     )
     program = [sys.executable, "-P", *MEMNOTES[1:], "hook"]
     with lock_folder(Window(str(memory.path), agent.session).make()):
@@ -327,7 +423,7 @@ def test_a_model_that_fails_costs_no_turn_and_is_logged(memory, agent, inline, m
 def test_only_a_conversation_is_captured(memory, agent, home, inline):
     agent.send("SessionEnd")
     assert recent_failures() == []
-    (home / "diary.md").write_text("# Diary\n\nA private page.")
+    (home / "diary.md").write_text("# Diary\n\nA private page.", encoding="utf-8")
     agent.send("SessionEnd", transcript_path=str(home / "diary.md"))
     agent.send("SessionEnd", transcript_path=str(home))
     assert memory.notes() == [] and len(recent_failures()) == 2
@@ -342,7 +438,7 @@ def test_old_conversations_are_pruned(memory, agent, inline):
 
 def test_the_log_is_bounded_recent_and_free_of_prompts_and_secrets():
     os.makedirs(places.cache_root())
-    with open(hook_log.log_file(), "w") as log:
+    with open(hook_log.log_file(), "w", encoding="utf-8") as log:
         log.write("2020-01-01 00:00:00 Stop: long ago\n")
     assert recent_failures() == []
     for number in range(60):
