@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+from textwrap import indent
+
 import click
 
 from memnotes.cli.notes import note_line
 from memnotes.cli.options import complete_note, with_memory, yes_option
 from memnotes.cli.output import confirm, plural, say, show
 from memnotes.memory import Memory
-
-_MOST_MATCHES = 50
+from memnotes.notes.view import CONVERSATION_TYPES
+from memnotes.text.safe import printable
 
 
 @click.command()
@@ -21,9 +24,8 @@ _MOST_MATCHES = 50
     is_flag=True,
     help="Every note of the --project, --user or --agent given.",
 )
-@click.option(
-    "--purge", is_flag=True, help="Destroy them and their traces, in place of moving them aside."
-)
+@click.option("--purge", is_flag=True, help="Destroy the notes, and the words that state them.")
+@click.option("--wrong", is_flag=True, help="Drop only the notes, and still recall their turns.")
 @yes_option
 @with_memory()
 def forget(
@@ -32,24 +34,30 @@ def forget(
     query: str | None,
     everything: bool,
     purge: bool,
+    wrong: bool,
     yes: bool,
 ) -> None:
-    """Stop recalling notes, and the text that they came from.
+    """Stop recalling notes, and the words of a conversation that state them.
 
-    They move to forgotten/, and `restore` brings them back. A session or a transcript stands for its whole
-    conversation. A query or a scope first shows what it matches, and asks.
+    The notes move to forgotten/, and `restore` brings them back. Naming a session or a transcript
+    forgets its whole conversation. With --query, --all or --purge, it shows what will go, and asks.
 
     \b
     Example:
       memnotes forget lives-in-berlin
+      memnotes forget works-as-a-nurse --wrong
       memnotes forget --query "old address" --purge
       memnotes forget --all --user ada
     """
     if bool(notes) + bool(query) + everything > 1:
         raise click.UsageError("give notes, or --query, or --all")
+    if purge and wrong:
+        raise click.UsageError("give --purge or --wrong, as a purge also destroys the source")
     chosen = list(notes)
     if not notes:
         matches = memory.matching(query, forgotten_too=purge)
+        if wrong:
+            matches = [note for note in matches if note.type not in CONVERSATION_TYPES]
         if not matches:
             say("Nothing matches.")
             return
@@ -57,20 +65,28 @@ def forget(
             click.echo(note_line(note), err=True)
         chosen = [note.path for note in matches]
     if purge:
-        plan = memory.purge(*chosen, dry_run=True)
-        for verb, paths in (("destroy", plan.deleted), ("remove traces from", plan.edited)):
-            for path in paths:
-                say(f"{verb} {path}")
-        confirm(f"Destroy {plural(len(plan.deleted), 'note')} for good?", yes)
-        show("\n".join(memory.purge(*chosen).deleted))
-        say(
-            "Purged from the vault and the cache. Git history, backups and the original sources still have the text."
-        )
+        _purge(memory, chosen, yes)
         return
     confirm(f"Forget {plural(len(chosen), 'note')}?", yes or bool(notes))
-    for path in memory.forget(*chosen):
+    for path in memory.forget(*chosen, wrong=wrong):
         show(path)
-    say("Forgotten. `memnotes restore` undoes it.")
+    say(f"{'Dropped as wrong' if wrong else 'Forgotten'}. `memnotes restore` undoes it.")
+
+
+def _purge(memory: Memory, notes: list[str], yes: bool) -> None:
+    plan = memory.purge(*notes, dry_run=True)
+    texts = defaultdict(list)
+    for path, text in plan.texts:
+        texts[path].append(text)
+    for verb, paths in (("destroy", plan.deleted), ("remove traces from", plan.edited)):
+        for path in paths:
+            say(f"{verb} {path}")
+            for text in texts[path]:
+                click.echo(indent(printable(text), "  | "), err=True)
+    confirm(f"Destroy {plural(len(plan.deleted), 'note')} and the text above for good?", yes)
+    show("\n".join(memory.purge(*notes).deleted))
+    say("Purged from the vault and the cache.")
+    say("Git history, backups and the original sources still have the text.")
 
 
 @click.command()

@@ -1,329 +1,205 @@
-"""Purging: the one thing that destroys text. It leaves a tombstone with ids and no words."""
+"""Purging is the one thing that destroys text. It leaves tombstones, which hold ids and no words."""
 
 from __future__ import annotations
 
-import json
+import os
 import posixpath
-import re
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
-from urllib.parse import quote, unquote
+from functools import cache, partial
 
-from memnotes.errors import InputError
+from memnotes.errors import InputError, WriteError
+from memnotes.forget import links
+from memnotes.forget.conversations import ConversationPurge, read_dialogue, remove_quotations
+from memnotes.forget.drafts import Drafts, Edit
+from memnotes.forget.drafts import PurgedText as PurgedText
 from memnotes.index.snapshot import Snapshot
 from memnotes.index.store import Index
-from memnotes.model import ADDABLE_TYPES, NoteInfo, Turn
+from memnotes.model import NoteInfo
+from memnotes.notes import clauses
+from memnotes.notes.fact_words import FactWords
+from memnotes.notes.removal import Dialogue
 from memnotes.notes.scope import Scope
-from memnotes.notes.traces import NEUTRAL_TITLE, FactWords, Trace, trace_of
+from memnotes.notes.traces import Sources
 from memnotes.notes.view import View
-from memnotes.text.encoding import decode
-from memnotes.vault import frontmatter, generated, log, names, transcript
-from memnotes.vault.note import LINK_KEYS, link_targets
-
-_SHORTEST_QUOTATION = 12
-_STRING = r'"(?:[^"\\]|\\.)*"'
-_JSON_STRING = re.compile(
-    rf'(?P<structure>"(?:role|type|id|\w+_id|mn_\w+)":\s*{_STRING}|{_STRING}\s*:)|{_STRING}'
-)
-
-
-@dataclass
-class PurgePlan:
-    """Worked out while reading, and carried out once the index is closed."""
-
-    edits: list[tuple[str, Callable[[str], str]]] = field(default_factory=list)
-    renames: dict[str, str] = field(default_factory=dict)
-    tombstones: list[log.Event] = field(default_factory=list)
-    deletions: list[str] = field(default_factory=list)
+from memnotes.vault import frontmatter, log, names
+from memnotes.vault.files import Vault
+from memnotes.vault.transcript import PURGED_TEXT
 
 
 @dataclass(frozen=True)
 class Purged:
-    """The notes that were destroyed, and the other files that lost a trace of them or a link to them."""
+    """The notes that a purge deletes, the other files that it edits, and all the text that goes."""
 
     deleted: tuple[str, ...]
     edited: tuple[str, ...]
+    texts: tuple[PurgedText, ...] = ()
+
+
+@dataclass
+class PurgePlan:
+    """Every change of a purge. All are worked out before the first is made."""
+
+    edits: list[Edit] = field(default_factory=list)
+    renames: dict[str, str] = field(default_factory=dict)
+    tombstones: list[log.Event] = field(default_factory=list)
+    deletions: list[str] = field(default_factory=list)
+    texts: list[PurgedText] = field(default_factory=list)
 
 
 def purge(index: Index, scope: Scope, notes: Sequence[NoteInfo], *, dry_run: bool) -> Purged:
-    vault = index.vault
+    """Destroy notes and their traces, or with `dry_run` only say what would go."""
 
     def planned(snapshot: Snapshot) -> PurgePlan:
-        view = View(vault, snapshot, scope)
+        view = View(index.vault, snapshot, scope)
+        paths = {note.path for note in notes}
         for note in notes:
-            _refuse_shared_id(view, note, notes)
-        return plan_purge(view, notes)
+            _refuse_shared_id(view, note, paths)
+        reworded = [note for note in rewordings(view, notes) if not note.edited]
+        return plan_purge(view, [*reworded, *notes])
 
     plan = index.read(planned)
-    edits = (
-        (path, change, decode(vault.read(path)).text)
-        for path, change in plan.edits
-        if path not in plan.deletions
-    )
-    edited = tuple(sorted({path for path, change, text in edits if change(text) != text}))
+    _refuse_obstacles(index.vault, plan)
     if not dry_run:
         carry_out(index, plan)
-    return Purged(tuple(dict.fromkeys(plan.deletions)), edited)
+    edited = {edit.path for edit in plan.edits} | plan.renames.keys()
+    return Purged(tuple(plan.deletions), tuple(sorted(edited)), tuple(plan.texts))
 
 
 def plan_purge(view: View, notes: Sequence[NoteInfo]) -> PurgePlan:
-    """Traces are removed from every scope: the caller may not see them, but they are the same words."""
-    plan = PurgePlan()
-    with_tools = [
-        note.path
-        for note in view.unscoped.notes("transcript")
-        if b"```json" in view.vault.read(note.path)
-    ]
+    """Plan a purge. Traces go from every scope, as they are the same words whoever sees them."""
+    purged: dict[str, NoteInfo] = {}
+    facts_by_conversation: dict[str, list[NoteInfo]] = defaultdict(list)
     for note in notes:
-        copies = [
-            copy
-            for copy in view.unscoped.notes_with_id(note.id)
-            if copy != note and _is_copy(view, copy, note)
-        ]
-        plan.deletions += [copy.path for copy in copies] + [note.path]
+        for other in view.unscoped.notes_with_id(note.id):
+            if other != note and _is_copy(view, other, note):
+                purged[other.path] = other
+        purged[note.path] = note
         for conversation in dict.fromkeys(origin.conversation for origin in view.origins(note)):
-            _plan_conversation(view, trace_of(view, note, conversation), conversation, plan)
-        _plan_links(view, note, notes, plan)
-        quoted = [view.text(note), names.stem(note.path)] if note.type in ADDABLE_TYPES else []
-        plan.edits += [(path, partial(_scrub_tool_turns, quoted)) for path in with_tools if quoted]
-        from_path = _is_named_by_path(view, note)
-        if from_path or not view.is_purged(note.id):
-            plan.tombstones.append(
-                log.new_event(log.PURGE_PATH if from_path else log.PURGE, note.id)
-            )
+            facts_by_conversation[conversation].append(note)
+
+    plan = PurgePlan(deletions=list(purged))
+    drafts = Drafts(view.vault)
+    for note in purged.values():
+        drafts.record(note.path, *_texts_of(drafts, note))
+    links.unlink(view, purged, drafts)
+    for conversation, facts in facts_by_conversation.items():
+        scrubbing = ConversationPurge(view, conversation, purged, drafts)
+        plan.tombstones += scrubbing.remove(facts)
+        plan.renames |= scrubbing.renames
+    remove_quotations(view, purged, drafts)
+    for note in notes:
+        plan.tombstones += _tombstones(view, note, drafts)
+    plan.edits = list(drafts.edits())
+    plan.texts = list(dict.fromkeys(drafts.removed))
     return plan
 
 
 def carry_out(index: Index, plan: PurgePlan) -> None:
-    """The notes go last, so that a purge that is cut short can be run again."""
+    """Make the changes. The notes go last, so that a purge that is cut short can be run again."""
     vault = index.vault
     with vault.writing(), index.erased():
-        for path, change in plan.edits:
-            if path not in plan.deletions:
-                vault.edit(path, change)
+        for edit in plan.edits:
+            vault.replace(*edit)
         for path, target in plan.renames.items():
-            if path not in plan.deletions:
-                vault.move(path, target)
+            vault.move(path, target)
         if plan.tombstones:
             log.append_events(vault, *plan.tombstones)
         for path in plan.deletions:
             vault.delete(path)
 
 
-def _refuse_shared_id(view: View, note: NoteInfo, purged: Sequence[NoteInfo]) -> None:
-    """The tombstone would take the other note too."""
+def rewordings(view: View, facts: Sequence[NoteInfo]) -> list[NoteInfo]:
+    """Find the other notes that say the same, and were taken from the same words of a turn.
+
+    Another release, a model or another machine may each have worded a fact in its own way.
+    """
+    drafts = Drafts(view.vault)
+    sources_in = cache(partial(Sources, view))
+
+    @cache
+    def dialogue_of(conversation: str) -> Dialogue:
+        notes = view.unscoped.notes_of_conversation(conversation)
+        return read_dialogue(drafts, [note for note in notes if note.type == "transcript"])
+
+    given = {fact.id for fact in facts}
+    found = []
+    for fact in facts:
+        for origin in view.origins(fact):
+            for other in sources_in(origin.conversation).notes_from(origin.turn):
+                if other.id in given:
+                    continue
+                turn = dialogue_of(origin.conversation).turns.get(origin.turn)
+                if _say_the_same(view.text(fact), view.text(other), turn.text if turn else ""):
+                    found.append(other)
+    return list(dict.fromkeys(found))
+
+
+def _say_the_same(fact: str, other: str, source: str) -> bool:
+    fact_words, other_words = FactWords(fact), FactWords(other)
+    if fact_words.stated_in(other):
+        return True
+    shared = fact_words.telling & other_words.telling
+    if 2 * len(shared) <= min(len(fact_words.telling), len(other_words.telling)):
+        return False
+    return clauses.overlap(fact_words.source_in(source), other_words.source_in(source))
+
+
+def _texts_of(drafts: Drafts, note: NoteInfo) -> list[str]:
+    if note.type != "transcript":
+        return [frontmatter.split(drafts[note.path]).body.strip() or note.title]
+    turns = read_dialogue(drafts, [note]).turns.values()
+    return [turn.text for turn in turns if turn.text != PURGED_TEXT]
+
+
+def _tombstones(view: View, note: NoteInfo, drafts: Drafts) -> Iterator[log.Event]:
+    if _has_no_id(view, note):
+        yield log.new_event(log.PURGE_PATH, note.id)
+    elif not view.is_purged(note.id):
+        yield log.new_event(log.PURGE, note.id)
+        if note.type == "transcript":
+            # A fork of the conversation has the same turns under another id.
+            turns = read_dialogue(drafts, [note]).turns
+            yield from log.turn_tombstones(note.id, note.id, (), (), turns)
+
+
+def _refuse_shared_id(view: View, note: NoteInfo, purged: set[str]) -> None:
+    """Refuse a note whose tombstone would take another note too."""
+    if _has_no_id(view, note):
+        return
     for other in view.unscoped.notes_with_id(note.id):
-        if (
-            other not in purged
-            and not _is_copy(view, other, note)
-            and not _is_named_by_path(view, note)
-        ):
+        if other.path not in purged and not _is_copy(view, other, note):
             name = other.path if view.sees(other) else "a note outside this scope"
             raise InputError(
-                f"{note.path} has the same id as {name}; remove the id line from {note.path}, and try again",
+                f"{note.path} has the same id as {name}; "
+                f"remove the id line from {note.path}, and try again",
                 path=note.path,
             )
 
 
-def _is_named_by_path(view: View, note: NoteInfo) -> bool:
+def _refuse_obstacles(vault: Vault, plan: PurgePlan) -> None:
+    """Refuse a purge that would stop halfway."""
+    for target in plan.renames.values():
+        if vault.exists(target):
+            raise WriteError(
+                f"nothing was purged, as {target} is in the way; rename it, and try again",
+                path=target,
+            )
+    paths = [*plan.deletions, *plan.renames, *(edit.path for edit in plan.edits)]
+    for folder in sorted({"", vault.layout.folders["log"], *map(posixpath.dirname, paths)}):
+        if vault.exists(folder) and not os.access(vault.locate(folder), os.W_OK):
+            raise WriteError(
+                f"nothing was purged, as {vault.locate(folder)} cannot be written; "
+                "check its permissions, and try again",
+                path=folder,
+            )
+
+
+def _has_no_id(view: View, note: NoteInfo) -> bool:
     return note.id == names.path_id(view.vault.layout.unforgotten(note.path))
 
 
 def _is_copy(view: View, other: NoteInfo, note: NoteInfo) -> bool:
-    """A shared id alone is not enough: people make a new note by copying an old one."""
+    """A shared id alone is not enough, since people make a new note by copying an old one."""
     return view.text(other) == view.text(note)
-
-
-def _plan_conversation(view: View, trace: Trace, conversation: str, plan: PurgePlan) -> None:
-    echoes: set[str] = set()
-    for note in view.unscoped.notes_of_conversation(conversation):
-        if note.type == "transcript":
-            echoes |= {
-                passage.turn
-                for passage in view.passages(note)
-                if passage.turn and trace.covers(passage)
-            }
-            plan.edits.append((note.path, partial(_scrub_transcript, trace)))
-        elif note.type == "session":
-            plan.edits.append((note.path, partial(_scrub_summary, trace.fact_words)))
-            _plan_rename(view, note, trace.fact_words, plan)
-    if not view.is_purged(trace.fact.id):
-        for kind, turns in ((log.PURGE, trace.turns), (log.PURGE_ECHO, echoes - trace.turns)):
-            if turns:
-                event = log.new_event(kind, trace.fact.id)
-                plan.tombstones.append(
-                    event._replace(conversation=conversation, turns=tuple(sorted(turns)))
-                )
-
-
-def _plan_rename(view: View, session: NoteInfo, fact_words: FactWords, plan: PurgePlan) -> None:
-    day, slug = re.findall(r"^(\d{4}-\d\d-\d\d-)?(.*)", names.stem(session.path))[0]
-    if session.path not in plan.renames and fact_words.is_echoed(
-        slug.replace("-", " "), nearby=True
-    ):
-        folder = session.path[: session.path.rfind("/") + 1]
-        plan.renames[session.path] = target = folder + names.file_name(
-            NEUTRAL_TITLE, session.id, day
-        )
-        for other, link in view.unscoped.possible_links_to(session):
-            plan.edits.append((other.path, partial(_retarget, link.target, names.stem(target))))
-
-
-def _plan_links(view: View, note: NoteInfo, purged: Sequence[NoteInfo], plan: PurgePlan) -> None:
-    """A link holds the note's words in its name. A chain is joined up again across the gap."""
-    chain = [member for member in view.chain(note) if member == note or member not in purged]
-    place = chain.index(note)
-    bridges = {
-        "supersedes": chain[place - 1 : place] if place else [],
-        "superseded_by": chain[place + 1 : place + 2],
-    }
-    for other, link in view.unscoped.possible_links_to(note):
-        if view.unscoped.linked_notes(link.target)[0].id == note.id:
-            instead = [
-                names.link_to(member.path)
-                for member in bridges.get(link.kind, [])
-                if member != other
-            ]
-            plan.edits.append((other.path, partial(_unlink, link.target, link.kind, instead)))
-    name = note.path.rpartition("/")[2]
-    spellings = {name, quote(name), name.replace(" ", "%20")}
-    files = {
-        passage.file
-        for spelling in spellings
-        for passage in view.unscoped.passages_containing(f"{spelling})")
-    }
-    for other in sorted(map(view.unscoped.note, files), key=lambda other: other.path):
-        if other.type != "transcript":
-            plan.edits.append(
-                (
-                    other.path,
-                    partial(_unlink_markdown, other.path, view.vault.layout.unforgotten(note.path)),
-                )
-            )
-    earlier, later = (view.links(note, key) for key in bridges)
-    if earlier and later:
-        plan.edits.append(
-            (later[0].path, partial(_unlink, "", "supersedes", [names.link_to(earlier[0].path)]))
-        )
-
-
-def _scrub_transcript(trace: Trace, text: str) -> str:
-    def scrubbed(turn: Turn) -> str:
-        # A model may have put the fact in other words in a thread's summary, which can be made again.
-        if turn.id in trace.turns or turn.role == "summary":
-            return transcript.PURGED_TEXT
-        if turn.is_json:
-            return _scrub_json(turn.text, trace.fact_words)
-        return trace.fact_words.blanked(
-            turn.text, transcript.PURGED_TEXT, nearby=turn.id in trace.replies
-        )
-
-    body = frontmatter.split(text).body
-    return _scrub_title(trace.fact_words, text.removesuffix(body)) + transcript.rewritten(
-        body, scrubbed
-    )
-
-
-def _scrub_tool_turns(quoted: Sequence[str], text: str) -> str:
-    """A tool may have fetched the note into any thread, and from there it may have reached the thread's summary."""
-    lines = [
-        line.strip()
-        for said in quoted
-        for line in said.split("\n")
-        if len(line.strip()) >= _SHORTEST_QUOTATION
-    ]
-    spellings = sorted(
-        {
-            json.dumps(line, ensure_ascii=escaped)[1:-1]
-            for line in lines
-            for escaped in (True, False)
-        }
-    )
-
-    def scrubbed(turn: Turn) -> str:
-        said = turn.text
-        for spelling in spellings if turn.is_json else ():
-            said = said.replace(spelling, transcript.PURGED_TEXT)
-        return said
-
-    if (changed := transcript.rewritten(text, scrubbed)) == text:
-        return text
-    return transcript.rewritten(
-        changed, lambda turn: transcript.PURGED_TEXT if turn.role == "summary" else turn.text
-    )
-
-
-def _scrub_json(text: str, fact_words: FactWords) -> str:
-    """String by string, so that it stays JSON."""
-
-    def scrub(string: re.Match[str]) -> str:
-        with suppress(ValueError):
-            if not string["structure"] and fact_words.is_echoed(
-                json.loads(string[0]), nearby=False
-            ):
-                return json.dumps(transcript.PURGED_TEXT)
-        return string[0]
-
-    return _JSON_STRING.sub(scrub, text)
-
-
-def _scrub_summary(fact_words: FactWords, text: str) -> str:
-    parts = frontmatter.split(text)
-    lines = parts.body.splitlines(keepends=True)
-    body = "".join(
-        line
-        for line in lines
-        if line.startswith("## ") or not fact_words.is_echoed(line, nearby=True)
-    )
-    header = _scrub_title(fact_words, text.removesuffix(parts.body))
-    if generated.was_generated_as(frontmatter.parse(parts.header).values, parts.body):
-        header = frontmatter.splice(header, generated.stamp(body))
-    return header + body
-
-
-def _scrub_title(fact_words: FactWords, header: str) -> str:
-    title = frontmatter.parse(frontmatter.split(header).header).values.get("title")
-    echoed = isinstance(title, str) and fact_words.is_echoed(title, nearby=True)
-    return frontmatter.splice(header, {"title": NEUTRAL_TITLE}) if echoed else header
-
-
-def _retarget(target: str, stem: str, text: str) -> str:
-    return names.WIKILINK.sub(
-        lambda link: f"[[{stem}]]" if names.link_key(link[1]) == target else link[0], text
-    )
-
-
-def _label(label: str | None, target: str) -> str:
-    """A link's label is part of someone's sentence, so it stays unless it gives the note away."""
-    return (
-        label
-        if label and not FactWords(names.stem(f"{target}.md")).is_echoed(label, nearby=True)
-        else transcript.PURGED_TEXT
-    )
-
-
-def _unlink_markdown(path: str, target: str, text: str) -> str:
-    def unlinked(link: re.Match[str]) -> str:
-        meant = (
-            posixpath.normpath(posixpath.join(base, unquote(link[2])))
-            for base in (posixpath.dirname(path), "")
-        )
-        return _label(link[1], target) if target in meant else link[0]
-
-    return re.sub(r"\[([^\[\]\n]*)\]\(([^()\n]+)\)", unlinked, text)
-
-
-def _unlink(target: str, kind: str, instead: list[str], text: str) -> str:
-    if kind not in LINK_KEYS:
-        return names.WIKILINK.sub(
-            lambda link: _label(link[2], target) if names.link_key(link[1]) == target else link[0],
-            text,
-        )
-    value = frontmatter.parse(frontmatter.split(text).header).values.get(kind)
-    kept = [f"[[{name}]]" for name in link_targets(value) if names.link_key(name) != target]
-    links = list(dict.fromkeys(kept + instead))
-    return frontmatter.splice(
-        text, {kind: links[0] if len(links) == 1 and kind != "related" else links}
-    )

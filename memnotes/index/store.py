@@ -6,11 +6,11 @@ import marshal
 import os
 import sqlite3
 from collections.abc import Callable, Collection, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from typing import TYPE_CHECKING, TypeVar
 
 from memnotes import places
-from memnotes.errors import VaultError
+from memnotes.errors import VaultError, WriteError
 from memnotes.index import catalog
 from memnotes.index.postings import DamagedIndexError, Postings
 from memnotes.index.snapshot import Snapshot
@@ -29,6 +29,7 @@ ChangedFolders = Callable[[], Collection[str] | None]
 watched: dict[str, ChangedFolders] = {}
 # After this long with no sign of life, the lock's holder is stuck, and the answer comes from an index in memory.
 _PATIENCE_SECONDS = 3
+_MOST_FILES_NAMED = 4
 
 
 class Index:
@@ -65,12 +66,22 @@ class Index:
 
     @contextmanager
     def erased(self) -> Iterator[None]:
-        """Keep the cache empty while notes are destroyed, so that no moment leaves it as their only copy."""
+        """Keep the cache empty while notes are destroyed, so that it is never their only copy.
+
+        Raises WriteError afterwards if some of the cache could not be deleted.
+        """
         with ExitStack() as stack:
             self._lock(stack)
-            self._erase(self.folder)
-            self._erase(self.vectors_folder)
+            left = self._erase(self.folder) + self._erase(self.vectors_folder)
             yield
+        if left:
+            cache = os.path.dirname(self.folder)
+            some = ", ".join(os.path.relpath(path, cache) for path in left[:_MOST_FILES_NAMED])
+            raise WriteError(
+                f"the text is purged from the vault, but is still in the cache, which cannot be "
+                f"written ({some}); delete {cache}",
+                path=cache,
+            )
 
     def rebuild(self, progress: Progress | None = None) -> tuple[int, int]:
         """Index every file again, leaving nothing of the old index. Returns how many notes and passages there are."""
@@ -97,12 +108,24 @@ class Index:
         return True
 
     @staticmethod
-    def _erase(top: str) -> None:
-        """The folder itself stays, as it is the lock. The catalog goes first, as it vouches for the rest."""
-        for folder, _, files in os.walk(top):
+    def _erase(top: str) -> list[str]:
+        """Delete the files in a folder, and list what could not be deleted.
+
+        The folder stays, as it is the lock. The catalog goes first, as it vouches for the rest.
+        """
+        left = []
+
+        def keep(error: OSError) -> None:
+            if not isinstance(error, FileNotFoundError | NotADirectoryError):
+                left.append(error.filename)
+
+        for folder, _, files in os.walk(top, onerror=keep):
             for name in sorted(files):
-                with suppress(OSError):
+                try:
                     os.unlink(os.path.join(folder, name))
+                except OSError as error:
+                    keep(error)
+        return left
 
     @contextmanager
     def _opened(

@@ -1,184 +1,269 @@
-"""The text that a fact came from: its turn, the assistant's echo of it, and its trace in the summary and title.
+"""What may be shown of a conversation, once facts that it stated are forgotten or out of date.
 
-Such text is withheld once the fact is forgotten, marked once it is replaced, and removed when it is purged.
+`Traces.visible` is the way to get a passage's text. `removal.py` decides which words go with a fact.
 """
 
 from __future__ import annotations
 
-from functools import cache
-from typing import NamedTuple
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cache, cached_property, partial
+from itertools import groupby
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from memnotes.index import catalog
 from memnotes.index.snapshot import StoredPassage
-from memnotes.model import NoteInfo
-from memnotes.notes.view import View
+from memnotes.model import ACTION_ROLE, NoteInfo, Turn
+from memnotes.notes import clauses
+from memnotes.notes.clauses import WITHHELD_TEXT, Span
+from memnotes.notes.fact_words import FactWords as FactWords
+from memnotes.notes.removal import CitedFact, Dialogue, Removal, Trace
+from memnotes.notes.view import CONVERSATION_TYPES, View
 from memnotes.text import words
-from memnotes.text.sentences import change_sentences
-from memnotes.text.vocabulary import weight_of
-from memnotes.vault import log, names
+from memnotes.vault import log, names, transcript
+
+if TYPE_CHECKING:
+    from memnotes.vault.note import NoteFile
 
 NEUTRAL_TITLE = "Conversation"
 
 
-class FactWords:
-    """What gives a fact away."""
+class Sources:
+    """Which turns of one conversation each of its facts was taken from."""
 
-    def __init__(self, text: str) -> None:
-        self.terms = frozenset(words.terms(text))
-        self.telling = frozenset(term for term in self.terms if weight_of(term) == 1) or self.terms
-        tokens = words.tokens(text)[1:]
-        self._names = (
-            frozenset(words.terms(" ".join(token for token in tokens if token[0].isupper())))
-            & self.telling
-        )
+    def __init__(self, view: View, conversation: str) -> None:
+        self._view = view
+        self._turns: dict[str, list[str]] = defaultdict(list)
+        self._facts: dict[str, list[str]] = defaultdict(list)
+        self._words: dict[str, list[FactWords]] = {}
+        for origin in view.unscoped.origins_in(conversation):
+            self._turns[origin.fact].append(origin.turn)
+            self._facts[origin.turn].append(origin.fact)
 
-    def is_echoed(self, text: str, *, nearby: bool) -> bool:
-        """One telling word is an echo `nearby` (the reply, the summary, the title); further off it takes more."""
-        found = set(words.terms(text))
-        shared = self.telling & found
-        if nearby or not shared:
-            return bool(shared)
-        return len(shared) * 2 > len(self.telling) or bool(self._names and self._names <= found)
+    def turns_of(self, fact: NoteInfo) -> list[str]:
+        return self._turns.get(fact.id, [])
 
-    def blanked(self, text: str, mark: str, *, nearby: bool) -> str:
-        """The text with a mark in place of each sentence that is an echo."""
-        return change_sentences(
-            text, lambda said: mark if self.is_echoed(said, nearby=nearby) else said
-        )
+    def notes_from(self, turn_id: str) -> list[NoteInfo]:
+        """List the notes that were taken from a turn."""
+        ids = self._facts.get(turn_id, [])
+        return [note for note_id in ids for note in self._view.unscoped.notes_with_id(note_id)]
 
-    def is_related(self, text: str) -> bool:
-        shared = self.telling.intersection(words.terms(text))
-        return len(shared) > 1 or bool(shared & self._names)
+    def cited(self, fact: NoteInfo) -> CitedFact:
+        turns = {turn_id: self._words_from(turn_id) for turn_id in self.turns_of(fact)}
+        return CitedFact(FactWords(self._view.text(fact)), turns)
+
+    def _words_from(self, turn_id: str) -> list[FactWords]:
+        if turn_id not in self._words:
+            notes = self.notes_from(turn_id)
+            self._words[turn_id] = [FactWords(self._view.text(note)) for note in notes]
+        return self._words[turn_id]
 
 
-class Trace(NamedTuple):
-    """A fact, the turns of one conversation that said it, and the replies to those."""
+class Withheld(NamedTuple):
+    """What one conversation holds back. It can be used after the index is closed."""
 
-    fact: NoteInfo
-    fact_words: FactWords
-    turns: frozenset[str]
-    replies: frozenset[str]
+    forgotten: list[CitedFact]
+    purged_turns: set[str]
 
-    def covers(self, passage: StoredPassage) -> bool:
-        if passage.turn in self.turns:
-            return True
-        return self.fact_words.is_echoed(
-            passage.text, nearby=passage.turn in self.replies or passage.kind == catalog.SUMMARY
-        )
+    @property
+    def source_turns(self) -> set[str]:
+        """The turns that stated a fact which is now forgotten, and those that were purged whole."""
+        return self.purged_turns.union(*(fact.turns for fact in self.forgotten))
+
+    def removal(self, dialogue: Dialogue) -> Removal:
+        return Removal(dialogue, [fact.trace(dialogue) for fact in self.forgotten])
+
+    def visible_turns(self, turns: Sequence[Turn]) -> list[Turn]:
+        """Withhold words from all of the conversation's turns. JSON is left as it is."""
+        if not (self.forgotten or self.purged_turns):
+            return list(turns)
+        removal = self.removal(Dialogue(turns))
+        visible = []
+        for turn in turns:
+            if turn.is_json or turn.text in ("", transcript.PURGED_TEXT):
+                text = turn.text
+            elif turn.id in self.purged_turns:
+                text = WITHHELD_TEXT
+            else:
+                text = clauses.blanked(turn.text, removal.in_turn(turn), WITHHELD_TEXT)
+            visible.append(turn._replace(text=text))
+        return visible
 
 
 class Traces:
-    """Looked up for a conversation when one of its passages is first asked about."""
+    """Withholds the words of forgotten facts, and finds those of facts that no longer hold."""
 
     def __init__(self, view: View) -> None:
         self._view = view
-        self.withheld_in = cache(self._look_up_withheld)
-        self._outdated = cache(self._look_up_outdated)
+        self._conversation = cache(partial(_Conversation, view))
+
+    def visible(self, note: NoteInfo, passage: StoredPassage) -> StoredPassage | None:
+        """Return a passage with `[forgotten]` in place of withheld words, or None if all are."""
+        conversation = self._conversation_of(note)
+        if conversation is None or not conversation.withholds_text:
+            return passage
+        if passage.turn in conversation.withheld.purged_turns:
+            return None
+        spans = _spans_in(conversation.removal, note, passage)
+        if not spans:
+            return passage
+        text = clauses.blanked(passage.text, spans, WITHHELD_TEXT)
+        return None if text == WITHHELD_TEXT else passage._replace(text=text)
 
     def withholds(self, note: NoteInfo, passage: StoredPassage) -> bool:
-        forgotten, purged_turns = self.withheld_in(_conversation_of(note))
-        return passage.turn in purged_turns or any(trace.covers(passage) for trace in forgotten)
+        """Say whether any of a passage is withheld. What `visible` returns never is."""
+        return self.visible(note, passage) != passage
 
-    def outdated_by(self, note: NoteInfo, passage: StoredPassage) -> list[NoteInfo]:
-        """The replaced, expired or corrected facts that this passage states."""
-        return [
-            trace.fact
-            for trace in self._outdated(_conversation_of(note))
-            if self._states(trace, passage)
-        ]
+    def withheld(self, conversation: str) -> Withheld:
+        return self._conversation(conversation).withheld
+
+    def withheld_in(self, conversation: str) -> tuple[list[Any], set[str]]:
+        """Only until threads use `withheld`."""
+        return [], self.withheld(conversation).source_turns
+
+    def visible_body(self, file: NoteFile) -> str:
+        """Return the body of any note, without the words that are withheld."""
+        conversation = self._conversation_of(file.info)
+        if conversation is None or not conversation.withholds_text:
+            return file.body
+        if file.info.type == "session":
+            return conversation.removal.blanked_summary(file.body, WITHHELD_TEXT)[0]
+        texts = {}
+        for turn in conversation.withheld.visible_turns(transcript.parse_turns(file.body)):
+            # A thread's summaries and tool calls may repeat the fact in any words.
+            if turn.is_json or turn.role == "summary":
+                texts[turn.id] = WITHHELD_TEXT
+            elif turn.role != transcript.RETRACTED:
+                texts[turn.id] = turn.text
+        return transcript.with_texts(file.body, texts)
 
     def title(self, note: NoteInfo) -> str:
-        forgotten, _ = self.withheld_in(_conversation_of(note))
-        return (
-            NEUTRAL_TITLE
-            if any(trace.fact_words.is_echoed(note.title, nearby=True) for trace in forgotten)
-            else note.title
-        )
+        """Return a note's title, or a neutral one if it gives a forgotten fact away."""
+        conversation = self._conversation_of(note)
+        if conversation and conversation.removal.in_summary(note.title):
+            return NEUTRAL_TITLE
+        return note.title
 
     def has_withheld_text(self, note: NoteInfo) -> bool:
-        return any(self.withheld_in(_conversation_of(note)))
+        conversation = self._conversation_of(note)
+        return bool(conversation and conversation.withholds_text)
 
-    def _states(self, trace: Trace, passage: StoredPassage) -> bool:
-        """Stricter than withholding: a wrong mark misleads, and the turn that brings the news often names the old."""
-        is_source = passage.turn in trace.turns
-        if is_source or passage.turn in trace.replies:
-            # A correction by hand may have changed the one telling word.
-            shared = trace.fact_words.terms.intersection(words.terms(passage.text))
-            return trace.fact_words.is_echoed(passage.text, nearby=True) or (
-                is_source and 2 * len(shared) >= len(trace.fact_words.terms)
-            )
-        if passage.kind != catalog.SUMMARY or not trace.fact_words.is_echoed(
-            passage.text, nearby=False
-        ):
-            return False
-        versions = self._view.current_versions(trace.fact)
-        words_of_facts = (FactWords(self._view.text(new)) for new in versions)
-        return not any(
-            fact_words.is_echoed(passage.text, nearby=False) for fact_words in words_of_facts
-        )
+    def outdated_by(self, note: NoteInfo, passage: StoredPassage) -> list[NoteInfo]:
+        """List the replaced, expired or corrected facts that a passage states."""
+        return list(self._outdated_spans(note, passage))
 
-    def _was_restated(self, fact: NoteInfo) -> bool:
-        """A note that gave way to one that says the same, or to a merger of duplicates, is not out of date."""
-        wording = words.fold(self._view.text(fact)).casefold().strip(".").split()
-        versions = self._view.current_versions(fact)
-        merged = (
-            names.derived_id(
-                "merged", *sorted(old.id for old in self._view.links(new, "supersedes"))
-            )
-            for new in versions
-        )
-        if not {new.id for new in versions}.isdisjoint(merged):
-            return True
-        return any(
-            words.fold(self._view.text(new)).casefold().strip(".").split() == wording
-            for new in versions
-        )
+    def current_and_outdated(self, note: NoteInfo, passage: StoredPassage) -> tuple[str, str]:
+        """Split a passage's text into what still holds and what does not. Either may be empty."""
+        text = passage.text
+        by_fact = self._outdated_spans(note, passage)
+        spans = clauses.tidied(text, [span for found in by_fact.values() for span in found])
+        if not spans:
+            return text, ""
+        current = clauses.joined(text, clauses.outside(text, spans))
+        return (current, clauses.joined(text, spans)) if current else ("", text)
 
-    def _look_up_withheld(self, conversation: str | None) -> tuple[list[Trace], set[str]]:
-        """The traces of forgotten facts, and the turns that were purged."""
-        if not conversation:
-            return [], set()
+    def _outdated_spans(self, note: NoteInfo, passage: StoredPassage) -> dict[NoteInfo, list[Span]]:
+        """This is stricter than withholding, as the turn that brings news often names the old."""
+        conversation = self._conversation_of(note)
+        found = {}
+        for fact, removal in conversation.outdated if conversation else ():
+            spans = []
+            if removal.is_source_or_reply(passage.turn):
+                spans = _spans_in(removal, note, passage)
+            elif note.type == "session":
+                spans = removal.stated_in(passage.text)
+                if spans and self._states_successor(fact, passage.text, spans):
+                    spans = []
+            if spans:
+                found[fact] = spans
+        return found
+
+    def _states_successor(self, fact: NoteInfo, text: str, spans: list[Span]) -> bool:
+        for version in self._view.current_versions(fact):
+            if clauses.overlap(FactWords(self._view.text(version)).stated_in(text), spans):
+                return True
+        return False
+
+    def _conversation_of(self, note: NoteInfo) -> _Conversation | None:
+        if note.type in CONVERSATION_TYPES and note.conversation:
+            return self._conversation(note.conversation)
+        return None
+
+
+class _Conversation:
+    """What the index knows of one conversation. Each part is looked up when first needed."""
+
+    def __init__(self, view: View, conversation: str) -> None:
+        self._view = view
+        self._id = conversation
+
+    @cached_property
+    def withheld(self) -> Withheld:
         index = self._view.unscoped
-        forgotten = [
-            trace_of(self._view, fact, conversation)
-            for fact in index.facts_said_in(conversation, forgotten=True)
-            if not self._view.was_wrong(fact)
-        ]
-        return forgotten, {
-            turn
-            for event in index.events_in(conversation)
-            if event.kind == log.PURGE
-            for turn in event.turns
-        }
+        facts = index.facts_said_in(self._id, forgotten=True)
+        forgotten = [self._sources.cited(fact) for fact in facts if not self._view.was_wrong(fact)]
+        purges = [event for event in index.events_in(self._id) if event.kind == log.PURGE]
+        return Withheld(forgotten, {turn for event in purges for turn in event.turns})
 
-    def _look_up_outdated(self, conversation: str | None) -> list[Trace]:
+    @property
+    def withholds_text(self) -> bool:
+        return any(self.withheld)
+
+    @cached_property
+    def removal(self) -> Removal:
+        return self.withheld.removal(self._dialogue if self.withheld.forgotten else Dialogue([]))
+
+    @cached_property
+    def _sources(self) -> Sources:
+        return Sources(self._view, self._id)
+
+    @cached_property
+    def outdated(self) -> list[tuple[NoteInfo, Removal]]:
         view = self._view
-        return [
-            trace_of(view, fact, conversation or "")
-            for fact in (
-                view.unscoped.facts_said_in(conversation, forgotten=False) if conversation else ()
-            )
-            if (fact.edited or view.has_ended(fact))
-            and view.sees(fact)
-            and not self._was_restated(fact)
-        ]
+        found = []
+        for fact in view.unscoped.facts_said_in(self._id, forgotten=False):
+            is_outdated = fact.edited or view.has_ended(fact)
+            if is_outdated and view.sees(fact) and not _was_restated(view, fact):
+                found.append((fact, Removal(self._dialogue, [self._sure_trace(fact)])))
+        return found
+
+    def _sure_trace(self, fact: NoteInfo) -> Trace:
+        """Take only words that are known to state the fact, since a wrong mark misleads."""
+        fact_words = FactWords(self._view.text(fact))
+        turns = self._dialogue.turns
+        said = [turns[turn] for turn in self._sources.turns_of(fact) if turn in turns]
+        return Trace(fact_words, {turn.id: fact_words.source_in(turn.text) for turn in said})
+
+    @cached_property
+    def _dialogue(self) -> Dialogue:
+        """Put the turns together again from their passages, which is faster than the file."""
+        notes = self._view.unscoped.notes_of_conversation(self._id)
+        transcripts = [note for note in notes if note.type == "transcript"]
+        passages = (passage for note in transcripts for passage in self._view.passages(note))
+        grouped = groupby(passages, key=lambda passage: passage.turn)
+        return Dialogue(_as_turn(parts) for turn_id, parts in grouped if turn_id)
 
 
-def _conversation_of(note: NoteInfo) -> str | None:
-    return note.conversation if note.type in ("session", "transcript") else None
+def _as_turn(passages: Iterable[StoredPassage]) -> Turn:
+    first, *others = passages
+    text = first.text + "".join(passage.joint + passage.text for passage in others)
+    name = first.heading if first.role == ACTION_ROLE else first.speaker
+    return Turn(first.turn or "", first.role or "", text, name)
 
 
-def trace_of(view: View, fact: NoteInfo, conversation: str) -> Trace:
-    turns = frozenset(
-        origin.turn for origin in view.origins(fact) if origin.conversation == conversation
-    )
-    replies = set()
-    for turn in turns:
-        for last in {
-            passage.file: passage for passage in view.unscoped.passages_of_turn(turn)
-        }.values():
-            following = view.unscoped.passages_between(
-                last.file, last.position + 1, last.position + 1
-            )
-            replies |= {passage.turn for passage in following if passage.turn}
-    return Trace(fact, FactWords(view.text(fact)), turns, frozenset(replies))
+def _spans_in(removal: Removal, note: NoteInfo, passage: StoredPassage) -> list[Span]:
+    if note.type == "session":
+        return removal.in_summary(passage.text)
+    return removal.in_turn(_as_turn([passage]))
+
+
+def _was_restated(view: View, fact: NoteInfo) -> bool:
+    """Say whether a note gave way to one that says the same, or to a merger of duplicates."""
+
+    def wording(note: NoteInfo) -> list[str]:
+        return words.fold(view.text(note)).casefold().strip(".").split()
+
+    for version in view.current_versions(fact):
+        replaced = sorted(old.id for old in view.links(version, "supersedes"))
+        if version.id == names.derived_id("merged", *replaced) or wording(version) == wording(fact):
+            return True
+    return False

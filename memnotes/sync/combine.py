@@ -1,19 +1,20 @@
-"""Working out what two commits make together, without touching the vault."""
+"""Working out the merge of two commits, without touching the vault."""
 
 from __future__ import annotations
 
 import posixpath
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from memnotes.errors import SyncError, VaultError
 from memnotes.places import VAULT_MARKER
-from memnotes.sync.git.repository import Entry, changed_paths
+from memnotes.sync.git.repository import Entry, Tree, changed_paths
 from memnotes.sync.git.worktree import Worktree
 from memnotes.sync.merge.file import is_note, merge_file
 from memnotes.sync.merge.text import pick
 from memnotes.sync.merge.trees import Conflict, Files, body_of, merge_files
-from memnotes.sync.purges import Purger, Side, unseen_tombstones
+from memnotes.sync.purges import Machine, PurgeReplay, unseen_tombstones
 from memnotes.text.encoding import decode
 from memnotes.vault import log, names
 from memnotes.vault.create import template_folder
@@ -21,15 +22,18 @@ from memnotes.vault.files import Vault
 from memnotes.vault.layout import Layout, parse_layout
 from memnotes.vault.scan import is_skipped
 
-# Stands for the content of a file that is not read, such as an attachment or a symlink. The NUL makes it binary.
+# Stands for the content of a file that is not read, such as an attachment or a symlink.
+# The NUL makes the merge treat it as binary.
 _UNREAD = b"\0unread "
 _PLAIN_MODE = "100644"
 
 
 @dataclass
-class Combination:
-    """`commit` descends from both. If the remote brought purges, `untracked` has the (old, new or None) content of
-    the notes outside git that they change, and `tombstones` is what must be added to the log.
+class MergeResult:
+    """A merge that is ready to be checked out. Its `commit` descends from both sides.
+
+    If the remote brought `purges`, then `tombstones` must be added to the log, and `untracked` has
+    the old and new content of the notes outside git that they change. None stands for no file.
     """
 
     commit: str
@@ -39,142 +43,148 @@ class Combination:
     untracked: dict[str, tuple[bytes | None, bytes | None]] = field(default_factory=dict)
 
 
-class Combiner:
-    """Only the files that either side changed are read, with the notes that they link to if there was a purge."""
+class _Version(NamedTuple):
+    """A commit, its files' entries, and the content of those that have been read so far."""
 
+    commit: str | None
+    tree: Tree
+    files: Files
+
+
+def merge_commits(worktree: Worktree, vault: Vault, ours: str, theirs: str) -> MergeResult:
+    """Merge the remote's commit with ours. Only the files that either side changed are read."""
+    return _CommitMerge(worktree, vault, ours, theirs).run()
+
+
+class _CommitMerge:
     def __init__(self, worktree: Worktree, vault: Vault, ours: str, theirs: str) -> None:
         self._worktree = worktree
         self._git = worktree.git
         self._vault = vault
-        self._commits = self._git.ask("merge-base", ours, theirs), ours, theirs
-        self._trees = [self._git.tree(commit) for commit in self._commits]
-        self._result = Combination(theirs)
-        self._paths: set[str] = set()
-        self._read: list[Files] = [{}, {}, {}]
+        self._parents = ours, theirs
+        commits = self._git.ask("merge-base", ours, theirs), ours, theirs
+        self._versions = [_Version(commit, self._git.tree(commit), {}) for commit in commits]
+        self._base, self._ours, self._theirs = self._versions
+        self._result = MergeResult(theirs)
+        self._loaded_paths: set[str] = set()
         self._unread: dict[bytes, Entry] = {}
 
-    def combine(self) -> Combination:
-        ours, theirs = (set(changed_paths(self._trees[0], tree)) for tree in self._trees[1:])
-        is_behind = self._commits[0] == self._commits[1]
-        disputed = ours & theirs
-        self._load(
-            {path for path in ours | theirs if path.lower().endswith(".jsonl")} | {VAULT_MARKER}
-        )
-        settings = self._settings()
+    def run(self) -> MergeResult:
+        our_changes = set(changed_paths(self._base.tree, self._ours.tree))
+        their_changes = set(changed_paths(self._base.tree, self._theirs.tree))
+        changed = our_changes | their_changes
+        self._load({path for path in changed if path.lower().endswith(".jsonl")} | {VAULT_MARKER})
+        settings = self._merged_settings()
         layout = parse_layout(settings, VAULT_MARKER)
-        if is_behind and not unseen_tombstones(self._read[2], self._read[1], layout):
+        is_behind = self._base.commit == self._ours.commit
+        if is_behind and not unseen_tombstones(self._theirs.files, self._ours.files, layout):
             return self._result
-        self._load({path for path in ours | theirs if is_note(path) or path in disputed})
-        self._load(ours | theirs, content=False)
-        base, our_files, their_files = self._purged(settings, layout)
+        self._load(set(filter(is_note, changed)) | (our_changes & their_changes))
+        self._load(changed, content=False)
+        base, ours, theirs = self._after_purges(settings, layout)
         if not is_behind:
-            merged = merge_files(
-                base, our_files, their_files, layout, self._trees[1].keys() - self._paths
-            )
+            untouched = self._ours.tree.keys() - self._loaded_paths
+            merged = merge_files(base, ours, theirs, layout, untouched)
             self._result.conflicts += merged.conflicts
             self._result.commit = self._commit(merged.files)
         return self._result
 
     def _load(self, paths: set[str], *, content: bool = True) -> None:
-        paths = paths - self._paths
-        self._paths |= paths
+        """Add files to each version. Content that two versions share is read once."""
+        paths = paths - self._loaded_paths
+        self._loaded_paths |= paths
         known: dict[tuple[str, Entry], bytes] = {}
-        for tree, files in zip(self._trees, self._read, strict=True):
-            entries = {path: tree[path] for path in paths if path in tree}
+        for version in self._versions:
+            entries = {path: version.tree[path] for path in paths if path in version.tree}
             wanted = {
-                p: entry
-                for p, entry in entries.items()
-                if content and entry.is_regular and (p, entry) not in known
+                path: entry
+                for path, entry in entries.items()
+                if content and entry.is_regular and (path, entry) not in known
             }
-            known |= {
-                (path, wanted[path]): data for path, data in self._worktree.read(wanted).items()
-            }
-            files |= {
-                p: known[p, entry] if (p, entry) in known else self._token(entry)
-                for p, entry in entries.items()
-            }
+            for path, data in self._worktree.read(wanted).items():
+                known[path, wanted[path]] = data
+            for path, entry in entries.items():
+                is_read = (path, entry) in known
+                version.files[path] = known[path, entry] if is_read else self._placeholder(entry)
 
-    def _token(self, entry: Entry) -> bytes:
-        token = _UNREAD + " ".join(entry).encode()
-        self._unread[token] = entry
-        return token
+    def _placeholder(self, entry: Entry) -> bytes:
+        placeholder = _UNREAD + " ".join(entry).encode()
+        self._unread[placeholder] = entry
+        return placeholder
 
-    def _settings(self) -> bytes:
-        """The merged memnotes.toml. One that this version cannot use would lock the user out of the vault."""
-        base, ours, theirs = (files.get(VAULT_MARKER) for files in self._read)
+    def _merged_settings(self) -> bytes:
+        """Merge memnotes.toml. One that this release cannot use would lock the user out."""
+        base, ours, theirs = (version.files.get(VAULT_MARKER) for version in self._versions)
         if theirs is None and base is not None:
             raise SyncError(
                 f"the remote's {VAULT_MARKER} was deleted; restore it there, then sync again"
             )
         ours = ours or self._vault.read(VAULT_MARKER)
+        theirs = theirs or ours
         try:
-            parse_layout(theirs or ours, f"the remote's {VAULT_MARKER}")
+            parse_layout(theirs, f"the remote's {VAULT_MARKER}")
         except VaultError as error:
             raise SyncError(f"nothing was merged: {error}") from error
-        return merge_file(
-            VAULT_MARKER, base or _template(VAULT_MARKER), ours, theirs or ours, Layout()
-        )[0]
+        base = base or _template(VAULT_MARKER)
+        return merge_file(VAULT_MARKER, base, ours, theirs, Layout())[0]
 
-    def _sides(self, layout: Layout) -> tuple[Files, Side, Side]:
-        """Vaults that were made apart both began as the template, and may have given a role to different folders."""
-        base, ours, theirs = map(dict, self._read)
-        if self._commits[0] is None:
-            shared = (path for path in ours if path in theirs and not path.endswith(".gitkeep"))
-            base = {path: data for path in shared if (data := _template(path)) is not None}
-            ours, theirs = _rehoused(ours, layout), _rehoused(theirs, layout)
-        our_side = Side(ours, unseen_tombstones(ours, theirs, layout))
-        return base, our_side, Side(theirs, unseen_tombstones(theirs, ours, layout))
+    def _machines(self, layout: Layout) -> tuple[Files, Machine, Machine]:
+        """Return the base's files, our machine and theirs."""
+        base, ours, theirs = (dict(version.files) for version in self._versions)
+        if self._base.commit is None:
+            # Vaults that were made apart both began as the template.
+            for path in ours.keys() & theirs.keys():
+                data = None if path.endswith(".gitkeep") else _template(path)
+                if data is not None:
+                    base[path] = data
+            ours, theirs = _moved_to_layout(ours, layout), _moved_to_layout(theirs, layout)
+        our_machine = Machine(ours, unseen_tombstones(ours, theirs, layout))
+        their_machine = Machine(theirs, unseen_tombstones(theirs, ours, layout))
+        return base, our_machine, their_machine
 
-    def _purged(self, settings: bytes, layout: Layout) -> tuple[Files, Files, Files]:
-        base, ours, theirs = self._sides(layout)
+    def _after_purges(self, settings: bytes, layout: Layout) -> tuple[Files, Files, Files]:
+        """Return the files of the base, ours and theirs, with every new purge made on each."""
+        base, ours, theirs = self._machines(layout)
         if not (ours.tombstones or theirs.tombstones):
             return base, ours.files, theirs.files
-        self._load(self._linked())
-        base, ours, theirs = self._sides(layout)
-        for side, commit in ((ours, self._commits[1]), (theirs, self._commits[2])):
-            side.departures = list(self._git.departures(self._commits[0], commit))
+        self._load(self._linked_notes())
+        base, ours, theirs = self._machines(layout)
+        for machine, commit in zip((ours, theirs), self._parents, strict=True):
+            machine.moves = list(self._git.moves(self._base.commit, commit))
         self._result.purges = bool(theirs.tombstones)
         untracked = self._untracked_notes() if theirs.tombstones else {}
         ours.files |= untracked
-        purgers = [
-            (Purger(base, by, other, settings, self._worktree.scratch), other)
-            for by, other in ((theirs, ours), (ours, theirs))
-            if by.tombstones
+        replays = [
+            (PurgeReplay(base, purging, other, settings, self._worktree.scratch), other)
+            for purging, other in ((theirs, ours), (ours, theirs))
+            if purging.tombstones
         ]
-        bodies = {body_of(data) for path, data in base.items() if is_note(path)}
-        for purger, other in purgers:
-            purged = purger.on_other_side()
-            edited = [path for path in purged.deleted if body_of(other.files[path]) not in bodies]
-            self._result.conflicts += [
-                Conflict(p, "it was purged on one machine, so it is gone") for p in edited
-            ]
-            self._result.tombstones += purged.found
-            base, other.files = purger.on_base(base), purged.files
+        base_texts = {body_of(data) for path, data in base.items() if is_note(path)}
+        for replay, other in replays:
+            replayed = replay.on_other_machine()
+            for path in replayed.deleted:
+                if body_of(other.files[path]) not in base_texts:
+                    message = "it was purged on one machine, so it is gone"
+                    self._result.conflicts.append(Conflict(path, message))
+            self._result.tombstones += replayed.tombstones
+            base = replay.on_base(base)
+            other.files = replayed.files
             if other is ours:
-                self._set_untracked_aside(untracked, ours.files, purged.renames)
+                self._set_untracked_aside(untracked, ours.files, replayed.renames)
         return base, ours.files, theirs.files
 
-    def _linked(self) -> set[str]:
-        """A purge joins up a chain of notes, and must know which of two notes with one name a link means."""
-        texts = (
-            decode(data).text
-            for files in self._read
-            for path, data in files.items()
-            if is_note(path)
-        )
-        targets = {
-            posixpath.basename(names.link_key(link[1]))
-            for text in texts
-            for link in names.WIKILINK.finditer(text)
-        }
-        return {
-            path
-            for path in self._trees[1]
-            if is_note(path) and names.link_key(names.stem(path)) in targets
-        }
+    def _linked_notes(self) -> set[str]:
+        """Find the notes that the loaded ones link to, which a purge needs to mend its links."""
+        targets = set()
+        for version in self._versions:
+            for path in filter(is_note, version.files):
+                for link in names.WIKILINK.finditer(decode(version.files[path]).text):
+                    targets.add(posixpath.basename(names.link_key(link[1])))
+        notes = filter(is_note, self._ours.tree)
+        return {path for path in notes if names.link_key(names.stem(path)) in targets}
 
     def _untracked_notes(self) -> Files:
-        """Such as transcripts that the user keeps out of git."""
+        """Read the notes that the user keeps out of git, such as transcripts."""
         found = {}
         for path in self._git.run("ls-files", "-z", "--others").split("\0"):
             if is_note(path) and not is_skipped(self._vault, path):
@@ -183,30 +193,29 @@ class Combiner:
         return found
 
     def _set_untracked_aside(self, untracked: Files, files: Files, renames: dict[str, str]) -> None:
-        for path in [*untracked, *(new for old, new in renames.items() if old in untracked)]:
-            if (new := files.pop(path, None)) != untracked.get(path):
-                self._result.untracked[path] = untracked.get(path), new
+        """Take the untracked notes out of the merge again, and keep what a purge did to them."""
+        renamed = [new for old, new in renames.items() if old in untracked]
+        for path in [*untracked, *renamed]:
+            old, new = untracked.get(path), files.pop(path, None)
+            if new != old:
+                self._result.untracked[path] = old, new
 
     def _commit(self, files: Files) -> str:
-        changes: dict[str, Entry | None] = dict.fromkeys(self._paths - files.keys())
+        changes: dict[str, Entry | None] = dict.fromkeys(self._loaded_paths - files.keys())
         changes |= {path: self._entry(path, data) for path, data in files.items()}
-        return self._worktree.write_commit(
-            changes, self._commits[1:], "Merge another machine's notes"
-        )
+        return self._worktree.write_commit(changes, self._parents, "Merge another machine's notes")
 
     def _entry(self, path: str, data: bytes) -> Entry:
         if data in self._unread:
             return self._unread[data]
-        modes = [
-            tree[path].mode if path in tree and tree[path].is_regular else None
-            for tree in self._trees
-        ]
-        known = (
-            tree[path].object
-            for tree, files in zip(self._trees, self._read, strict=True)
-            if files.get(path) == data
-        )
-        return Entry(pick(*modes) or _PLAIN_MODE, next(known, None) or self._git.store(path, data))
+        modes = []
+        stored = None
+        for version in self._versions:
+            entry = version.tree.get(path)
+            modes.append(entry.mode if entry and entry.is_regular else None)
+            if entry and version.files.get(path) == data:
+                stored = stored or entry.object
+        return Entry(pick(*modes) or _PLAIN_MODE, stored or self._git.store(path, data))
 
 
 def _template(path: str) -> bytes | None:
@@ -214,17 +223,21 @@ def _template(path: str) -> bytes | None:
     return file.read_bytes() if file.is_file() else None
 
 
-def _rehoused(files: Files, layout: Layout) -> Files:
-    """With each role's files in the folder that has that role after the merge."""
+def _moved_to_layout(files: Files, layout: Layout) -> Files:
+    """Move files to the merged layout's folders, as two vaults may name their folders apart."""
     own = parse_layout(files[VAULT_MARKER], VAULT_MARKER) if VAULT_MARKER in files else layout
 
     def moved(path: str) -> str:
         role = own.role_of(path)
-        rest = path.removeprefix(f"{own.folders[role]}/") if role else path
-        return (
-            f"{layout.folders[role]}/{moved(rest) if role == 'forgotten' else rest}"
-            if role
-            else path
-        )
+        if not role:
+            return path
+        rest = path.removeprefix(f"{own.folders[role]}/")
+        if role == "forgotten":
+            rest = moved(rest)
+        return f"{layout.folders[role]}/{rest}"
 
-    return {(path if moved(path) in files else moved(path)): data for path, data in files.items()}
+    result = {}
+    for path, data in files.items():
+        target = moved(path)
+        result[path if target in files else target] = data
+    return result

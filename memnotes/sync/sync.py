@@ -14,7 +14,7 @@ from typing import TypeVar
 from memnotes.errors import ConflictError, SyncError, VaultError
 from memnotes.index.store import Index
 from memnotes.settings import Settings
-from memnotes.sync.combine import Combination, Combiner
+from memnotes.sync.combine import MergeResult, merge_commits
 from memnotes.sync.git.remote import Remote, checked_url
 from memnotes.sync.git.repository import Repository, changed_paths, run_git
 from memnotes.sync.git.worktree import Worktree
@@ -236,7 +236,7 @@ class _Sync:
 
     def _merge(self, tip: str) -> str:
         head = self._commit()
-        combined = Combiner(self._worktree, self._vault, head, tip).combine()
+        combined = merge_commits(self._worktree, self._vault, head, tip)
         with self._index.erased() if combined.purges else nullcontext():
             self._finish_purges(combined)
             received = self._worktree.advance(head, combined.commit)
@@ -245,7 +245,7 @@ class _Sync:
         self._vault.reload()
         return self._commit() if combined.tombstones else combined.commit
 
-    def _finish_purges(self, combined: Combination) -> None:
+    def _finish_purges(self, combined: MergeResult) -> None:
         """Before the merge lands, since after it the remote's tombstones count as seen."""
         if combined.tombstones:
             log.append_events(self._vault, *combined.tombstones)

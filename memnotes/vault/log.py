@@ -1,10 +1,10 @@
-"""The log: confirmations, outcomes and purges, as JSON Lines. Each clone appends only to its own file."""
+"""The log of confirmations, outcomes and purges. Each clone appends to its own JSON Lines file."""
 
 from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
@@ -18,12 +18,17 @@ from memnotes.vault import names
 from memnotes.vault.files import Vault
 
 CONFIRM, SUCCESS, FAILURE = "confirm", "success", "failure"
-# The tombstone of the note with this id. With `conversation` and `turns`, it also names turns whose text is gone.
+# The tombstone of the note with this id. With `conversation` and `turns`, it also names the turns
+# that stated the note and are now gone.
 PURGE = "purge"
-# The same for a note without an id of its own. Its id comes from its path, so it must not doom a later note there.
+# The tombstone of a note whose id comes from its path. It spares a later note at that path.
 PURGE_PATH = "purge-path"
-# Turns of a conversation that lost only the sentences that echoed the purged note.
+# Names turns that lost some of their words in a purge.
 PURGE_ECHO = "purge-echo"
+# Stands before the `conversation` of a PURGE whose turns lost only the words that stated the note.
+# An older release would blank these turns whole if it took them for that conversation's. This way
+# it only refuses to import them again.
+PART_OF = "part:"
 
 
 class Event(NamedTuple):
@@ -40,22 +45,44 @@ def new_event(kind: str, note_id: str, at: date | None = None) -> Event:
     return Event(kind, note_id, (at or now()).isoformat())
 
 
+def turn_tombstones(
+    note_id: str,
+    conversation: str,
+    whole: Iterable[str],
+    in_part: Iterable[str],
+    echoes: Iterable[str],
+) -> Iterator[Event]:
+    """Name the turns that stated a purged note, wholly or in part, and those that echoed it."""
+    stated_in_part = set(in_part)
+    for kind, name, turns in (
+        (PURGE, conversation, set(whole)),
+        (PURGE, PART_OF + conversation, stated_in_part),
+        (PURGE_ECHO, conversation, stated_in_part.union(echoes)),
+    ):
+        if turns:
+            yield new_event(kind, note_id)._replace(conversation=name, turns=tuple(sorted(turns)))
+
+
 def append_events(vault: Vault, *events: Event) -> None:
     path = f"{vault.layout.folders['log']}/{_clone_id(vault)}.jsonl"
-    lines = "".join(
-        json.dumps({k: v for k, v in event._asdict().items() if v}) + "\n" for event in events
-    )
+    lines = ""
+    for event in events:
+        record = {key: value for key, value in event._asdict().items() if value}
+        lines += json.dumps(record) + "\n"
+
+    def extended(old: str) -> str:
+        lacks_line_end = old and not old.endswith("\n")
+        return f"{old}\n{lines}" if lacks_line_end else old + lines
+
     with vault.writing():
         if vault.exists(path):
-            vault.edit(
-                path, lambda old: old + ("\n" if old and not old.endswith("\n") else "") + lines
-            )
+            vault.edit(path, extended)
         else:
             vault.create(path, lines)
 
 
 def parse_events(data: bytes) -> Iterator[Event]:
-    """Lines that are broken, or of another shape, are passed over."""
+    """Read a log file. Lines that are broken, or of another shape, are skipped."""
     for line in decode(data).text.split("\n"):
         with suppress(ValueError, TypeError, KeyError, RecursionError, InputError):
             record = json.loads(line)
@@ -66,7 +93,7 @@ def parse_events(data: bytes) -> Iterator[Event]:
 
 
 def _clone_id(vault: Vault) -> str:
-    """From a random id kept outside the vault, and the vault's path, so two clones on one machine differ too."""
+    """Name this clone, from a random id kept outside the vault and from the vault's path."""
     path = places.state_file("machine-id")
     try:
         os.makedirs(os.path.dirname(path), exist_ok=True)

@@ -214,7 +214,7 @@ class Repository:
         rows = self._listings[commit] if commit else ""
         return {path: Entry(mode, name) for (mode, _, name), path in _rows(rows)}
 
-    def departures(self, base: str | None, commit: str) -> Iterator[tuple[str, str | None]]:
+    def moves(self, base: str | None, commit: str) -> Iterator[tuple[str, str | None]]:
         """Each path that was renamed since `base` with its new path, or deleted with None; oldest first."""
         options = ("--reverse", "--topo-order", "--no-merges", *(["--not", base] if base else []))
         commits = self.run("rev-list", commit, *options).encode() + b"\n"

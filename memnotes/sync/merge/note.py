@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from contextlib import suppress
+from difflib import SequenceMatcher
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -18,7 +19,6 @@ from memnotes.sync.merge.text import (
     pick,
     unite,
 )
-from memnotes.text.sentences import change_sentences, sentences
 from memnotes.vault import frontmatter, generated, names, transcript
 from memnotes.vault.note import LINK_KEYS, link_targets
 
@@ -28,6 +28,7 @@ _LINK_LISTS = tuple(key for key in LINK_KEYS if key != "source")
 _STAMPS = ("updated", "modified", "date modified", "date_modified", "lastmod")
 # Two machines that read one conversation may fill these in differently.
 _BY_MACHINE = ("title", "source", "scope_project", "valid_from", "importance")
+_WORD_OR_MARK = re.compile(rf"{re.escape(transcript.PURGED_TEXT)}|\w+|\W")
 
 
 class MergedNote(NamedTuple):
@@ -208,18 +209,13 @@ def _settle_turn(
 
 
 def _left_by_both(one: str, other: str, is_json: bool) -> str:
-    """What is left of a turn from which the two sides purged different sentences."""
+    """Keep the words of a turn that neither side has purged."""
     if is_json:
         return f'"{transcript.PURGED_TEXT}"'
-    kept = {piece for sentence in sentences(other) for piece in _around_purges(sentence)}
-
-    def left_of(sentence: str) -> str:
-        pieces = _around_purges(sentence)
-        return " ".join(piece if piece in kept else transcript.PURGED_TEXT for piece in pieces)
-
-    return change_sentences(one, left_of)
-
-
-def _around_purges(sentence: str) -> list[str]:
-    """The mark of a purged sentence has no full stop, so it runs into the next sentence."""
-    return re.split(f"(?<={re.escape(transcript.PURGED_TEXT)}) ", sentence)
+    tokens, other_tokens = (_WORD_OR_MARK.findall(text) for text in (one, other))
+    kept: list[str] = []
+    for kind, start, end, _, _ in SequenceMatcher(None, tokens, other_tokens).get_opcodes():
+        kept += tokens[start:end] if kind == "equal" else [transcript.PURGED_TEXT]
+    mark = re.escape(transcript.PURGED_TEXT)
+    # Two purged stretches may have had a space or a stop in common.
+    return re.sub(rf"{mark}(?:[ .]?{mark})+", transcript.PURGED_TEXT, "".join(kept))

@@ -55,7 +55,7 @@ def merge_files(
     return merge.finish()
 
 
-def follow(base: Files, side: Files, layout: Layout) -> dict[str, str]:
+def new_paths(base: Files, side: Files, layout: Layout) -> dict[str, str]:
     """Where each file of `base` is on one side, unless it was deleted there."""
     added = {path: side[path] for path in side if path not in base}
     changed = {path: base[path] for path in base if side.get(path) != base[path]}
@@ -93,7 +93,7 @@ def _lineages(
     base: Files, ours: Files, theirs: Files, layout: Layout
 ) -> Iterator[tuple[str | None, ...]]:
     """Each file's path in the base, on our side and on theirs."""
-    our_moves, their_moves = follow(base, ours, layout), follow(base, theirs, layout)
+    our_moves, their_moves = new_paths(base, ours, layout), new_paths(base, theirs, layout)
     for path in sorted(base):
         yield path, our_moves.get(path), their_moves.get(path)
     our_new, their_new = _without(ours, our_moves.values()), _without(theirs, their_moves.values())
