@@ -95,11 +95,6 @@ class Embedder:
             embedded = {number: (text, self._model.embed(text)) for number, text in texts.items()}
             done += len(texts)
 
-    def prepare(self, index: Snapshot, progress: Progress = None) -> None:
-        cache = VectorCache(self._folder, index, self._model.description.dimensions)
-        texts = self._next_texts(index, cache, 10**9)
-        cache.store({number: (text, self._model.embed(text)) for number, text in texts.items()})
-
     def _store_and_take(
         self, index: Snapshot, embedded: dict[int, tuple[str, NDArray[np.int8]]], count: int
     ) -> dict[int, str]:

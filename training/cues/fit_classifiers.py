@@ -2,18 +2,17 @@
 
     python training/cues/fit_classifiers.py
 
-It needs numpy and a few seconds. It prints each classifier's accuracy in cross-validation.
+It needs numpy and a few seconds. It prints each classifier's accuracy in cross-validation,
+which flatters it a little, as examples that fill the same gap are alike.
 """
 
 import json
-import random
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
 from examples import read_examples
 
-from memnotes.index.cues import table
 from memnotes.index.cues.classifier import SCALE, Reading, path_of
 
 # A word or a pair of words gets a weight of its own if this many examples have it.
@@ -23,8 +22,6 @@ WORD_SIZE = 0.25
 PENALTY = 0.05
 STEPS = 1500
 FOLDS = 5
-FILLINGS = 8
-SHORTEST_FILLING = 6
 
 
 def fit(inputs: np.ndarray, targets: np.ndarray) -> np.ndarray:
@@ -71,23 +68,9 @@ def write_classifier(name: str, examples: list[tuple[str, str]]) -> None:
     print(f"{name}: {len(examples)} examples, {len(labels)} labels, accuracy {accuracy:.2f}")
 
 
-def filled_in(statements: list[tuple[str, list[str]]]) -> list[tuple[str, list[str]]]:
-    """Put subjects into the sentences with a gap, so that a subject alone makes no statement."""
-    told = " ".join(text for text, labels in statements if labels != ["chatter"])
-    subjects = sorted({word for word in table.words_in(told) if len(word) >= SHORTEST_FILLING})
-    chance = random.Random(0)
-    filled = []
-    for text, labels in statements:
-        if "{}" in text:
-            filled += [(text.format(word), labels) for word in chance.sample(subjects, FILLINGS)]
-        else:
-            filled.append((text, labels))
-    return filled
-
-
 def main() -> None:
     requests = read_examples("requests.txt")
-    statements = filled_in(read_examples("statements.txt"))
+    statements = read_examples("statements.txt")
     write_classifier("requests", [(text, labels[0]) for text, labels in requests])
     write_classifier("topics", [(text, labels[0]) for text, labels in statements])
     write_classifier("limits", [(text, [*labels, "none"][1]) for text, labels in statements])

@@ -28,15 +28,13 @@ class Reading:
     """A text as the classifiers see it: its vector, and its words, word pairs and marks."""
 
     def __init__(self, text: str) -> None:
-        words = table.words_in(text)
-        self.vector = table.vector_of(words)
-        marks = {
-            "<any>": True,
-            "<code>": bool(_CODE.search(text)),
-            "<unknown>": any(len(word) > 2 and not table.is_known(word) for word in words),
-        }
+        written = table.words_in(text)
+        self.vector = table.vector_of(written)
+        # Even an unknown word tells something by its place, as a drug's name does after "I take".
+        words = [word if len(word) < 3 or table.is_known(word) else "<unknown>" for word in written]
+        marks = ["<any>", "<code>"] if _CODE.search(text) else ["<any>"]
         pairs = map(" ".join, pairwise(["^", *words]))
-        self.features = {*words, *pairs, *(mark for mark, holds in marks.items() if holds)}
+        self.features = {*words, *pairs, *marks}
 
     def chances(self, classifier: str) -> dict[str, float]:
         """Give the probability of each of a classifier's labels."""

@@ -21,12 +21,13 @@ from memnotes.index.snapshot import Snapshot, StoredPassage
 from memnotes.text.sentences import sentences
 
 # Raise this whenever a passage would give another `Statement`, other than by new weights.
-_VERSION = 1
+_VERSION = 2
 _FIRST_PERSON = re.compile(r"\b(?:i|im|ive|me|my|we|our)\b", re.IGNORECASE)
 _OF_THE_USER = re.compile(r"\buser\b", re.IGNORECASE)
 _CLAUSE_BREAK = r"[,;:.!?()]\s|\b(?:and|but|so|because|since|as|which)\b"
 _LEAST_CERTAINTY = 0.6
-_LEAST_LIMIT_CHANCE = 0.5
+_EXTRACTION_CREDIT = 0.4
+_LEAST_LIMIT_CHANCE = 0.4
 _SHORTEST_CLAUSE_WORDS = 3
 # A turn that is this short and asks nothing is kept whole, as its sentences explain each other.
 _SHORT_TURN_CHARS = 300
@@ -75,7 +76,7 @@ def limits_in(text: str) -> tuple[str, ...]:
     """Name the kinds of request that a text may make unsafe. One clause of it is enough."""
     clauses = re.split(_CLAUSE_BREAK, text)
     parts = {text, *(part for part in clauses if len(part.split()) >= _SHORTEST_CLAUSE_WORDS)}
-    found = set()
+    found: set[str] = set()
     for part in parts:
         chances = Reading(part).chances("limits")
         if 1 - chances["none"] >= _LEAST_LIMIT_CHANCE:
@@ -123,14 +124,25 @@ def _read_segment(index: Snapshot, segment: Segment) -> list[Statement]:
     ]
     found = []
     for passage in index.passages(numbers).values():
-        statement = _of_turn(passage) if passage.kind == catalog.USER else _of_note(passage)
+        if passage.kind == catalog.USER:
+            statement = _of_turn(passage)
+        else:
+            statement = _of_note(passage, was_extracted=bool(index.note(passage.file).conversation))
         if statement:
             found.append(statement)
     return found
 
 
-def _of_note(passage: StoredPassage) -> Statement | None:
-    return _statement(passage, passage.text, float(is_about_the_user(passage.text)))
+def _of_note(passage: StoredPassage, *, was_extracted: bool) -> Statement | None:
+    certainty = float(is_about_the_user(passage.text))
+    if was_extracted:
+        # Extraction sometimes takes small talk for a fact, so it gets a second opinion.
+        certainty *= min(1.0, _EXTRACTION_CREDIT + _certainty(passage.text))
+    return _statement(passage, passage.text, certainty)
+
+
+def _certainty(sentence: str) -> float:
+    return 1 - Reading(sentence).chances("topics")["chatter"]
 
 
 def _of_turn(passage: StoredPassage) -> Statement | None:
@@ -139,7 +151,7 @@ def _of_turn(passage: StoredPassage) -> Statement | None:
     told = {}
     for sentence in sentences(passage.text):
         if _FIRST_PERSON.search(sentence) and not sentence.endswith("?"):
-            certainty = 1 - Reading(sentence).chances("topics")["chatter"]
+            certainty = _certainty(sentence)
             if certainty >= _LEAST_CERTAINTY or limits_in(sentence):
                 told[sentence] = certainty
     if not told:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 # Sizes are in characters, and each statement also costs a heading.
 _ROOM, _SMALL_PROFILE, _HEADING_CHARS = 650, 900, 32
-_MOST_LIMITS, _MOST_ANSWERS = 20, 3
+_MOST_LIMITS, _LEAST_BESIDE_LIMITS, _MOST_ANSWERS = 20, 2, 3
 # The share of a similarity that comes from the embedding model, if there is one.
 _MODEL_SHARE = 0.7
 # A statement must be this similar to a request, and this near to the best statement.
@@ -95,13 +95,14 @@ class _Lane:
 
     def background(self, given: list[Candidate]) -> list[Candidate]:
         """List the statements nearest to the request, and then all others if they are few."""
-        chosen, used = [], sum(map(_cost, given))
+        chosen: list[Candidate] = []
+        used = sum(map(_cost, given))
         for candidate in self._near(_LEAST_SIMILARITY, _LEAST_SHARE_OF_BEST):
             if any(candidate.passage == other.passage for other in given):
                 continue
             used += _cost(candidate)
-            # However many limits there are, the best other statement still goes with them.
-            if used > _ROOM and chosen:
+            # However many limits there are, the best other statements still go with them.
+            if used > _ROOM and len(chosen) >= _LEAST_BESIDE_LIMITS:
                 break
             chosen.append(candidate)
         taken = {candidate.passage for candidate in [*given, *chosen]}

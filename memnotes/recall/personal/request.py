@@ -15,7 +15,8 @@ _LEAST_CHANCE = 0.55
 # In a project, or beside pasted text, most prompts are about the work at hand.
 _LEAST_CHANCE_AT_WORK = 0.85
 # A missed allergy costs more than a needless line, so a small chance of harm is enough.
-_LEAST_RISK, _LEAST_RISK_OF_CLAUSE = 0.25, 0.6
+_LEAST_RISK, _LEAST_RISK_IF_PERSONAL, _LEAST_RISK_OF_CLAUSE = 0.3, 0.12, 0.6
+_LEAST_CHANCE_OF_OUTING = 0.4
 
 
 class Request(NamedTuple):
@@ -54,14 +55,16 @@ def request_in(prompt: str, *, in_project: bool) -> Request | None:
 def _read(text: str, least_chance: float) -> Request:
     reading = Reading(text)
     chances = reading.chances("requests")
-    asks_for_advice = chances["personal"] + chances["food"] + chances["body"]
+    asks_for_advice = sum(chances[label] for label in ("personal", "outing", "food", "body"))
     needs_the_person = asks_for_advice + chances["recall"] >= least_chance
     is_recall = needs_the_person and chances["recall"] > asks_for_advice
     is_personal = needs_the_person and not is_recall
     risks = set()
     if chances["coding"] + chances["steering"] + chances["recall"] < 0.5:
-        risks = _risks(chances, _LEAST_RISK)
-    # "Plan a weekend in Rome, with somewhere to eat" is mostly about something else.
+        risks = _risks(chances, _LEAST_RISK_IF_PERSONAL if is_personal else _LEAST_RISK)
+    if is_personal and chances["outing"] >= _LEAST_CHANCE_OF_OUTING:
+        risks = {"food", "body"}
+    # "Find me a hotel in Rome, and somewhere to eat" is mostly about something else.
     for clause in re.split(_PART_BREAK, text) if is_personal else ():
         if len(clause.split()) >= _SHORTEST_CLAUSE_WORDS:
             risks |= _risks(Reading(clause).chances("requests"), _LEAST_RISK_OF_CLAUSE)
