@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from datetime import date
 from functools import cache
 from heapq import nlargest
@@ -89,8 +89,14 @@ class VisiblePassages:
         self.is_speaker = cache(lambda word: any(map(view.unscoped.is_speaker, words.terms(word))))
         self.fact_turns = cache(self._fact_turns)
 
-    def best(self, scores: Mapping[int, float], batch: int) -> Iterator[Candidate]:
-        """Best first, loaded `batch` at a time, since the caller rarely wants more."""
+    def best(
+        self, scores: Mapping[int, float], batch: int, terms: Collection[str] = ()
+    ) -> Iterator[Candidate]:
+        """Give the best first, loading `batch` at a time, since the caller rarely wants more.
+
+        A passage may owe its score to forgotten words. So one that has lost some is given only if
+        the rest has one of the `terms`.
+        """
         index = self.view.unscoped
         files, tiebreaks = index.columns.file, index.columns.tiebreak
         done = 0
@@ -106,26 +112,37 @@ class VisiblePassages:
                 if self.holds_note(files[number])
             ]
             loaded = index.passages(numbers)
-            for number in numbers:
-                if self.holds(loaded[number]):
-                    yield Candidate(loaded[number], index.note(files[number]), scores[number])
+            for passage in self.shown(loaded[number] for number in numbers):
+                is_whole = passage == loaded[passage.number]
+                if is_whole or any(term in terms for term in words.terms(passage.text)):
+                    yield Candidate(passage, index.note(passage.file), scores[passage.number])
             done += batch
             batch *= 4
 
+    def shown(self, passages: Iterable[StoredPassage]) -> Iterator[StoredPassage]:
+        """Give those that may be shown, with `[forgotten]` in place of any withheld words."""
+        for passage in passages:
+            if self.holds_note(passage.file):
+                visible = self.traces.visible(self.view.unscoped.note(passage.file), passage)
+                if visible and self._is_wanted(visible):
+                    yield visible
+
     def holds(self, passage: StoredPassage) -> bool:
+        """Say whether a passage may be shown whole."""
+        return passage in self.shown([passage])
+
+    def _is_wanted(self, passage: StoredPassage) -> bool:
         note = self.view.unscoped.note(passage.file)
         return (
-            self.holds_note(passage.file)
-            and self.view.was_said(passage.time)
+            self.view.was_said(passage.time)
             and not (
                 self.view.as_of and passage.kind == catalog.SUMMARY and self._went_on_later(note)
             )
             and (self._admits is None or self._admits(Candidate(passage, note, 0.0)))
-            and not self.traces.withholds(note, passage)
         )
 
     def whole(self, note: NoteInfo, score: float, reason: str) -> list[Candidate]:
-        passages = filter(self.holds, self.view.passages(note))
+        passages = self.shown(self.view.passages(note))
         return [Candidate(passage, note, score, (reason,)) for passage in passages]
 
     def holds_note(self, file: int) -> bool:

@@ -12,15 +12,13 @@ from typing import Any
 from memnotes.errors import InputError, VaultError
 from memnotes.index.keywords import Keywords
 from memnotes.model import STATEMENT_TYPES, USUAL_CONFIDENCE, NoteInfo
+from memnotes.notes.clauses import WITHHELD_TEXT as WITHHELD_TEXT
 from memnotes.notes.traces import Traces
 from memnotes.notes.view import View, age_order, start_of
 from memnotes.recall.search import Filters
 from memnotes.text import words
 from memnotes.text.dates import from_iso, instant
-from memnotes.vault import log, transcript
-from memnotes.vault.note import NoteFile
-
-WITHHELD_TEXT = "[forgotten]"
+from memnotes.vault import log
 
 
 @dataclass(frozen=True)
@@ -117,9 +115,7 @@ def _load_note(view: View, info: NoteInfo, traces: Traces) -> Note:
         id=info.id,
         type=info.type,
         title=title,
-        text=(
-            _without_traces(view, traces, file) if traces.has_withheld_text(info) else file.body
-        ).strip("\n"),
+        text=traces.visible_body(file).strip("\n"),
         date=_date(info.date),
         tags=tuple(info.tags.split()),
         current=view.is_current(info),
@@ -151,27 +147,6 @@ def select_notes(
     ]
     found = [note for note in found if history or forgotten or view.is_current(note)]
     return sorted(found, key=lambda note: -age_order(note._replace(valid_from=None))[0])
-
-
-def _without_traces(view: View, traces: Traces, file: NoteFile) -> str:
-    withheld = [
-        passage for passage in view.passages(file.info) if traces.withholds(file.info, passage)
-    ]
-    if file.info.type == "transcript":
-        # A thread's summaries and tool calls may repeat the fact, and have no passages to check.
-        unchecked = [
-            turn.id
-            for turn in transcript.parse_turns(file.body)
-            if turn.is_json or turn.role == "summary"
-        ]
-        turns = [passage.turn for passage in withheld if passage.turn] + unchecked
-        return transcript.with_texts(file.body, dict.fromkeys(turns, WITHHELD_TEXT))
-    lines = {passage.line for passage in withheld}
-    return "\n".join(
-        line
-        for number, line in enumerate(file.body.split("\n"), file.body_line)
-        if number not in lines
-    )
 
 
 def _date(written: str | None) -> dt.date | None:

@@ -191,7 +191,13 @@ def _literal_matches(visible: VisiblePassages, text: str) -> Iterator[Candidate]
 
 def _hit(found: Candidate, visible: VisiblePassages, is_sought: Callable[[str], bool]) -> Hit:
     passage, note = found.passage, found.note
-    is_current = visible.view.is_current(note) and not visible.traces.outdated_by(note, passage)
+    current, outdated = visible.traces.current_and_outdated(note, passage)
+    # A turn that has one outdated clause is still a good hit for its others.
+    sought_in_current, sought_in_outdated = (
+        sum(map(is_sought, _WORD.findall(part))) for part in (current, outdated)
+    )
+    still_holds = not outdated or sought_in_current > sought_in_outdated
+    is_current = visible.view.is_current(note) and still_holds
     return Hit(
         path=note.path,
         line=passage.line,

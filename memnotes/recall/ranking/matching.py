@@ -78,17 +78,15 @@ class Matches:
             )
         for file, positions in places.items():
             missing = [position for position in positions if (file, position) not in self.passages]
-            self._add(filter(self.visible.holds, self.index.passages_at(file, missing)))
+            self._add(self.visible.shown(self.index.passages_at(file, missing)))
         if self.question.speakers and len(self.seeds) < _MOST_UNMATCHED:
             # With little else to go on, what someone said of themselves is the best there is on them.
             told = self.index.turns_with_facts_of(self.question.speakers)
-            self._add(islice(filter(self.visible.holds, told), _MOST_UNMATCHED - len(self.seeds)))
+            self._add(islice(self.visible.shown(told), _MOST_UNMATCHED - len(self.seeds)))
         if period := self.question.period and self.question.period.latest(self.visible.view.today):
             dated = self.index.files_dated(period.first - timedelta(1), period.last + timedelta(7))
             for file in islice(filter(self.visible.holds_note, dated), _MOST_DATED_NOTES):
-                self._add(
-                    filter(self.visible.holds, self.index.passages_at(file, range(_MOST_UNMATCHED)))
-                )
+                self._add(self.visible.shown(self.index.passages_at(file, range(_MOST_UNMATCHED))))
 
     def similarity(self, passage: StoredPassage) -> float:
         return float(self._similarities[passage.number]) if self.nearest else 0.0
@@ -143,7 +141,8 @@ class Matches:
             scores = {
                 number: score * shares.get(kinds[number], 1) for number, score in scores.items()
             }
-        return [found.passage for found in islice(self.visible.best(scores, depth), depth)]
+        best = self.visible.best(scores, depth, self.question.terms)
+        return [found.passage for found in islice(best, depth)]
 
     def _add(self, passages: Iterable[StoredPassage]) -> None:
         self.passages.update(

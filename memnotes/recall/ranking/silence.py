@@ -90,12 +90,8 @@ class _Coverage:
 
     def judge(self, seed: StoredPassage) -> Verdict:
         matches = self._matches
-        near = list(
-            filter(
-                matches.visible.holds,
-                matches.index.passages_between(seed.file, seed.position - 1, seed.position + 1),
-            )
-        )
+        around = matches.index.passages_between(seed.file, seed.position - 1, seed.position + 1)
+        near = list(matches.visible.shown(around))
         found = self._found_in(near)
         if self.telling and self.telling.isdisjoint(found):
             return Verdict(False, "only its everyday words are in the vault", 0.001)
