@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from memnotes.agents.tools import Toolbox as Toolbox
     from memnotes.errors import MemnotesError as MemnotesError
     from memnotes.forget.purge import Purged as Purged
+    from memnotes.forget.purge import PurgedText as PurgedText
     from memnotes.memory import Memory as Memory
     from memnotes.model import Context as Context
     from memnotes.model import Problem as Problem
@@ -45,7 +46,7 @@ _EXPORTS = {
     "remember.add": ("Added",),
     "remember.consolidate.proposals": ("Proposal",),
     "remember.ingest": ("IngestReport",),
-    "forget.purge": ("Purged",),
+    "forget.purge": ("Purged", "PurgedText"),
     "sync.sync": ("SyncReport",),
     "threads.thread": ("Learned", "Thread", "ThreadInfo"),
     "settings": ("Settings",),

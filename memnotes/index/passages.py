@@ -29,8 +29,9 @@ def passages_of(note: NoteFile) -> list[Passage]:
     other_names = [*note.items("keywords"), *note.items("aliases")]
     labels = " ".join([title, note.info.tags, *other_names])[:_LONGEST_LABELS]
     if note.info.type == "session":
-        # What someone wrote in a work note by hand is recalled like any other note.
-        exchange = int(note.info.is_work and not note.info.edited)
+        # A work note only repeats its transcript's lines, unless a person or a model wrote it.
+        is_rewritten = note.info.edited or note.text("mn_llm_through")
+        exchange = int(note.info.is_work and not is_rewritten)
         found = [line._replace(exchange=exchange) for line in _summary_lines(note)]
         return [found[0]._replace(labels=labels), *found[1:]] if found else []
     found = list(_prose_passages(note.body, note.body_line, labels))

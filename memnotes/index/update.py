@@ -241,7 +241,7 @@ class _Update:
 def _exchange_lengths(passages: list[Passage]) -> list[tuple[int, int]]:
     lengths: Counter[int] = Counter()
     for passage in passages:
-        if passage.exchange:
+        if passage.exchange and passage.turn:
             lengths[passage.exchange] += len(passage.text)
     return list(lengths.items())
 

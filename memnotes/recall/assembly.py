@@ -10,7 +10,6 @@ from memnotes.model import Context, NoteInfo, Recalled
 from memnotes.recall.candidates import Candidate, VisiblePassages
 from memnotes.recall.pack import Packer, Size
 from memnotes.recall.render import CURRENT, OUTDATED, PINNED, Entry, entry_for, in_reading_order
-from memnotes.text.sentences import sentences
 from memnotes.text.tokens import estimate_tokens
 
 # Once this many in a row have not fitted, the room is used.
@@ -124,16 +123,12 @@ class Assembly:
     def _by_validity(self, candidate: Candidate) -> list[Entry]:
         """Split a turn into what still holds and what does not."""
         passage = candidate.passage
-        said: dict[int, list[str]] = {CURRENT: [], OUTDATED: []}
-        for sentence in sentences(passage.text):
-            ended = self.visible.traces.outdated_by(candidate.note, passage._replace(text=sentence))
-            said[OUTDATED if ended else CURRENT].append(sentence)
-        if not all(said.values()):
-            return [entry_for(candidate, OUTDATED, self.view)]
+        texts = self.visible.traces.current_and_outdated(candidate.note, passage)
         entries = []
-        for section, kept in said.items():
-            part = candidate._replace(passage=passage._replace(text=" ".join(kept)))
-            entries.append(entry_for(part, section, self.view))
+        for section, text in zip((CURRENT, OUTDATED), texts, strict=True):
+            if text:
+                part = candidate._replace(passage=passage._replace(text=text))
+                entries.append(entry_for(part, section, self.view))
         return entries
 
     def _part(self, entry: Entry) -> Recalled:
@@ -158,4 +153,8 @@ def _key(candidate: Candidate) -> str:
     passage = candidate.passage
     if passage.turn and not passage.exchange and len(passage.text) < _LONGEST_WHOLE_TURN:
         return passage.turn
+    if passage.turn and passage.exchange:
+        # A line of a coding session may be shown whole or cut short.
+        is_names = passage.role is None
+        return f"{passage.turn}:{passage.position}{'+' * is_names}"
     return f"{candidate.note.id}:{zlib.crc32(passage.text.encode()):08x}"

@@ -95,20 +95,25 @@ def _answer(
     ranked = [candidate for candidate in ranked if not _is_bare_reply(candidate)]
     ranked = with_personal(prompt, assembly.visible, ranked, embedder)
     assembly.explanation += explanation
-    work = None
-    if assembly.view.unscoped.has_work():
-        from memnotes.recall.work.lane import recall_work
-
-        work, reason = recall_work(prompt, assembly.visible, fill=fill)
-        assembly.explanation.append(reason)
     # An instruction that nobody has confirmed is no reason to break the silence.
-    if ranked or work or assembly.packer.entries:
+    if ranked or assembly.packer.entries:
         assembly.pin(instructions, "a standing instruction")
-    if work:
+    if assembly.view.unscoped.has_work():
         assembly.add(ranked[:_BEFORE_WORK])
-        assembly.add_groups(work)
         ranked = ranked[_BEFORE_WORK:]
+        _add_work(prompt, assembly, instructions, fill)
     assembly.add(ranked)
+
+
+def _add_work(prompt: str, assembly: Assembly, instructions: list[NoteInfo], fill: bool) -> None:
+    from memnotes.recall.work.lane import WorkAnswer
+
+    answer = WorkAnswer(prompt, assembly.visible)
+    assembly.explanation.append(f"coding sessions: {answer.reason}")
+    if answer.exists:
+        assembly.pin(instructions, "a standing instruction")
+        room = assembly.packer.limit.plus(assembly.packer.used, -1)
+        assembly.add_groups(answer.lines(room, fill=fill))
 
 
 def _priority(note: NoteInfo) -> tuple[bool, float, float]:

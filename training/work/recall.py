@@ -11,6 +11,7 @@ five-fold cross-validation, and writes memnotes/recall/work/weights.json.
 import gzip
 import json
 import sys
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -20,74 +21,97 @@ from memnotes.index.store import Index
 from memnotes.notes.scope import Scope
 from memnotes.notes.view import View
 from memnotes.recall.candidates import VisiblePassages
-from memnotes.recall.steering import is_steering
 from memnotes.recall.work import lane
 from memnotes.recall.work.matches import WorkMatches
-from memnotes.recall.work.signals import lines_with_signals
+from memnotes.recall.work.signals import places_of
 from memnotes.vault.files import Vault
 
 FOLDS = 5
-LINE_PENALTY = 0.5
-SPEAKING_PENALTY = 0.1
-TOP_LINES = 14
+PLACE_PENALTY = 0.3
+LINE_PENALTY = 1.0
+TEST_PENALTY = 0.1
+# The share of the questions that each test for silence lets through.
+PASSED = 0.975
 
 
-def fit_lines(visible, questions):
-    cases = []
-    for question in questions:
-        lines = lines_with_signals(WorkMatches(question["question"], visible))
-        names = list(lines[0][1])
-        matrix = np.array([[signals[name] for name in names] for _, signals in lines], float)
-        keys = [key.casefold() for key in question["keys"]]
-        is_right = [any(key in line.text.casefold() for key in keys) for line, _ in lines]
-        if any(is_right):
-            cases.append((matrix, np.array(is_right)))
+def matrix_of(rows, names):
+    return np.array([[signals.get(name, 0) for name in names] for signals in rows], float)
+
+
+def fit_choice(what, cases, penalty):
+    """Fit to cases of (signals of each row, whether each row is right)."""
+    names = list(dict.fromkeys(name for rows, _ in cases for signals in rows for name in signals))
+    cases = [(matrix_of(rows, names), np.array(right)) for rows, right in cases if any(right)]
     found = 0
     for fold in range(FOLDS):
-        weights = choice([c for n, c in enumerate(cases) if n % FOLDS != fold], LINE_PENALTY)
-        for matrix, is_right in cases[fold::FOLDS]:
-            found += is_right[np.argsort(-matrix @ weights)[:TOP_LINES]].any()
-    print(f"answer among the lines read: {len(cases) / len(questions):.2f}")
-    print(f"answer in the best {TOP_LINES} lines: {found / len(questions):.2f}")
-    return dict(zip(names, choice(cases, LINE_PENALTY).round(2).tolist(), strict=True))
+        weights = choice([case for n, case in enumerate(cases) if n % FOLDS != fold], penalty)
+        for matrix, right in cases[fold::FOLDS]:
+            found += right[np.argsort(-matrix @ weights)[:3]].any()
+    print(f"{what}: a right one is among the best three in {found} of {len(cases)} cases")
+    return dict(zip(names, choice(cases, penalty).round(2).tolist(), strict=True))
 
 
-def fit_speaking(visible, prompts_by_kind):
-    rows, kinds = [], []
-    for kind, prompts in prompts_by_kind.items():
-        for prompt in prompts:
-            if evidence := lane.evidence_for(prompt, WorkMatches(prompt, visible)):
-                rows.append(list(evidence.values()))
-                kinds.append(kind if not is_steering(prompt) else f"steering {kind}")
-                names = list(evidence)
-    matrix, kinds = np.array(rows, float), np.array(kinds)
-    labels = (kinds == "questions").astype(float)
-    folds = np.arange(len(rows)) % FOLDS
-    speaks = np.zeros(len(rows), bool)
+def fit_ranking(visible, questions):
+    place_cases, line_cases = [], []
+    for question in questions:
+        matches = WorkMatches(question["question"], visible)
+        places = places_of(question["question"], matches)
+        keys = [key.casefold() for key in question["keys"]]
+
+        def answers(line, keys=keys):
+            return any(key in line.text.casefold() for key in keys)
+
+        right = [any(map(answers, place.lines)) for place in places]
+        place_cases.append(([place.signals for place in places], right))
+        for place in [place for place in compress(places, right) if place.lines[1:]][:2]:
+            lines = lane.lines_of(place, matches)
+            right = [answers(candidate.passage) for candidate, *_ in lines]
+            line_cases.append(([signals for *_, signals in lines], right))
+    return {
+        "places": fit_choice("places", place_cases, PLACE_PENALTY),
+        "lines": fit_choice("lines", line_cases, LINE_PENALTY),
+    }
+
+
+def fit_test(what, questions, others, ignored):
+    """Fit a test that most questions pass, and as few of the other prompts as can be."""
+    names = list(questions[0])
+    matrix = matrix_of(questions + list(filter(None, others)), names)
+    matrix[:, [names.index(name) for name in ignored]] = 0
+    labels = np.arange(len(matrix)) < len(questions)
+
+    def fit(rows):
+        weights = logistic(matrix[rows], labels[rows].astype(float), TEST_PENALTY)
+        weights[names.index("any")] -= np.quantile(matrix[rows & labels] @ weights, 1 - PASSED)
+        return weights
+
+    folds = np.arange(len(matrix)) % FOLDS
+    passes = np.zeros(len(matrix), bool)
     for fold in range(FOLDS):
-        weights = logistic(matrix[folds != fold], labels[folds != fold], SPEAKING_PENALTY)
-        speaks[folds == fold] = matrix[folds == fold] @ weights >= lane.LEAST_ODDS
-    for kind, prompts in prompts_by_kind.items():
-        print(f"speaks for {speaks[kinds == kind].sum() / len(prompts):.2f} of the {kind}")
-    weights = logistic(matrix, labels, SPEAKING_PENALTY)
-    return dict(zip(names, weights.round(2).tolist(), strict=True))
+        passes[folds == fold] = matrix[folds == fold] @ fit(folds != fold) >= 0
+    wrongly = passes[~labels].sum() / len(others)
+    print(f"{what}: passes {passes[labels].mean():.2f} of the questions, {wrongly:.2f} of the rest")
+    return dict(zip(names, fit(folds >= 0).round(2).tolist(), strict=True))
 
 
 def main():
     folder, questions_file, off_topic_file = map(Path, sys.argv[1:])
     content = questions_file.read_bytes()
     data = json.loads(gzip.decompress(content) if questions_file.suffix == ".gz" else content)
-    prompts = {
-        "questions": [question["question"] for question in data["questions"]],
-        "follow-ups": data["follow_ups"],
-        "off-topic prompts": off_topic_file.read_text(encoding="utf-8").splitlines(),
-    }
     vault = Vault(folder)
 
     def fit(snapshot):
         visible = VisiblePassages(View(vault, snapshot, Scope()))
-        lines = fit_lines(visible, data["questions"])
-        return {"lines": lines, "speaking": fit_speaking(visible, prompts)}
+
+        def evidence(prompts):
+            return [lane.evidence_for(prompt, WorkMatches(prompt, visible)) for prompt in prompts]
+
+        asked = list(filter(None, evidence(row["question"] for row in data["questions"])))
+        off_topic = evidence(off_topic_file.read_text(encoding="utf-8").splitlines())
+        return fit_ranking(visible, data["questions"]) | {
+            "on topic": fit_test("on topic", asked, off_topic, ["it reads like steering"]),
+            "stands alone": fit_test("stands alone", asked, evidence(data["follow_ups"]), []),
+        }
 
     table = json.dumps(Index(vault).read(fit), indent=2)
     Path(lane.WEIGHTS_FILE).write_text(table + "\n", encoding="utf-8")

@@ -55,7 +55,7 @@ def _terms(error: str) -> set[str]:
 
 def _same_failures(terms: set[str], matches: WorkMatches) -> Iterator[Candidate]:
     failures = {failure.number for failure in matches.index.actions(actions.FAILED_COMMAND)}
-    covers = {n: cover for n, cover in matches.line_cover.items() if n in failures}
+    covers = {n: cover for n, cover in matches.covers.items() if n in failures}
     for old in islice(matches.visible.best(covers, _FAILURES_COMPARED), _FAILURES_COMPARED):
         weights = {
             term: rarity(len(failures & matches.keywords.passages_with(term).keys()), len(failures))

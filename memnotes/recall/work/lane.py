@@ -1,128 +1,119 @@
-"""What coding sessions have on a prompt: whole exchanges are ranked, and then their single lines."""
+"""What coding sessions have on a prompt. Exchanges are ranked first, and then their lines."""
 
 from __future__ import annotations
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Sequence
 from functools import cache
 from math import exp, log
 
 from memnotes.index import catalog
-from memnotes.recall.candidates import Candidate, VisiblePassages, rank_order
-from memnotes.recall.steering import is_steering, steering_odds
-from memnotes.recall.work.matches import Exchange, WorkMatches
-from memnotes.recall.work.shown import as_shown, shown_request
-from memnotes.recall.work.signals import Signals, lines_with_signals
-from memnotes.text.commands import bare_command
+from memnotes.recall.candidates import Candidate, VisiblePassages
+from memnotes.recall.pack import Size
+from memnotes.recall.steering import steering_odds
+from memnotes.recall.work.choosing import Option, choose
+from memnotes.recall.work.matches import WorkMatches
+from memnotes.recall.work.signals import Place, Signals, line_signals, places_of, window_cover
 from memnotes.text.replies import code_names
-from memnotes.vault import actions
 
 # training/work/recall.py fits these.
 WEIGHTS_FILE = os.path.join(os.path.dirname(__file__), "weights.json")
 
-# The log-odds from which a prompt is answered. A missed answer costs more than a stray one.
-LEAST_ODDS = -1.0
-_MOST_LINES = 200
-_USUAL_CHARS = 1700
-# With no size to fill, a line must have this share of the odds of the best one.
+_MOST_PLACES = 12
+# With no size to fill, a place must have this share of the odds of the best one.
 _LEAST_SHARE_OF_BEST = 0.02
-# A line that names nothing new is worth this much of its odds.
-_NOTHING_NEW = 0.35
-# The first line of an exchange must also pay for a heading and the request.
-_NEW_EXCHANGE = 0.6
+_USUAL_SIZE = Size(700, 2000)
+_MOST_LINES_OF_AN_EXCHANGE = 300
 
 
-def recall_work(
-    prompt: str, visible: VisiblePassages, *, fill: bool
-) -> tuple[Iterator[list[Candidate]] | None, str]:
-    """Give lines, best first and each after its request, or None. The text says why."""
-    matches = WorkMatches(prompt, visible)
-    evidence = evidence_for(prompt, matches)
-    if not evidence or _total(evidence, _weights()["speaking"]) < LEAST_ODDS:
-        return None, "coding sessions: nothing, as no exchange matches well enough"
-    cover = evidence["an exchange has the words"]
-    reason = f"coding sessions: answered, as an exchange has {cover:.0%} of the prompt's words"
-    return _with_requests(_ranked(matches), visible, fill), reason
+class WorkAnswer:
+    """Whether the sessions answer a prompt, and why."""
+
+    def __init__(self, prompt: str, visible: VisiblePassages) -> None:
+        self._prompt = prompt
+        self._matches = WorkMatches(prompt, visible)
+        evidence = evidence_for(prompt, self._matches)
+        self.exists = False
+        if not evidence or _odds(evidence, "on topic") < 0:
+            self.reason = "nothing, as none matches well enough"
+        elif _odds(evidence, "stands alone") < 0:
+            self.reason = "nothing, as it seems to steer the conversation at hand"
+        else:
+            cover = evidence["a few lines have the words"]
+            self.reason = f"answered, as a few lines have {cover:.0%} of the prompt's words"
+            self.exists = True
+
+    def lines(self, room: Size, *, fill: bool) -> list[list[Candidate]]:
+        """Give the lines that are worth the room, each after its request."""
+        places = places_of(self._prompt, self._matches)
+        shares = _shares([_odds(place.signals, "places") for place in places])
+        best = sorted(zip(shares, places, strict=True), key=lambda pair: -pair[0])[:_MOST_PLACES]
+        if not fill:
+            room = Size(*map(min, room, _USUAL_SIZE))
+            best = [pair for pair in best if pair[0] >= _LEAST_SHARE_OF_BEST * best[0][0]]
+        options = [(share, _options(place, self._matches)) for share, place in best]
+        return choose(options, self._matches.visible, room)
 
 
 def evidence_for(prompt: str, matches: WorkMatches) -> Signals:
     """Describe how well the sessions match at all. It is empty if no word of the prompt does."""
-    best = matches.best_exchanges(3)
+    best = matches.best_exchanges(4)
     if not best:
         return {}
-    cover = max(matches.exchange_cover[exchange] for exchange in best)
-    kinds = matches.index.columns.kind
-    # People ask in the same stock phrases again and again, so their own lines are no evidence.
-    outcomes = {n: share for n, share in matches.line_cover.items() if kinds[n] != catalog.USER}
-    line = next(matches.visible.best(outcomes, 8), None)
-    line_cover = line.score if line else 0.0
+    cover = 0.0
+    for exchange in best:
+        # People ask in the same stock phrases again and again, so their lines are no evidence.
+        lines = matches.index.passages_of_exchange(*exchange)
+        outcome = [line for line in lines if line.kind != catalog.USER]
+        cover = max(cover, window_cover(matches, outcome))
+    known = {term for found in matches.terms_in.values() for term in found}
     return {
         "any": 1,
         "it reads like steering": max(-6, min(steering_odds(prompt), 2)) / 4,
-        "an exchange has the words": cover,
-        "a line has the words": line_cover,
-        "an exchange has rare words": log(1 + min(cover * matches.total_weight, 4)),
-        "a line has rare words": log(1 + min(line_cover * matches.total_weight, 3)),
+        "a few lines have the words": cover,
+        "a few lines have rare words": log(1 + min(cover * matches.total_weight, 3)),
+        "the sessions have the words": sum(matches.weights[t] for t in known)
+        / matches.total_weight,
     }
 
 
-def _ranked(matches: WorkMatches) -> list[Candidate]:
-    """Score each line with its share of the odds. A command's runs add up."""
-    merged: dict[str, Candidate] = {}
-    found = []
-    for line, signals in lines_with_signals(matches):
-        effects = {name: _weights()["lines"][name] * value for name, value in signals.items()}
-        reasons = tuple(name for name, effect in effects.items() if effect > 0.8)
-        note = matches.index.note(line.file)
-        found.append(Candidate(line, note, exp(sum(effects.values())), reasons))
-    total = sum(candidate.score for candidate in found)
-    for candidate in sorted(found, key=rank_order)[:_MOST_LINES]:
-        line = candidate.passage
-        if line.role == "user" and is_steering(line.text):
-            continue
-        key = line.text
-        if line.heading == actions.COMMAND:
-            key = bare_command(actions.read(line.heading, line.text).text)
-        first = merged.get(key) or as_shown(candidate)._replace(score=0.0)
-        merged[key] = first._replace(score=first.score + candidate.score / total)
-    return sorted(merged.values(), key=rank_order)
+def lines_of(place: Place, matches: WorkMatches) -> list[tuple[Candidate, set[str], Signals]]:
+    """List the lines of a place that may be shown, each with its code names and its signals."""
+    lines = list(place.lines)
+    if len(lines) > _MOST_LINES_OF_AN_EXCHANGE:
+        half = _MOST_LINES_OF_AN_EXCHANGE // 2
+        matching = [line for line in lines[:-half] if line.number in matches.covers]
+        lines = matching[:half] + lines[-half:]
+    lines = list(filter(matches.visible.holds, lines))
+    if not lines:
+        return []
+    note = matches.index.note(lines[0].file)
+    names = [code_names(line.text) for line in lines]
+    candidates = [Candidate(line, note, 0.0) for line in lines]
+    return list(zip(candidates, names, line_signals(matches, lines, names), strict=True))
 
 
-def _with_requests(
-    ranked: list[Candidate], visible: VisiblePassages, fill: bool
-) -> Iterator[list[Candidate]]:
-    """Pick lines one at a time, favouring those that add something for the room they take."""
-    names = {line: code_names(line.passage.text) for line in ranked}
-    named: set[str] = set()
-    requests: dict[Exchange, list[Candidate]] = {}
+def _options(place: Place, matches: WorkMatches) -> list[Option]:
+    lines = lines_of(place, matches)
+    shares = _shares([_odds(signals, "lines") for *_, signals in lines])
+    weights = _weights()["places"]
+    reasons = tuple(name for name, value in place.signals.items() if weights[name] * value > 1)
+    return [
+        Option(candidate._replace(reasons=reasons), names, share)
+        for (candidate, names, _), share in zip(lines, shares, strict=True)
+    ]
 
-    def exchange_of(line: Candidate) -> Exchange:
-        return line.passage.file, line.passage.exchange
 
-    def worth(line: Candidate) -> float:
-        value: float = line.score / (len(line.passage.text) + 40) ** 0.5
-        if names[line] and names[line] <= named:
-            value *= _NOTHING_NEW
-        if exchange_of(line) not in requests:
-            # What the user said only comes with something that came of it.
-            value *= 0 if line.passage.role == "user" else _NEW_EXCHANGE
-        return value
+def _shares(log_odds: Sequence[float]) -> list[float]:
+    odds = list(map(exp, log_odds))
+    total = sum(odds)
+    return [value / total for value in odds]
 
-    if not fill:
-        ranked = [line for line in ranked if line.score >= _LEAST_SHARE_OF_BEST * ranked[0].score]
-    used = 0
-    while ranked and (fill or used < _USUAL_CHARS):
-        line = max(ranked, key=worth)
-        if not worth(line):
-            return
-        ranked.remove(line)
-        if exchange_of(line) not in requests:
-            requests[exchange_of(line)] = shown_request(line, visible)
-            used += sum(len(request.passage.text) for request in requests[exchange_of(line)])
-        named |= names[line]
-        used += len(line.passage.text)
-        yield [*requests[exchange_of(line)], line]
+
+def _odds(signals: Signals, model: str) -> float:
+    weights = _weights()[model]
+    return sum(weights[name] * value for name, value in signals.items())
 
 
 @cache
@@ -130,7 +121,3 @@ def _weights() -> dict[str, dict[str, float]]:
     with open(WEIGHTS_FILE, encoding="utf-8") as file:
         weights: dict[str, dict[str, float]] = json.load(file)
     return weights
-
-
-def _total(signals: Signals, by_name: Mapping[str, float]) -> float:
-    return sum(by_name[name] * value for name, value in signals.items())

@@ -2,39 +2,51 @@
 
 from __future__ import annotations
 
+import re
+
 from memnotes.index import catalog
 from memnotes.recall.candidates import Candidate, VisiblePassages
 from memnotes.recall.steering import is_steering
 from memnotes.text.safe import one_line
 from memnotes.vault import actions
 
-_COMMAND_CHARS = 220
-_ERROR_CHARS = 200
-_REQUEST_CHARS = 90
+_COMMAND_CHARS = 180
+_ERROR_CHARS = 160
+_DESCRIPTION_CHARS = 60
+_REQUEST_CHARS = 70
+_LINK = re.compile(r"\[([^\[\]]+)\]\((?!https?:)[^()\s]+\)")
 
 
-def as_shown(candidate: Candidate) -> Candidate:
-    """Put a command on one line, with its description or its error, and drop bold marks."""
+def as_shown(candidate: Candidate, longest: int | None = None) -> Candidate:
+    """Put a command on one line, with its description or its error. Prose loses its markup."""
     line = candidate.passage
-    text = line.text if line.heading == catalog.CODE else line.text.replace("**", "")
     if line.heading in (actions.COMMAND, actions.FAILED_COMMAND):
         action = actions.read(line.heading, line.text)
         text = one_line(action.text.replace(" 2>&1", "").replace("\n", " ⏎ "), _COMMAND_CHARS)
         if action.error:
             text = f"{one_line(text, _COMMAND_CHARS // 2)} → {one_line(action.error, _ERROR_CHARS)}"
         elif action.description:
-            text += f"  # {one_line(action.description, _REQUEST_CHARS)}"
+            text += f"  # {one_line(action.description, _DESCRIPTION_CHARS)}"
+    elif line.heading in (catalog.CODE, actions.EDIT):
+        text = line.text
+    else:
+        text = _shortened(_LINK.sub(r"\1", line.text.replace("**", "")), longest)
     return candidate._replace(passage=line._replace(text=text))
+
+
+def _shortened(text: str, longest: int | None) -> str:
+    """Cut at the end of a word, and only if that saves something."""
+    if longest is None or len(text) <= longest + 15:
+        return text
+    return (text[:longest].rpartition(" ")[0] or text[:longest]) + " …"
 
 
 def shown_request(outcome: Candidate, visible: VisiblePassages) -> list[Candidate]:
     """Find the start of the request that a line answers. A bare "yes" is left out."""
     line = outcome.passage
-    if line.kind == catalog.SUMMARY or line.heading == actions.COMMAND:
-        return []
     first = visible.view.unscoped.passages_of_exchange(line.file, line.exchange, limit=1)[0]
     is_request = first.role == "user" or first.heading == actions.PLAN
     if not is_request or first == line or is_steering(first.text) or not visible.holds(first):
         return []
-    start = first._replace(text=one_line(first.text, _REQUEST_CHARS))
+    start = first._replace(text=_shortened(first.text, _REQUEST_CHARS))
     return [Candidate(start, outcome.note, outcome.score, ("is the request",))]

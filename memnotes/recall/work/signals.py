@@ -1,105 +1,158 @@
-"""What speaks for a line of a coding session as part of the answer. Each signal is about 0 to 1."""
+"""The places where an answer may be, and what speaks for each. A signal runs from about 0 to 1."""
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+import re
+from collections import defaultdict
+from collections.abc import Sequence
 from itertools import islice
 from math import log
+from typing import NamedTuple
 
 from memnotes.index import catalog
 from memnotes.index.snapshot import StoredPassage
-from memnotes.recall.work.matches import Exchange, WorkMatches
-from memnotes.text.replies import code_names, is_lead_in
+from memnotes.recall.work.matches import WorkMatches
+from memnotes.text.commands import bare_command, is_routine
 from memnotes.vault import actions
 
 Signals = dict[str, float]
 
-_EXCHANGES_READ = 10
-_LINES_READ = 40
-_MOST_LINES_OF_AN_EXCHANGE = 250
+_EXCHANGES_READ = 20
+_ACTIONS_READ = 80
+_MOST_COMMANDS = 8
+_WINDOW_LINES = 5
 # How much of a line's match is still felt one line further on.
 _CARRY = 0.75
+_ASKS_HOW = re.compile(r"(?i)\b(?:command|run|how (?:do|can) (?:i|we)|type)\b")
+_IDENTIFIER = re.compile(r"[^/]*(?:[a-z][A-Z]|[A-Z]_[A-Z]|[a-z]_[a-z]+\b(?!\.))[^/]*")
 
 
-def lines_with_signals(matches: WorkMatches) -> list[tuple[StoredPassage, Signals]]:
-    """Describe every line of the best exchanges, and the best lines of any other."""
-    best = matches.best_exchanges(_EXCHANGES_READ)
-    # What was asked for is often done in the next exchange, after a "yes".
-    following = [(file, number + 1) for file, number in best[:3]]
-    chosen = [key for key in dict.fromkeys(best + following) if key in matches.lengths]
-    found: list[tuple[StoredPassage, Signals]] = []
-    for exchange in chosen:
-        lines = matches.index.passages_of_exchange(*exchange)
-        if len(lines) > _MOST_LINES_OF_AN_EXCHANGE:
-            half = _MOST_LINES_OF_AN_EXCHANGE // 2
-            matching = [line for line in lines[:-half] if line.number in matches.line_cover]
-            lines = matching[:half] + lines[-half:]
-        found += _describe(matches, exchange, list(filter(matches.visible.holds, lines)))
-    for candidate in islice(matches.visible.best(matches.line_cover, _LINES_READ), _LINES_READ):
-        line = candidate.passage
-        if (line.file, line.exchange) not in chosen:
-            found += _describe(matches, (line.file, line.exchange), [line])
-    return found
+class Place(NamedTuple):
+    """An exchange with its lines, or a command with the one run that matches best."""
+
+    lines: Sequence[StoredPassage]
+    signals: Signals
 
 
-def _describe(
-    matches: WorkMatches, exchange: Exchange, lines: Sequence[StoredPassage]
-) -> Iterator[tuple[StoredPassage, Signals]]:
-    covers = [matches.line_cover.get(line.number, 0.0) for line in lines]
-    names = [code_names(line.text) for line in lines]
-    mentions = Counter(name for found in names for name in found)
-    name_covers: dict[str, float] = {}
-    for found, cover in zip(names, covers, strict=True):
-        for name in found:
-            name_covers[name] = max(cover, name_covers.get(name, 0.0))
-    file, number = exchange
-    shared = {
-        "its exchange matches": matches.exchange_score.get(exchange, 0.0),
-        "its exchange has the words": matches.exchange_cover.get(exchange, 0.0),
-        "its session has the words": matches.session_cover.get(file, 0.0),
-        "the exchange before matches": matches.exchange_score.get((file, number - 1), 0.0),
-        "a line of its exchange matches": max(covers, default=0.0),
-        "its exchange is long": log(max(matches.lengths.get(exchange, 0), 300) / 3000) / 3,
-        "its exchange has a matching failure": max(
-            (
-                c
-                for c, line in zip(covers, lines, strict=True)
-                if line.heading == actions.FAILED_COMMAND
-            ),
-            default=0,
-        ),
-        "its exchange edited files": any(line.heading == actions.EDIT for line in lines),
+def places_of(prompt: str, matches: WorkMatches) -> list[Place]:
+    exchanges = matches.best_exchanges(_EXCHANGES_READ)
+    if not exchanges:
+        return []
+    lines = {key: matches.index.passages_of_exchange(*key) for key in exchanges}
+    covers = {
+        key: max(_line_score(matches, line) for line in found) for key, found in lines.items()
     }
-    carried = failure = 0.0
-    for line, cover, found in zip(lines, covers, names, strict=True):
-        is_command = line.heading == actions.COMMAND
+    best_line = max(covers.values())
+    best_exchange = max(matches.exchange_scores[key] for key in exchanges)
+    best_session = max(matches.session_scores[file] for file, _ in exchanges)
+    places = []
+    for key in exchanges:
+        file, number = key
+        signals = {
+            "its exchange matches": matches.exchange_scores[key] / best_exchange,
+            "its session matches": matches.session_scores[file] / best_session,
+            "a line of its exchange matches": covers[key] / best_line,
+            "a few lines together match": window_cover(matches, lines[key]),
+            "the exchange before matches": (
+                matches.exchange_scores.get((file, number - 1), 0) / best_exchange
+            ),
+            "its exchange is long": log(max(matches.lengths[key], 300) / 2000) / 2,
+            "its session is long": log(max(matches.session_lengths[file], 2000) / 13_000) / 2,
+            "its exchange edited files": any(line.heading == actions.EDIT for line in lines[key]),
+            "its exchange failed in that way": _best_of(
+                matches, lines[key], actions.FAILED_COMMAND
+            ),
+            "its exchange ran such a command": _best_of(matches, lines[key], actions.COMMAND),
+        }
+        places.append(Place(lines[key], signals))
+    return places + _commands(prompt, matches, best_line)
+
+
+def window_cover(matches: WorkMatches, lines: Sequence[StoredPassage]) -> float:
+    """Return the largest share of the prompt's weight that a few lines in a row have."""
+    terms = [matches.terms_in.get(line.number, {}) for line in lines]
+    best = 0.0
+    for start in (start for start, found in enumerate(terms) if found):
+        together: dict[str, float] = {}
+        for found in terms[start : start + _WINDOW_LINES]:
+            for term, weight in found.items():
+                together[term] = max(weight, together.get(term, 0))
+        best = max(best, sum(together.values()))
+    return best / matches.total_weight
+
+
+def line_signals(
+    matches: WorkMatches, lines: Sequence[StoredPassage], names: Sequence[set[str]]
+) -> list[Signals]:
+    """Describe each line of one exchange. `names` has what each names in code style."""
+    covers = [matches.covers.get(line.number, 0.0) for line in lines]
+    best = max(covers) or 1.0
+    replies = sum(line.kind == catalog.ASSISTANT for line in lines)
+    found = []
+    carried = replies_so_far = 0.0
+    for line, cover, named in zip(lines, covers, names, strict=True):
         is_reply = line.kind == catalog.ASSISTANT
-        yield (
-            line,
-            shared
-            | {
-                "has the words": cover,
-                "follows a matching line": carried,
-                "follows a matching failure": failure,
-                "names something in code": bool(found),
-                "names what the exchange is about": log(
-                    max((mentions[n] for n in found), default=1)
-                )
-                / 2,
-                "names what a matching line names": max((name_covers[n] for n in found), default=0),
+        is_command = line.heading == actions.COMMAND
+        replies_so_far += is_reply
+        found.append(
+            {
+                "has the words": cover / best,
+                "follows a matching line": carried / best,
+                "names something in code": bool(named),
+                "names several things": min(len(named), 4) / 4,
+                "names an identifier": any(map(_IDENTIFIER.fullmatch, named)),
+                "has a long name": min(max(map(len, named), default=0), 24) / 24,
+                "is late in the reply": replies_so_far / replies if is_reply else 0,
                 "is long": log(min(max(len(line.text), 20), 300) / 100),
-                "is a lead-in": is_reply and is_lead_in(line.text),
                 "is code": line.heading == catalog.CODE,
                 "is the user's": line.role == "user",
                 "is a command": is_command,
-                "is a matching command": is_command * cover,
+                "is a matching command": is_command * cover / best,
+                "is a routine command": is_command and is_routine(_command(line)),
                 "is a failure": line.heading == actions.FAILED_COMMAND,
                 "is an edit": line.heading == actions.EDIT,
                 "is a plan or a report": line.heading in (actions.PLAN, actions.REPORT),
-                "is from a session note": line.kind == catalog.SUMMARY,
-            },
+            }
         )
-        carried = max(cover, carried * _CARRY) if line.kind != catalog.ACTION else carried
-        if line.heading == actions.FAILED_COMMAND:
-            failure = max(failure, cover)
+        if line.kind != catalog.ACTION:
+            carried = max(cover, carried * _CARRY)
+    return found
+
+
+def _commands(prompt: str, matches: WorkMatches, best_line: float) -> list[Place]:
+    """Find the commands that worked and that match, by their description too."""
+    kinds = matches.index.columns.kind
+    covers = {n: cover for n, cover in matches.covers.items() if kinds[n] == catalog.ACTION}
+    runs: dict[str, list[StoredPassage]] = defaultdict(list)
+    for found in islice(matches.visible.best(covers, _ACTIONS_READ), _ACTIONS_READ):
+        if found.passage.heading == actions.COMMAND:
+            runs[_command(found.passage)].append(found.passage)
+    places = []
+    for command, lines in runs.items():
+        line = max(lines, key=lambda line: _line_score(matches, line))
+        signals = {
+            "is a command that worked": 1,
+            "the command matches best": _line_score(matches, line) / best_line,
+            "the command has the words": covers[line.number],
+            "the command was run often": log(len(lines)) / 2,
+            "the command is routine": is_routine(command),
+            "the command is long": log(min(max(len(line.text), 40), 300) / 100),
+            "a command is asked for": bool(_ASKS_HOW.search(prompt)),
+        }
+        places.append(Place([line], signals))
+    places.sort(key=lambda place: -place.signals["the command matches best"])
+    return places[:_MOST_COMMANDS]
+
+
+def _command(line: StoredPassage) -> str:
+    return bare_command(actions.read(actions.COMMAND, line.text).text)
+
+
+def _line_score(matches: WorkMatches, line: StoredPassage) -> float:
+    """A long line has many words by chance."""
+    return matches.covers.get(line.number, 0.0) / (0.8 + 0.2 * len(line.text) / 100)
+
+
+def _best_of(matches: WorkMatches, lines: Sequence[StoredPassage], kind: str) -> float:
+    covers = (matches.covers.get(line.number, 0.0) for line in lines if line.heading == kind)
+    return max(covers, default=0.0)
