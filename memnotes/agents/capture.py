@@ -9,7 +9,7 @@ import sys
 import time
 from pathlib import Path
 
-from memnotes.agents.hook_event import COMPACTION, END, REPLY, Event, is_excluded
+from memnotes.agents.hook_event import COMPACTION, END, REPLY, Event
 from memnotes.agents.hook_log import record_failure
 from memnotes.agents.hook_state import Window
 from memnotes.errors import InputError
@@ -17,6 +17,7 @@ from memnotes.memory import Memory
 from memnotes.model import Turn
 from memnotes.notes.scope import Scope
 from memnotes.remember.conversations import alignment, session, transcripts
+from memnotes.remember.conversations.storing import part_id
 from memnotes.sources.formats import gemini
 from memnotes.sources.read import read_file
 from memnotes.sources.records import Conversation, Skipped
@@ -35,28 +36,26 @@ _TIMESTAMP = re.compile(rb'"timestamp": ?"([^"]+)"')
 
 def capture(vault: str, event: Event) -> None:
     """Workers for one conversation queue up, and each reads the transcript as it is in its turn."""
-    memory = Memory(vault, project=event.folder)
     window = Window(vault, event.session)
     for patience in _LAG_SECONDS:
         is_complete = event.kind != REPLY or _await_reply(event, patience)
         with lock_folder(window.make(), _QUEUE_SECONDS):
-            _import(memory, event, window)
+            _import(vault, event, window)
         if is_complete:
             break
     window.prune_others()
 
 
-def _import(memory: Memory, event: Event, window: Window) -> None:
+def _import(vault: str, event: Event, window: Window) -> None:
     conversation = _read(event.transcript)
-    # The agent may have moved on from the excluded folder that the conversation began in.
-    if not conversation or (
-        conversation.cwd and is_excluded(conversation.cwd, memory.settings.exclude)
-    ):
+    if not conversation:
         return
+    # Where the transcript names its folders, each exchange is filed under its own project.
+    folders = {conversation.cwd or "", *_request_folders(conversation)}
+    memory = Memory(vault, project=None if any(map(os.path.isdir, folders)) else event.folder)
     turns = alignment.turns_of(conversation.messages, Cleaner(memory.settings.redact))
-    compressed_at = (
-        _last_compression(event.transcript) if conversation.format == gemini.FORMAT else 0.0
-    )
+    is_gemini = conversation.format == gemini.FORMAT
+    compressed_at = _last_compression(event.transcript) if is_gemini else 0.0
     if was_compressed := bool(_said_between(turns, window.emptied_at or 0.0, compressed_at)):
         window.empty(compressed_at)
     window.set_own(_in_window(conversation, turns, window.emptied_at))
@@ -72,18 +71,24 @@ def _import(memory: Memory, event: Event, window: Window) -> None:
             record_failure(f"capture after {event.name}", failure)
 
 
+def _request_folders(conversation: Conversation) -> set[str]:
+    return {message.folders[0] for message in conversation.messages if message.folders}
+
+
 def _in_window(
     conversation: Conversation, turns: list[Turn], emptied_at: float | None
 ) -> list[str]:
-    """Turns are named one by one too, as a fork's are stored under the conversation that it came from."""
-    stored_as = transcripts.conversation_id(Scope(), conversation.id or "")
+    """List what the agent still has before it, and so need not be reminded of."""
+    source_id = conversation.id or ""
+    parts = [transcripts.conversation_id(Scope(), source_id)]
+    parts += [part_id(Scope(), source_id, folder) for folder in _request_folders(conversation)]
+    # Turns are named one by one too, as a fork's are stored under the conversation it came from.
     if emptied_at is None:
-        return [stored_as, *(turn.id for turn in turns)]
-    since = _said_between(
-        turns, int(emptied_at), float("inf")
-    )  # A turn's time is in whole seconds.
-    # The summary would now retell those turns too.
-    return [session.session_id(stored_as), *since] if since else []
+        return [*parts, *(turn.id for turn in turns)]
+    # A turn's time is in whole seconds.
+    since = _said_between(turns, int(emptied_at), float("inf"))
+    # The session note would now retell those turns too.
+    return [*map(session.session_id, parts), *since] if since else []
 
 
 def _said_between(turns: list[Turn], start: float, end: float) -> list[str]:

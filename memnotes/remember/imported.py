@@ -78,7 +78,7 @@ class Importer:
                 os.makedirs(os.path.dirname(self._sources_file), exist_ok=True)
                 with open(f"{self._sources_file}.{os.getpid()}", "w", encoding="utf-8") as file:
                     json.dump(self._sources, file)
-                os.replace(file.name, self._sources_file)
+                places.retry_while_open(os.replace, file.name, self._sources_file)
 
     def _body(self, record: Document | ForeignMemory) -> str:
         return without_remote_images(self._cleaner.text(record.text))

@@ -36,16 +36,24 @@ def discover() -> list[History]:
 
 def _places() -> Iterator[tuple[str, Path]]:
     home = Path.home()
-    claude = Path(os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or home / ".claude"))
-    codex = Path(os.path.expanduser(os.environ.get("CODEX_HOME") or home / ".codex"))
+    claude = _setting("CLAUDE_CONFIG_DIR", home / ".claude")
+    codex = _setting("CODEX_HOME", home / ".codex")
     yield "claude-code", claude / "projects"
     if moved := _moved_memory(claude):
         yield "claude-auto-memory", moved
     yield "codex", codex / "sessions"
     yield "codex", codex / "archived_sessions"
-    yield "gemini-cli", home / ".gemini" / "tmp"
+    yield "gemini-cli", _setting("GEMINI_CLI_HOME", home) / ".gemini" / "tmp"
+    opencode = _setting("XDG_DATA_HOME", home / ".local" / "share") / "opencode"
+    for database in sorted(opencode.glob("opencode*.db")):
+        yield "opencode", database
+    yield "copilot", _setting("COPILOT_HOME", home / ".copilot") / "session-state"
     yield "aider", Path.cwd() / AIDER_HISTORY
     yield from _exports(home / "Downloads")
+
+
+def _setting(variable: str, usual: Path) -> Path:
+    return Path(os.path.expanduser(os.environ.get(variable) or usual))
 
 
 def _measure(tool: str, path: Path) -> History:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime as dt
 import hashlib
+import json
 import re
 import unicodedata
 from collections.abc import Mapping
@@ -54,6 +55,16 @@ def flag(item: Item, key: str) -> bool:
 
 def child(item: Item, key: str) -> Item:
     value = item.get(key)
+    return value if isinstance(value, dict) else {}
+
+
+def parsed(value: Any) -> Item:
+    """Read an object that may be held as JSON in a string. Anything else gives an empty one."""
+    if isinstance(value, str) and value.lstrip().startswith("{"):
+        try:
+            value = json.loads(value, strict=False)
+        except (ValueError, RecursionError):
+            return {}
     return value if isinstance(value, dict) else {}
 
 

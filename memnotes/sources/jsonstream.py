@@ -49,6 +49,8 @@ class JsonItems:
 
     def __init__(self, source: Source) -> None:
         self.overlong_lines: list[int] = []
+        self.invalid_lines: list[int] = []
+        self.unfinished_line: int | None = None
         self._chunks = source.chunks()
         self._text = next(self._chunks)
         self._at = 0
@@ -67,13 +69,18 @@ class JsonItems:
                 return
 
     def _json_lines(self) -> Iterator[Item]:
-        for number, line in enumerate(
-            split_lines(chain([self._text[self._at :]], self._chunks)), self._line()
-        ):
+        lines = split_lines(chain([self._text[self._at :]], self._chunks))
+        number = first = self._line()
+        for number, line in enumerate(lines, first):
             if line is None:
                 self.overlong_lines.append(number)
             elif (value := _parse_line(line)) is not None:
                 yield from _flatten(value)
+            elif not _SPACE.fullmatch(line):
+                self.invalid_lines.append(number)
+        # A last line with no line end may still be being written.
+        if self.invalid_lines[-1:] == [number]:
+            self.unfinished_line = self.invalid_lines.pop()
 
     def _top_value(self) -> Iterator[Item]:
         if self._peek() == "[":

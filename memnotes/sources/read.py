@@ -8,22 +8,26 @@ import stat
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TextIO
 
 from memnotes.errors import InputError, MemnotesError
+from memnotes.model import WORK_FORMATS
 from memnotes.sources import archives, limits
+from memnotes.sources.formats import opencode
 from memnotes.sources.formats.messages import read_messages
 from memnotes.sources.jsonstream import END_OF_LIST, JsonItems, looks_like_json
 from memnotes.sources.records import Record, Skipped
 from memnotes.sources.registry import BINARY_READERS, JSON_READERS, TEXT_READERS
 from memnotes.sources.source import Source, check_size
 from memnotes.sources.walk import NOT_A_FILE, find_files, unreadable
+from memnotes.text.safe import storable
 
 __all__ = ["FORMATS", "find_files", "read_file", "read_messages", "read_stream"]
 
 FORMATS: tuple[str, ...] = (*JSON_READERS, *TEXT_READERS, *BINARY_READERS)
 
 _SUPPORTED = f"the supported formats are {', '.join(FORMATS)}"
+_LINES_NAMED = 5
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _SIDE_FILE = re.compile(
     r"(users?|user_settings|projects|memories|message_feedback|model_comparisons|shared_conversations|group_chats"
@@ -37,23 +41,40 @@ def read_file(path: Path, format: str | None = None, *, named: bool = True) -> I
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):
             raise InputError(NOT_A_FILE)
-        check_size(status.st_size)
         with open(path, "rb", buffering=0) as stream:
-            yield from _read(
-                Source(stream, str(path), path.name, path, named), format, archives.Unpacking()
-            )
+            source = Source(stream, str(path), path.name, path, named)
+            if not opencode.recognises(source):
+                check_size(status.st_size)
+            yield from _read(source, format, archives.Unpacking())
     except (MemnotesError, OSError) as error:
         yield _failure(str(path), error)
 
 
 def read_stream(
-    stream: BinaryIO, name: str = "stdin", format: str | None = None
+    stream: BinaryIO | TextIO, name: str = "stdin", format: str | None = None
 ) -> Iterator[Record]:
-    """The stream need not be seekable, and is left open."""
+    """Read an open file, text or binary. It need not be seekable, and is left open."""
     try:
-        yield from _read(Source(stream, name, name), format, archives.Unpacking())
+        source = Source(_Bytes(stream), name, os.path.basename(name))
+        yield from _read(source, format, archives.Unpacking())
     except (MemnotesError, OSError) as error:
         yield _failure(name, error)
+
+
+class _Bytes:
+    """Reads bytes from an open file of either kind."""
+
+    def __init__(self, stream: BinaryIO | TextIO) -> None:
+        self._stream = stream
+
+    def read(self, size: int, /) -> bytes:
+        try:
+            data = self._stream.read(size)
+        except UnicodeError as error:
+            raise InputError(f'{error}; give its path, or open it with "rb"') from None
+        except ValueError as error:
+            raise InputError(f"it is not open for reading ({error})") from None
+        return storable(data).encode() if isinstance(data, str) else data
 
 
 def _failure(label: str, error: Exception) -> Skipped:
@@ -97,13 +118,16 @@ def _read_text(source: Source) -> Iterator[Record]:
 
 
 def _read_json(source: Source, format: str | None) -> Iterator[Record]:
-    readers = [JSON_READERS[format]] if format else JSON_READERS.values()
+    candidates = [format] if format else list(JSON_READERS)
     stream = JsonItems(source)
     items = iter(stream)
     is_empty = True
     for item in items:
-        if reader := next((reader for reader in readers if reader.recognises(item)), None):
-            yield from reader.read(chain([item], items), source)
+        if found := next(
+            (name for name in candidates if JSON_READERS[name].recognises(item)), None
+        ):
+            yield from JSON_READERS[found].read(chain([item], items), source)
+            yield from _invalid_lines(source, stream, found)
             break
         is_empty = is_empty and item is END_OF_LIST
     else:
@@ -111,6 +135,22 @@ def _read_json(source: Source, format: str | None) -> Iterator[Record]:
     for number in stream.overlong_lines:
         reason = f"line {number} is over the limit of {limits.describe(limits.LINE_CHARS)}; shorten or remove it"
         yield Skipped(source.label, reason, failed=True)
+
+
+def _invalid_lines(source: Source, stream: JsonItems, format: str) -> Iterator[Skipped]:
+    """Name the lines that were passed over. In an agent's own log they are no failure."""
+    is_log = format in WORK_FORMATS
+    numbers = list(stream.invalid_lines)
+    if stream.unfinished_line and not is_log:
+        numbers.append(stream.unfinished_line)
+    if not numbers:
+        return
+    named = ", ".join(map(str, numbers[:_LINES_NAMED]))
+    if len(numbers) > _LINES_NAMED:
+        named += f" and {len(numbers) - _LINES_NAMED:,} more"
+    subject = f"line {named} is" if len(numbers) == 1 else f"lines {named} are"
+    remedy = "" if is_log else "; repair the file and import it again"
+    yield Skipped(source.label, f"{subject} not valid JSON{remedy}", failed=not is_log)
 
 
 def _unknown_shape(source: Source, format: str | None) -> Skipped:

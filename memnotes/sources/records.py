@@ -12,7 +12,8 @@ from memnotes.model import SPOKEN_ROLES
 class Message:
     """What a user or an assistant said, or an action, whose kind is then the `name`.
 
-    `key` is the source's own id for it, if it has a stable one, and `cwd` is where it was said.
+    `key` is the source's own id for it, if it has a stable one. `folders` holds the folder in
+    which it was said, and then any others that the agent worked in meanwhile.
     The last three fields let a turn keep the id that it has in a transcript without actions.
     """
 
@@ -21,7 +22,8 @@ class Message:
     name: str | None = None
     time: dt.date | None = None
     key: str | None = None
-    cwd: str | None = None
+    folders: tuple[str, ...] = ()
+    git_branch: str | None = None
     # The user typed this into a tool's dialogue or after a slash command, not as a prompt.
     is_aside: bool = False
     # Only asides stand between this reply and the one before it.
@@ -44,7 +46,8 @@ class Conversation:
     rewound: tuple[Message, ...] = ()
     # True where a fork copies messages, keys and all, into a conversation with another id.
     forks_share_keys: bool = False
-    git_branch: str | None = None
+    # True for a fork that may open with a copy of its parent, in messages that have no keys.
+    replays_parent: bool = False
     # How many of its records were skipped because they could not be understood.
     not_understood: int = 0
 

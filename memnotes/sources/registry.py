@@ -1,4 +1,4 @@
-"""Every format. To add one, write a module in `formats/` with `recognises` and `read`, and list it here."""
+"""Lists every format. A new one needs a module in `formats/` with `recognises` and `read`."""
 
 from __future__ import annotations
 
@@ -14,12 +14,14 @@ from memnotes.sources.formats import (
     claude_code,
     claude_memory,
     codex,
+    copilot,
     documents,
     gemini,
     labelled,
     llm_logs,
     mem0,
     messages,
+    opencode,
     pdf,
 )
 from memnotes.sources.records import Record
@@ -45,13 +47,17 @@ JSON_READERS = {
     claude_code.FORMAT: JsonReader(claude_code.recognises, claude_code.read),
     codex.FORMAT: JsonReader(codex.recognises, codex.read),
     gemini.FORMAT: JsonReader(gemini.recognises, gemini.read),
+    copilot.FORMAT: JsonReader(copilot.recognises, copilot.read),
     chatgpt.FORMAT: JsonReader(chatgpt.recognises, chatgpt.read),
     claude_ai.FORMAT: JsonReader(claude_ai.recognises, claude_ai.read),
     llm_logs.FORMAT: JsonReader(llm_logs.recognises, llm_logs.read),
     mem0.FORMAT: JsonReader(mem0.recognises, mem0.read),
     messages.FORMAT: JsonReader(messages.recognises, messages.read),
 }
-BINARY_READERS = {pdf.FORMAT: FileReader(pdf.recognises, pdf.read)}
+BINARY_READERS = {
+    opencode.FORMAT: FileReader(opencode.recognises, opencode.read),
+    pdf.FORMAT: FileReader(pdf.recognises, pdf.read),
+}
 TEXT_READERS = {
     aider.FORMAT: FileReader(aider.recognises, aider.read),
     claude_memory.FORMAT: FileReader(claude_memory.recognises, claude_memory.read),

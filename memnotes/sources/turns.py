@@ -43,7 +43,10 @@ def join_replies(messages: Iterable[Message | None]) -> tuple[Message, ...]:
     ):
         run = list(group)
         if role == "assistant" and len(run) > 1:
-            run = [replace(run[0], text="\n\n".join(message.text for message in run))]
+            text = "\n\n".join(message.text for message in run)
+            folders = dict.fromkeys(folder for message in run for folder in message.folders)
+            branch = run[-1].git_branch
+            run = [replace(run[0], text=text, folders=tuple(folders), git_branch=branch)]
         joined += run
     return tuple(joined)
 

@@ -122,7 +122,15 @@ def _history_names(folder: Path) -> re.Pattern[str] | None:
         return re.compile("chats")
     if folder.parts[-4:-2] == (".gemini", "tmp") and folder.name == "chats":
         return re.compile(r".*\.jsonl?")
+    if folder.parent.name == "session-state" and _is_copilot_session(folder):
+        return re.compile(r"events\.jsonl")
+    if folder.name == "opencode" and any(folder.glob("opencode*.db")):
+        return re.compile(r"opencode.*\.db")
     return None
+
+
+def _is_copilot_session(folder: Path) -> bool:
+    return any(os.path.exists(folder / name) for name in ("workspace.yaml", "events.jsonl"))
 
 
 def _better_twins(name: str) -> tuple[str, ...]:

@@ -1,4 +1,8 @@
-"""Which project a folder belongs to: by root commit, remote, alias or full path, never by a folder's base name."""
+"""Which project a folder belongs to.
+
+Projects match by an alias, by remote, by root commit, or by full path, and never by a folder's
+base name.
+"""
 
 from __future__ import annotations
 
@@ -10,6 +14,9 @@ from functools import cached_property
 
 from memnotes import places
 
+Aliases = Mapping[str, tuple[str, ...]]
+
+_COMMIT = re.compile("[0-9a-f]{40,64}")
 _GIT_SECONDS = 10
 _REMOTE = re.compile(
     r"(?:[a-z+]+://(?:[^/]*@)?([^/:]+)(?::\d+)?/|(?:[^/@]+@)?([\w.-]{2,}):(?!//))/?(.+)", re.I
@@ -23,21 +30,27 @@ class Project:
         self._known_remote = remote and normalise(remote)
         is_repository = "\0" not in spelling and os.path.exists(os.path.join(spelling, ".git"))
         self._spelling = normalise(os.path.abspath(spelling) if is_repository else spelling)
-        self.folder: str | None = None
-        if os.path.isabs(self._spelling) and os.path.isdir(self._spelling):
-            self.folder = repository_of(self._spelling)
-            self._spelling = self.folder or self._spelling
+        # The folder itself, where `folder` is the root of its repository.
+        self._place = self._spelling if os.path.isabs(self._spelling) else None
+        self.folder = repository_of(self._place) if self._place else None
+        # A folder that is gone may have been a repository of its own.
+        is_gone = bool(self._place and not os.path.isdir(self._place))
+        if is_gone and self._known_remote and self._known_remote not in self._configured_remotes():
+            self.folder = None
+        self._spelling = self.folder or self._spelling
 
     @classmethod
     def as_recorded(cls, name: str, root_commit: str | None) -> Project:
         """The project of a stored note, whatever this machine has at that path."""
         project = cls(name)
-        project.folder, project._spelling, project.root_commit = None, normalise(name), root_commit
+        project.folder = None
+        project._spelling = normalise(name)
+        project.root_commit = root_commit
         return project
 
     @property
     def name(self) -> str:
-        """What `scope_project` is set to: the remote where there is one, as it is the same on every machine."""
+        """The value of `scope_project`: the remote if there is one, as all machines share it."""
         return self._remotes[0] if self._remotes else self._spelling
 
     @cached_property
@@ -64,36 +77,72 @@ class Project:
             return None
         return self._git("symbolic-ref", "--quiet", "--short", "HEAD").strip() or None
 
-    def matches(
-        self, name: str, root_commit: str | None, aliases: Mapping[str, tuple[str, ...]]
-    ) -> bool:
-        """Whether a note with this `scope_project` and `mn_project_root` is ours."""
-        spellings = {normalise(name)}
+    def matches(self, name: str, root_commit: str | None, aliases: Aliases) -> bool:
+        """Tell whether a note with this `scope_project` and `mn_project_root` is this project's."""
+        name = normalise(name)
+        spellings = {name}
         for alias, members in aliases.items():
-            if spellings & (group := set(map(normalise, (alias, *members)))):
+            group = set(map(normalise, (alias, *members)))
+            if spellings & group:
                 spellings |= group
-        if self._spelling in spellings or spellings.intersection(self._remotes):
+        if self._spelling in spellings:
             return True
-        commits = {
-            root_commit,
-            *(text for text in spellings if re.fullmatch("[0-9a-f]{40,64}", text)),
-        } - {None}
+        if not root_commit and _is_plain_folder(name) and self._takes_in(name):
+            return True
+        if spellings.intersection(self._remotes):
+            return True
+        commits = set(filter(_COMMIT.fullmatch, spellings))
+        if root_commit and not self._has_another_name(name):
+            commits.add(root_commit)
         return bool(commits) and (self._spelling in commits or self.root_commit in commits)
+
+    def inherits(self, name: str, root_commit: str | None) -> bool:
+        """Tell whether a note is from a plain folder above this project, and so holds in it too."""
+        folder = normalise(name)
+        is_below = bool(self._place and places.is_within(self._place, folder))
+        return is_below and not root_commit and _is_plain_folder(folder)
+
+    def is_same(self, other: Project, aliases: Aliases) -> bool:
+        """Tell whether two folders, remotes or names are one project."""
+        return self.matches(other.name, other.root_commit, aliases)
+
+    def may_have_been(self, name: str, root_commit: str | None, aliases: Aliases) -> bool:
+        """Tell whether notes that do not match look like this project's from before a renaming.
+
+        They do if they share its root commit, or name a folder of the same name that is gone.
+        """
+        if self.matches(name, root_commit, aliases) or self.inherits(name, root_commit):
+            return False
+        if root_commit:
+            return root_commit == self.root_commit
+        has_our_name = os.path.basename(name) == os.path.basename(self._spelling)
+        return has_our_name and os.path.isabs(name) and not os.path.exists(name)
+
+    def _takes_in(self, folder: str) -> bool:
+        """Tell whether a plain folder is now in our repository, or is the one that we are in."""
+        if self.folder:
+            return repository_of(folder) == self.folder
+        return bool(self._place and places.is_within(self._place, folder))
+
+    def _has_another_name(self, name: str) -> bool:
+        """Clones of one starter share a root commit, but unlike forks they are named differently."""
+        ours = self._remotes or [self._spelling]
+        repositories = {remote.rpartition("/")[2] for remote in ours if _is_remote(remote)}
+        return (
+            bool(repositories) and _is_remote(name) and name.rpartition("/")[2] not in repositories
+        )
 
     @cached_property
     def _remotes(self) -> list[str]:
-        lines = (
-            self._git("config", "--local", "--get-regexp", r"^remote\..*\.url$").splitlines()
-            if self.folder
-            else []
-        )
-        urls = [
-            line.partition(" ")[2]
-            for line in sorted(lines, key=lambda line: "remote.origin." not in line)
-        ]
-        return [normalise(url) for url in urls if _REMOTE.fullmatch(url)] or list(
-            filter(None, [self._known_remote])
-        )
+        return self._configured_remotes() or ([self._known_remote] if self._known_remote else [])
+
+    def _configured_remotes(self) -> list[str]:
+        if not self.folder:
+            return []
+        lines = self._git("config", "--local", "--get-regexp", r"^remote\..*\.url$").splitlines()
+        lines.sort(key=lambda line: "remote.origin." not in line)
+        urls = [line.partition(" ")[2] for line in lines]
+        return [normalise(url) for url in urls if _REMOTE.fullmatch(url)]
 
     def _git(self, *arguments: str) -> str:
         import subprocess
@@ -109,13 +158,10 @@ class Project:
 
 
 def normalise(spelling: str) -> str:
-    """A path becomes real; a remote loses its scheme, credentials, port and `.git`; a name loses its case."""
-    spelling = spelling.strip()
-    if (
-        spelling in (".", "..")
-        or spelling.startswith(("~", "./", "../"))
-        or os.path.isabs(spelling)
-    ):
+    """Make a path real, cut a remote down to its host and path, and put a name in lower case."""
+    spelling = spelling.strip().replace("\0", "")
+    is_relative = spelling in (".", "..") or spelling.startswith(("~", "./", "../"))
+    if is_relative or os.path.isabs(spelling):
         return os.path.realpath(os.path.expanduser(spelling))
     if remote := _REMOTE.fullmatch(spelling):
         spelling = f"{remote[1] or remote[2]}/{remote[3].partition('?')[0]}"
@@ -123,13 +169,41 @@ def normalise(spelling: str) -> str:
 
 
 def repository_of(folder: str) -> str | None:
-    while not os.path.exists(os.path.join(folder, ".git")):
-        if folder == (folder := os.path.dirname(folder)):
-            return None
-    return folder
+    """Find the root of the repository that holds a folder, even one that is gone.
+
+    A repository of dotfiles in the home folder does not hold the folders below it.
+    """
+    root = _nearest_repository(folder)
+    return None if root and root != folder and _is_home_or_above(root) else root
 
 
 def repository_here(vault_root: str) -> str | None:
-    """The repository that we run in, unless we are in the vault."""
+    """Find the project's folder for a command that runs in a repository other than the vault."""
     working = places.working_folder()
-    return repository_of(working) if working and not places.is_within(working, vault_root) else None
+    if not working or places.is_within(working, vault_root) or not _nearest_repository(working):
+        return None
+    return repository_of(working) or working
+
+
+def _nearest_repository(folder: str) -> str | None:
+    while not os.path.exists(os.path.join(folder, ".git")):
+        parent = os.path.dirname(folder)
+        if parent == folder:
+            return None
+        folder = parent
+    return folder
+
+
+def _is_home_or_above(folder: str) -> bool:
+    return places.is_within(os.path.realpath(os.path.expanduser("~")), os.path.realpath(folder))
+
+
+def _is_plain_folder(name: str) -> bool:
+    """Tell whether a project is a folder without a repository of its own, other than home."""
+    if not os.path.isabs(name) or os.path.exists(os.path.join(name, ".git")):
+        return False
+    return not _is_home_or_above(name)
+
+
+def _is_remote(name: str) -> bool:
+    return "/" in name and not name.startswith("/") and ":" not in name

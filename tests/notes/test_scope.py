@@ -5,6 +5,7 @@ from support import chat, cli, write
 
 from memnotes import Memory
 from memnotes.errors import NoteNotFoundError
+from memnotes.vault.project import Project
 
 
 def repository(folder, remote=None):
@@ -89,3 +90,62 @@ def test_facts_about_the_person_get_no_project(memory):
         ("I'm allergic to sesame.", None, "ada"),
         ("This repo uses pnpm.", "shop", "ada"),
     }
+
+
+def is_recalled(memory, project):
+    return bool(Memory(memory.path, project=project).search("walrus"))
+
+
+def test_a_plain_folders_facts_hold_below_it_and_after_git_init_above_it(memory, home):
+    infra = home / "work/infra"
+    for folder in (infra / "modules", home / "work/infra-old"):
+        folder.mkdir(parents=True)
+    Memory(memory.path, project=infra).add("The walrus is here.")
+    assert is_recalled(memory, infra / "modules")
+    assert is_recalled(memory, repository(infra / "tool"))
+    assert not is_recalled(memory, home / "work/infra-old")
+    subprocess.run(["git", "init", "-q", home / "work"], check=True)
+    assert is_recalled(memory, infra)
+    assert is_recalled(memory, home / "work")
+
+
+@pytest.mark.parametrize("has_dotfiles", [False, True])
+def test_the_home_folder_joins_no_projects(memory, home, has_dotfiles):
+    payroll, game = home / "job/payroll", home / "hobby/game"
+    for folder in (payroll, game):
+        folder.mkdir(parents=True)
+    if has_dotfiles:
+        subprocess.run(["git", "init", "-q", home], check=True)
+    Memory(memory.path, project=payroll).add("The walrus is paid monthly.")
+    Memory(memory.path, project=home).add("A walrus guards the door.")
+    assert not is_recalled(memory, game)
+    assert len(Memory(memory.path, project=home).search("walrus")) == 1
+    assert ("walrus" in cli("context", "walrus", cwd=game).stdout) != has_dotfiles
+
+
+def test_clones_of_a_starter_are_separate_and_forks_are_not(memory, home):
+    def clone(name, remote):
+        subprocess.run(["git", "clone", "-q", shop, home / name], check=True)
+        subprocess.run(
+            ["git", "-C", home / name, "remote", "set-url", "origin", remote], check=True
+        )
+        return home / name
+
+    shop = repository(home / "shop", "git@example.com:acme/shop.git")
+    Memory(memory.path, project=shop).add("The walrus is here.")
+    subprocess.run(["git", "-C", shop, "worktree", "add", "-q", home / "fix"], check=True)
+    fork, blog = (
+        clone("fork", "git@example.org:ada/shop"),
+        clone("blog", "git@example.com:acme/blog"),
+    )
+    assert [is_recalled(memory, folder) for folder in (home / "fix", fork, blog)] == [
+        True,
+        True,
+        False,
+    ]
+    recorded = (Project(str(shop)).name, Project(str(shop)).root_commit)
+    assert Project(str(blog)).may_have_been(*recorded, {})
+    assert not Project(str(fork)).may_have_been(*recorded, {})
+    aliases = 'shop = ["example.com/acme/shop", "example.com/acme/blog"]'
+    write(memory, "memnotes.toml", f"format = 1\n[projects]\n{aliases}")
+    assert is_recalled(memory, blog)

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from sources.sessions import stored_turns
 from support import chat, cli, files
 
 from memnotes import Memory
@@ -121,7 +122,7 @@ def test_importing_at_any_moments_gives_every_word_once(said, data):
 
     stored = []
     for count in [*sorted(data.draw(st.lists(st.integers(0, len(said))))), len(said)]:
-        stored += alignment.additions(stored, source(count), [])
+        stored += alignment.additions(stored, alignment.with_stored_ids(source(count), stored), [])
     live = transcript.live_turns(stored)
     assert [(turn.role, word) for turn in live for word in turn.text.split()] == said
 
@@ -324,3 +325,63 @@ def test_mem0_users_are_kept_apart(memory, home):
     memory.ingest(home / "mem0.json")
     assert memory.notes() == []
     assert [note.text for note in Memory(memory.path, user="ben").notes()] == ["Likes gin"]
+
+
+def test_two_chats_with_one_id_are_two_conversations(memory):
+    first, second = chat("I live in Berlin.", "OK.", id="1"), chat("I drive a Saab.", "OK.", id="1")
+    assert [memory.ingest(said).new for said in (first, second)] == [1, 1]
+    assert {note.text for note in memory.notes(type="fact")} == {
+        "I live in Berlin.",
+        "I drive a Saab.",
+    }
+    assert memory.ingest(first, second).unchanged == 2
+    assert memory.ingest(chat("I drive a Saab.", "OK.", "It is red.", id="1")).grown == 1
+
+
+def test_exchanges_that_are_sent_one_by_one_stay_one_conversation(memory):
+    for text in ("I live in Berlin.", "I drive a Saab."):
+        memory.ingest(chat(text, f"You said: {text}", id="1"))
+    assert len(memory.notes(type="transcript")) == 1
+
+
+@pytest.mark.parametrize("line", [1, 2, 3])
+def test_a_line_with_a_trailing_comma_is_named(memory, home, line):
+    lines = [json.dumps(message) for message in chat("One.", "Two.", "Three.")["messages"]]
+    lines[line - 1] += ","
+    (home / "chat.jsonl").write_text("\n".join(lines))
+    report = memory.ingest(home / "chat.jsonl")
+    assert (report.new, report.failed) == (1, True)
+    assert report.skipped[0].reason.startswith(f"line {line} is not valid JSON")
+
+
+@pytest.mark.parametrize("how", [{"mode": "rb"}, {"encoding": "utf-16"}])
+def test_an_open_file_is_read_like_its_path(memory, home, how):
+    (home / "café.md").write_text("# Café\n\nIt opens at nine.", encoding="utf-16")
+    with open(home / "café.md", **how) as file:
+        assert memory.ingest(file).new == 1
+    assert memory.ingest(home / "café.md").unchanged == 1
+    assert "not open for reading" in memory.ingest(file).skipped[0].reason
+
+
+def test_langchain_messages_go_in_as_they_are(memory):
+    messages = pytest.importorskip("langchain_core.messages")
+    blocks = [{"type": "thinking", "thinking": "NOISE"}, {"type": "text", "text": "Noted."}]
+    said = [
+        messages.SystemMessage("NOISE"),
+        messages.HumanMessage("I live in Berlin.", name="Ada"),
+        messages.AIMessage("", tool_calls=[{"name": "find", "args": {}, "id": "1"}]),
+        messages.ToolMessage("NOISE", tool_call_id="1"),
+        messages.AIMessageChunk(blocks),
+        messages.ChatMessage("Thanks.", role="user"),
+    ]
+    assert memory.ingest(said).new == memory.ingest({"messages": said}).unchanged == 1
+    expected = [("user", "I live in Berlin."), ("assistant", "Noted."), ("user", "Thanks.")]
+    assert stored_turns(memory) == expected
+
+
+def test_a_claude_ai_manifest_says_what_to_download(memory, home):
+    entry = {"category": "conversations", "filename": "conversations-000.zip", "export_url": "x"}
+    (home / "manifest-1.json").write_text(json.dumps({"total_files": 1, "data_files": [entry]}))
+    report = memory.ingest(home / "manifest-1.json")
+    assert report.failed
+    assert "export_url of conversations-000.zip" in report.skipped[0].reason

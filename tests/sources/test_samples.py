@@ -53,7 +53,9 @@ def test_conversations_are_as_expected(name):
 @pytest.mark.parametrize("way", SAVED)
 def test_another_way_of_saving_reads_the_same(name, way):
     data = (SAMPLES / name).read_bytes()
-    assert read(SAVED[way](data.decode()), name) == read(data, name)
+    records = read(data, name)
+    # A line end after a half-written last line adds a report of that line.
+    assert read(SAVED[way](data.decode()), name)[: len(records)] == records
 
 
 @pytest.mark.parametrize("name", TEXTS)
@@ -71,7 +73,9 @@ def test_unknown_and_broken_lines_are_passed_over(name):
     noisy = 'cut off"}\n{"a": 1}\n' + f'{{"type": "novel"}}\n{text}'.replace(
         "\n", '\n{"type": "novel"}\n\n{"x\n', 3
     )
-    assert read(noisy) == read(text)
+    *records, skipped = read(noisy)
+    assert records == read(text)
+    assert (skipped.reason, skipped.failed) == ("lines 1, 6, 10, 14 are not valid JSON", False)
 
 
 @pytest.mark.parametrize(

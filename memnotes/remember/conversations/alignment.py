@@ -5,14 +5,15 @@ Turn ids come from the source alone, so every machine gives a turn the same id.
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import takewhile
 
 from memnotes.model import ACTION_ROLE, SPOKEN_ROLES, Turn
 from memnotes.sources.records import Message
 from memnotes.text.cleaning import Cleaner
+from memnotes.text.redact import MARK
 from memnotes.vault import names, transcript
 
 # A shorter opening, like "hi" and its reply, is shared by too many conversations to name one.
@@ -31,7 +32,41 @@ class SourceTurns:
     turns: list[Turn] = field(default_factory=list)
     asides: set[str] = field(default_factory=set)
     next_piece: dict[str, str] = field(default_factory=dict)
-    folders: dict[str, str | None] = field(default_factory=dict)
+    requests: set[str] = field(default_factory=set)
+    folders: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    branches: dict[str, str] = field(default_factory=dict)
+
+    def exchanges(self) -> list[list[Turn]]:
+        """Group the turns into requests, each with all that followed it."""
+        exchanges: list[list[Turn]] = []
+        for turn in self.turns:
+            if turn.id in self.requests or not exchanges:
+                exchanges.append([])
+            exchanges[-1].append(turn)
+        return exchanges
+
+    def known_among(self, stored: Iterable[Turn]) -> set[str]:
+        """Collect the stored ids, and those of the pieces of a reply that is stored as one turn."""
+        known = {turn.id for turn in stored}
+        for piece, following in reversed(self.next_piece.items()):
+            if following in known:
+                known.add(piece)
+        return known
+
+    def renamed(self, new_ids: dict[str, str]) -> SourceTurns:
+        """Make a copy in which some turns have other ids."""
+
+        def now(turn_id: str) -> str:
+            return new_ids.get(turn_id, turn_id)
+
+        return SourceTurns(
+            [turn._replace(id=now(turn.id)) for turn in self.turns],
+            set(map(now, self.asides)),
+            {now(piece): now(following) for piece, following in self.next_piece.items()},
+            set(map(now, self.requests)),
+            {now(turn_id): folders for turn_id, folders in self.folders.items()},
+            {now(turn_id): branch for turn_id, branch in self.branches.items()},
+        )
 
 
 def read_source(messages: Sequence[Message], cleaner: Cleaner) -> SourceTurns:
@@ -62,7 +97,12 @@ def read_source(messages: Sequence[Message], cleaner: Cleaner) -> SourceTurns:
             source.asides.add(turn_id)
         name = message.name if message.role == ACTION_ROLE else cleaner.label(message.name)
         source.turns.append(Turn(turn_id, message.role, text, name, message.time))
-        source.folders[turn_id] = message.cwd
+        source.folders[turn_id] = message.folders
+        if message.git_branch:
+            source.branches[turn_id] = message.git_branch
+        is_typed_request = message.role == "user" and (not message.is_aside or text[0] == "/")
+        if is_typed_request or message.sent_as:
+            source.requests.add(turn_id)
     return source
 
 
@@ -85,6 +125,74 @@ def opening_length(turns: Sequence[Turn]) -> int:
     return min(len(turns), _LONGEST_OPENING)
 
 
+def is_telling(turns: Iterable[Turn]) -> bool:
+    """Tell whether these turns say too much to be shared by two conversations by chance."""
+    return sum(len(turn.text) for turn in turns) >= _TELLING_OPENING_CHARS
+
+
+def with_stored_ids(source: SourceTurns, stored: Sequence[Turn]) -> SourceTurns:
+    """Settle the ids that would otherwise double a stored turn, or hide a new one."""
+    if not stored:
+        return source
+    new_ids = _redacted_since(source, stored) | _clashes_with_pieces(source.turns, stored)
+    return source.renamed(new_ids) if new_ids else source
+
+
+def _redacted_since(source: SourceTurns, stored: Sequence[Turn]) -> dict[str, str]:
+    """Find the turns whose id has changed because more secrets are recognised now."""
+    known, offered = source.known_among(stored), {turn.id for turn in source.turns}
+    unmatched = defaultdict(list)
+    for turn in transcript.live_turns(stored):
+        if turn.id not in offered:
+            unmatched[turn.role, turn.time].append(turn)
+    new_ids = {}
+    for turn in source.turns:
+        if turn.id in known or MARK not in turn.text:
+            continue
+        candidates = unmatched["user" if turn.id in source.requests else turn.role, turn.time]
+        for old in candidates:
+            if transcript.PURGED_TEXT in old.text or _fits(turn.text, old.text):
+                new_ids[turn.id] = old.id
+                candidates.remove(old)
+                break
+    return new_ids
+
+
+def _fits(redacted: str, text: str) -> bool:
+    """Tell whether a text is the redacted one with something in the place of each mark."""
+    first, *middle, last = redacted.split(MARK)
+    position = len(first)
+    for piece in middle:
+        position = text.find(piece, position)
+        if position < 0:
+            return False
+        position += len(piece)
+    return text.startswith(first) and text[position:].endswith(last)
+
+
+def _clashes_with_pieces(source: Sequence[Turn], stored: Sequence[Turn]) -> dict[str, str]:
+    """Find the replies that have the id of an earlier reply's first piece, such as "Done."."""
+    stored_under = {turn.id: request for request, turn in _replies(stored)}
+    replies = list(_replies(source))
+    text_under = {request: turn.text for request, turn in replies}
+    new_ids = {}
+    for request, turn in replies:
+        earlier = stored_under.get(turn.id, request)
+        if earlier != request and text_under.get(earlier, "").startswith(f"{turn.text}\n\n"):
+            new_ids[turn.id] = _turn_id(turn.id, request)
+    return new_ids
+
+
+def _replies(turns: Iterable[Turn]) -> Iterator[tuple[str, Turn]]:
+    """Yield each reply with the id of the user's turn before it."""
+    request = ""
+    for turn in turns:
+        if turn.role == "user":
+            request = turn.id
+        elif turn.role == "assistant":
+            yield request, turn
+
+
 def first_difference(stored: Sequence[Turn], source: Sequence[Turn]) -> int | None:
     """Where two conversations part, or None if one is the start of the other."""
     ids = {turn.id for turn in source}
@@ -98,18 +206,15 @@ def first_difference(stored: Sequence[Turn], source: Sequence[Turn]) -> int | No
     return next(place for place, turn in enumerate(source) if turn.id not in known)
 
 
-def additions(
-    stored: Sequence[Turn],
-    source: SourceTurns,
-    rewound: Sequence[Turn],
-    purged: Collection[str] = (),
-) -> list[Turn]:
+def additions(stored: Sequence[Turn], source: SourceTurns, rewound: Sequence[Turn]) -> list[Turn]:
     """List what to append: marks for the turns that the source took back, then its new turns.
 
     A stored turn that the source merely lacks stays, as the source may be an older or a trimmed
-    copy. `purged` holds the ids of the stored turns that a purge changed.
+    copy.
     """
-    known = _known_ids(stored, source)
+    if not stored:
+        return list(source.turns)
+    known = source.known_among(stored)
     live = transcript.live_turns(stored)
     turns, misattributed = _with_corrected_roles(source.turns, stored)
     spoken = [turn for turn in turns if turn.role in SPOKEN_ROLES]
@@ -128,36 +233,12 @@ def additions(
     new = [new_prose.get(turn.id, turn) for turn in turns if turn.id not in known]
     earlier = list(takewhile(lambda turn: not _is_fresh(turn, late_asides), new))
     fresh = new[len(earlier) :]
-    if purged:
-        # What was purged is no longer known, so any text from before the purge might repeat it.
-        return marks + _in_new_exchanges(fresh, late_asides)
     # An aside goes after the earlier actions, or they would seem to follow from it.
     return marks + sorted(earlier, key=lambda turn: turn.id in late_asides) + fresh
 
 
 def _is_fresh(turn: Turn, late_asides: set[str]) -> bool:
     return turn.role in SPOKEN_ROLES and turn.id not in late_asides
-
-
-def _in_new_exchanges(turns: Sequence[Turn], late_asides: set[str]) -> list[Turn]:
-    """Leave out the actions and asides that belong to a request which is already stored."""
-    kept = []
-    has_request = False
-    for turn in turns:
-        if turn.id not in late_asides:
-            has_request = has_request or turn.role == "user"
-            if has_request or turn.role != ACTION_ROLE:
-                kept.append(turn)
-    return kept
-
-
-def _known_ids(stored: Sequence[Turn], source: SourceTurns) -> set[str]:
-    """Collect the stored ids, and those of the pieces of a reply that is stored as one turn."""
-    known = {turn.id for turn in stored}
-    for piece, following in reversed(source.next_piece.items()):
-        if following in known:
-            known.add(piece)
-    return known
 
 
 def _with_corrected_roles(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -45,7 +45,7 @@ class Conversations:
         self.index = index
         self._met: dict[str, StoredConversation] = {}
         self._stored_ids: set[str] | None = None
-        self._shared_turns: dict[str, str] = {}
+        self._holders: dict[str, str] = {}
 
     def look_up(self, ids: Sequence[str], *, afresh: bool = False) -> list[StoredConversation]:
         if not afresh and len(self._met) > _LOOKED_UP_SINGLY:
@@ -68,24 +68,32 @@ class Conversations:
         """The turns that stated a purged fact."""
         return self.index.read(Snapshot.purged_turns, refresh=False)
 
-    def without_forked(self, conversation: str, turns: Sequence[Turn], scope: Scope) -> list[Turn]:
-        """Less the turns that a fork copied from a conversation that is already stored."""
+    @cached_property
+    def purged_with_echoes(self) -> set[str]:
+        """The turns that stated or repeated a purged fact."""
+        return self.index.read(lambda snapshot: snapshot.purged_turns(echoes=True), refresh=False)
 
-        def held_elsewhere(snapshot: Snapshot) -> set[str]:
-            return {
-                turn.id
-                for turn in turns
-                for note in snapshot.conversations_with_turn(turn.id)
-                if note.id != conversation and scope.sees_owner(note)
-            } | snapshot.purged_turns(outside=conversation)
+    def held_elsewhere(self, conversation: str, turns: Sequence[Turn], scope: Scope) -> set[str]:
+        """Find which of these turns another conversation holds, or held until a purge."""
 
-        elsewhere = self.index.read(held_elsewhere, refresh=False) if turns else set()
-        return [
-            turn
-            for turn in turns
-            if turn.id not in elsewhere
-            and self._shared_turns.setdefault(turn.id, conversation) == conversation
-        ]
+        def is_stored(snapshot: Snapshot, turn: Turn) -> bool:
+            notes = snapshot.conversations_with_turn(turn.id)
+            return any(note.id != conversation and scope.sees_owner(note) for note in notes)
+
+        def look_up(snapshot: Snapshot) -> set[str]:
+            return {turn.id for turn in turns if is_stored(snapshot, turn)}
+
+        found = self.index.read(look_up, refresh=False) if turns else set()
+        for turn in turns:
+            is_in_batch = self._holders.get(turn.id, conversation) != conversation
+            if is_in_batch or turn.id in self.purged_with_echoes:
+                found.add(turn.id)
+        return found
+
+    def note_turns(self, conversation: str, turn_ids: Iterable[str]) -> None:
+        """Remember turns that this batch stores, which the index does not know yet."""
+        for turn_id in turn_ids:
+            self._holders.setdefault(turn_id, conversation)
 
 
 def read_turns(vault: Vault, path: str) -> tuple[NoteFile, list[Turn]]:

@@ -6,21 +6,41 @@ from collections.abc import Iterator
 from functools import partial
 
 from memnotes.sources.fields import Item, children, kind, paragraphs, string, text_blocks, when
-from memnotes.sources.records import Conversation, Message, Record
+from memnotes.sources.records import Conversation, Message, Record, Skipped
 from memnotes.sources.source import Source
 from memnotes.sources.turns import say, settle, split_branch
 from memnotes.text.dates import instant
+from memnotes.text.safe import one_line
 
 FORMAT = "claude-ai"
 
 
 def recognises(item: Item) -> bool:
-    return "chat_messages" in item
+    return "chat_messages" in item or _is_manifest(item)
 
 
 def read(items: Iterator[Item], source: Source) -> Iterator[Record]:
-    for item in filter(recognises, items):
-        yield settle(source, partial(_conversation, item), string(item, "uuid"))
+    for item in items:
+        if "chat_messages" in item:
+            yield settle(source, partial(_conversation, item), string(item, "uuid"))
+        elif _is_manifest(item):
+            yield _what_to_download(item, source)
+
+
+def _is_manifest(item: Item) -> bool:
+    return any("export_url" in entry for entry in children(item, "data_files"))
+
+
+def _what_to_download(manifest: Item, source: Source) -> Skipped:
+    """A manifest in a folder is no failure, since its downloads often lie beside it."""
+    entries = children(manifest, "data_files")
+    wanted = [entry for entry in entries if kind(entry, "category") == "conversations"]
+    names = one_line(", ".join(string(entry, "filename") or "" for entry in wanted), 200)
+    reason = (
+        "it only lists the links of a Claude.ai export; in a browser that is signed in, "
+        f"open the export_url of {names or 'the conversations'}, and import what it downloads"
+    )
+    return Skipped(source.label, reason, failed=source.named)
 
 
 def _conversation(item: Item) -> Conversation:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
 from memnotes.model import ACTION_ROLE, Action
 from memnotes.sources.fields import (
@@ -23,7 +24,7 @@ from memnotes.sources.formats.claude_code_tools import Tools, typed_words
 from memnotes.sources.records import Conversation, Message, Record
 from memnotes.sources.source import Source
 from memnotes.sources.turns import say, settle
-from memnotes.sources.work.steps import NotUnderstoodError, arrange, as_messages
+from memnotes.sources.work.steps import CallReader, arrange, as_messages, slash_command
 from memnotes.vault import actions
 
 FORMAT = "claude-code"
@@ -76,7 +77,6 @@ class _Session:
     def __init__(self) -> None:
         self._id: str | None = None
         self._cwd: str | None = None
-        self._branch: str | None = None
         self._titles: dict[str, str | None] = {}
         self._steps: list[tuple[Message, _Prompt | None]] = []
         self._prompts: list[_Prompt] = []
@@ -85,7 +85,8 @@ class _Session:
         self._tools = Tools()
         self._open_calls: dict[str | None, Item] = {}
         self._unanswered_command: Message | None = None
-        self._not_understood = 0
+        self._calls = CallReader()
+        self._folders_passed: dict[str, None] = {}
 
     def add(self, item: Item) -> None:
         if kind(item) in ("custom-title", "ai-title"):
@@ -95,7 +96,6 @@ class _Session:
             return
         cwd = string(item, "cwd")
         self._cwd = self._cwd or cwd
-        self._branch = string(item, "gitBranch") or self._branch
         parent = string(item, "parentUuid")
         prompt = self._prompt_of.get(parent or string(item, "logicalParentUuid"))
         steps = self._tool_steps(item)
@@ -111,7 +111,9 @@ class _Session:
         if self._unanswered_command and any(not step.is_aside for step in steps):
             steps.insert(0, self._unanswered_command)
             self._unanswered_command = None
-        self._steps += [(replace(step, cwd=cwd), prompt) for step in steps]
+        self._steps += [(self._placed(step, item), prompt) for step in steps]
+        if cwd and not steps:
+            self._folders_passed[cwd] = None
         if uuid:
             self._prompt_of[uuid] = prompt
 
@@ -130,8 +132,7 @@ class _Session:
             cwd=self._cwd,
             rewound=arrange(rewound),
             forks_share_keys=True,
-            git_branch=self._branch,
-            not_understood=self._not_understood,
+            not_understood=self._calls.not_understood,
         )
 
     def _open_prompt(self, parent: str | None, above: _Prompt | None) -> _Prompt:
@@ -161,20 +162,22 @@ class _Session:
             if block.get("type") == "tool_use":
                 self._open_calls[string(block, "id")] = block
             elif block.get("type") == "tool_result":
-                try:
-                    steps += self._result_steps(item, block)
-                except NotUnderstoodError:
-                    self._not_understood += 1
+                steps += self._result_steps(item, block)
         return steps
 
     def _result_steps(self, item: Item, result: Item) -> list[Message]:
         key = string(result, "tool_use_id")
         call, details = self._open_calls.pop(key, {}), child(item, "toolUseResult")
+        describe = partial(self._tools.actions_of, call, result, details)
         words = typed_words(call, result, details)
-        if aside := say("user", words, None, key):
-            return [replace(aside, time=when(item, "timestamp"), is_aside=True)]
-        done = self._tools.actions_of(call, result, details)
-        return as_messages(done, when(item, "timestamp"), key) if done else []
+        return self._calls.read(words, describe, when(item, "timestamp"), key)
+
+    def _placed(self, step: Message, item: Item) -> Message:
+        """A reply may tell of any folder that the agent has been in since the last step."""
+        passed = self._folders_passed if step.role != "user" else {}
+        self._folders_passed = {}
+        folders = tuple(dict.fromkeys(filter(None, (string(item, "cwd"), *passed))))
+        return replace(step, folders=folders, git_branch=string(item, "gitBranch"))
 
 
 def _message(item: Item, uuid: str | None) -> Message | None:
@@ -217,17 +220,12 @@ def _words_of_others(text: str, record: Item) -> Action | None:
 
 
 def _slash_command(item: Item, uuid: str | None) -> Message | None:
-    """Read a slash command. Words that follow it stand in a paragraph of their own."""
     if kind(item) != "user" or not (text := _text_of(item)).startswith("<command-"):
         return None
     if not _is_human(item) or any(flag(item, name) for name in _NOT_SAID):
         return None
     name, arguments = _inside(text, "command-name"), _inside(text, "command-args")
-    # Some languages put no spaces between their words.
-    has_words = len(arguments.split()) > 1 or not arguments.isascii()
-    separator = "\n\n" if has_words else " "
-    command = say("user", name + separator + arguments, when(item, "timestamp"), uuid)
-    return command and replace(command, is_aside=True)
+    return slash_command(name, arguments, when(item, "timestamp"), uuid) if name else None
 
 
 def _text_of(item: Item) -> str:

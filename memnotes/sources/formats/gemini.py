@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date
+from functools import partial
 
 from memnotes.sources.fields import (
     Item,
@@ -16,9 +17,11 @@ from memnotes.sources.fields import (
     tidy,
     when,
 )
+from memnotes.sources.formats import gemini_tools
 from memnotes.sources.records import Conversation, Message, Record, Skipped
 from memnotes.sources.source import Source
-from memnotes.sources.turns import SLASH_COMMAND, join_replies, say, settle
+from memnotes.sources.turns import SLASH_COMMAND, say, settle
+from memnotes.sources.work.steps import CallReader, arrange, slash_command
 from memnotes.text.dates import instant
 from memnotes.text.encoding import decode
 
@@ -60,6 +63,9 @@ class _Session:
         self.meta: dict[str, object] = {}
         # Every id is kept, also without a message, as a rewind may name any of them.
         self._messages: dict[str, Message | None] = {}
+        self._done: dict[str, list[Message]] = {}
+        self._owner_of_call: dict[str, str] = {}
+        self._not_understood: dict[str, int] = {}
         self._first_ids: dict[str, str] = {}
         self._rewound: list[Message] = []
         self._compressed_at: date | None = None
@@ -80,43 +86,70 @@ class _Session:
             return Skipped(source.label, "it is a subagent's session")
         conversation = Conversation(
             FORMAT,
-            join_replies(self._messages.values()),
+            self._arranged(self._messages.items()),
             string(self.meta, "sessionId"),
             string(self.meta, "summary"),
             when(self.meta, "startTime"),
             _project_root(source),
             rewound=tuple(self._rewound),
+            not_understood=sum(self._not_understood.values()),
         )
         return settle(source, lambda: conversation)
 
+    def _arranged(self, entries: Iterable[tuple[str, Message | None]]) -> tuple[Message, ...]:
+        """A slash command that the model did not answer was for the host, and is left out."""
+        steps: list[Message] = []
+        command = None
+        for key, message in entries:
+            if message and message.is_aside:
+                command = message
+                continue
+            found = [*filter(None, [message]), *self._done.get(key, [])]
+            is_prompt = bool(message and message.role == "user")
+            if command and found and not is_prompt:
+                steps.append(command)
+            command = None if found else command
+            steps += found
+        return arrange(steps)
+
     def _is_part_of_compression(self, item: Item) -> bool:
-        """Newer versions log it as plain messages: a snapshot, a canned reply, then copies, all with one time."""
-        if (
-            "".join(text_blocks(item.get("content"))).strip() in _CANNED_REPLIES
-            and kind(item) == "gemini"
-        ):
-            self._compressed_at = when(item, "timestamp")
-            snapshot = next(reversed(self._messages), None)
-            if (
-                snapshot
-                and (message := self._messages[snapshot])
-                and "<state_snapshot>" in message.text
-            ):
-                self._messages[snapshot] = None
+        """Newer versions log one as a snapshot, a canned reply and copies, all with one time."""
+        time = when(item, "timestamp")
+        text = "".join(text_blocks(item.get("content"))).strip()
+        if text in _CANNED_REPLIES and kind(item) == "gemini":
+            self._compressed_at = time
+            self._drop_snapshot()
         elif "$patch" in item:
             self._compressed_at = None
-        time = when(item, "timestamp")
-        return bool(
-            self._compressed_at and time and abs(instant(time) - instant(self._compressed_at)) <= 1
-        )
+        if not (self._compressed_at and time):
+            return False
+        return abs(instant(time) - instant(self._compressed_at)) <= 1
+
+    def _drop_snapshot(self) -> None:
+        last = next(reversed(self._messages), "")
+        message = self._messages.get(last)
+        if message and "<state_snapshot>" in message.text:
+            self._messages[last] = None
 
     def _put(self, item: Item) -> None:
-        key = string(item, "id")
-        if key not in self._first_ids:
-            self._messages[key or f"#{len(self._messages)}"] = _message(item)
+        key = string(item, "id") or f"#{len(self._messages)}"
+        if key in self._first_ids:
+            return
+        self._messages[key] = _message(item)
+        # A message is written again whenever one of its calls moves on.
+        calls = CallReader()
+        self._done[key] = []
+        for call in children(item, "toolCalls"):
+            call_id = string(call, "id")
+            if call_id and self._owner_of_call.setdefault(call_id, key) != key:
+                continue
+            words, describe = gemini_tools.typed_words(call), partial(gemini_tools.actions_of, call)
+            time = when(call, "timestamp") or when(item, "timestamp")
+            self._done[key] += calls.read(words, describe, time, call_id)
+        self._not_understood[key] = calls.not_understood
 
     def _merge(self, items: list[Item]) -> None:
-        """Compression repeats recent turns under new ids, and leaves out older ones that were still said."""
+        """Add what is new, since compression repeats recent turns under new ids."""
         known = {
             (message.role, message.text): key for key, message in self._messages.items() if message
         }
@@ -133,27 +166,26 @@ class _Session:
         target = self._first_ids.get(target, target)
         removed = []
         while self._messages:
-            key, message = self._messages.popitem()
-            removed.append(message)
-            if key == target:
+            removed.append(self._messages.popitem())
+            if removed[-1][0] == target:
                 break
-        self._rewound += join_replies(reversed(removed))
+        self._rewound += self._arranged(reversed(removed))
 
 
 def _message(item: Item) -> Message | None:
     role = kind(item)
     text = "".join(text_blocks(item.get("displayContent")) or text_blocks(item.get("content")))
+    time, key = when(item, "timestamp"), string(item, "id")
     if role == "user":
-        text = (
-            cut_tags(text, "session_context", "hook_context")
-            .partition(_REFERENCED_FILES)[0]
-            .strip()
-        )
-        if text.startswith("<state_snapshot>") or SLASH_COMMAND.match(text):
+        text = cut_tags(text, "session_context", "hook_context")
+        text = text.partition(_REFERENCED_FILES)[0].strip()
+        if text.startswith("<state_snapshot>"):
             return None
+        if name := SLASH_COMMAND.match(text):
+            return slash_command(name[0].strip(), text[name.end() :].strip(), time, key)
     elif text.strip() in _CANNED_REPLIES:
         return None
-    return say(role, text, when(item, "timestamp"), string(item, "id"))
+    return say(role, text, time, key)
 
 
 def _project_root(source: Source) -> str | None:

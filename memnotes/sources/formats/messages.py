@@ -17,7 +17,7 @@ from memnotes.text.dates import parse_date
 
 FORMAT = "messages"
 
-_UNSPOKEN_ROLES = ("system", "developer", "tool", "function")
+_UNSPOKEN_ROLES = ("system", "developer", "tool", "function", "remove")
 _SHAPE = 'write it as {"messages": [{"role": "user", "content": "..."}]}'
 
 
@@ -37,11 +37,21 @@ def read(items: Iterator[Item], source: Source) -> Iterator[Record]:
 
 def read_messages(data: Mapping[str, Any] | Sequence[Any]) -> Conversation:
     """A plain transcript or a list of messages that is already in memory. Raises InputError."""
-    transcript = _folded(data) if isinstance(data, Mapping) else {"messages": data}
-    conversation = finish(_conversation(transcript))
+    transcript = _folded(data) if isinstance(data, Mapping) else {"messages": list(data)}
+    entries = [_from_langchain(entry) for entry in listed(transcript.get("messages"))]
+    conversation = finish(_conversation({**transcript, "messages": entries or None}))
     if not conversation.messages:
         raise InputError(f"the transcript has no text from a user or an assistant; {_SHAPE}")
     return conversation
+
+
+def _from_langchain(entry: Any) -> Any:
+    """Turn a LangChain message, known by its attributes, into a plain one. Others stay as they are."""
+    if not (hasattr(entry, "type") and hasattr(entry, "content")):
+        return entry
+    # The type of a piece of a streamed message is its class's name, such as "AIMessageChunk".
+    role = getattr(entry, "role", None) or str(entry.type).removesuffix("MessageChunk")
+    return {"role": role, "content": entry.content, "name": getattr(entry, "name", None)}
 
 
 def _transcripts(items: Iterator[Item]) -> Iterator[Item]:

@@ -16,7 +16,7 @@ _EXCERPT_LINE_CHARS = 240
 # Output is searched for its failure at both ends only, so a huge log costs no more than a small one.
 _OUTPUT_END_CHARS = 20_000
 
-_HEREDOC = re.compile(r"""(?<!<)<<-?[ \t]*\\?(['"]?)([A-Za-z_][\w-]*)\1""")
+_HEREDOC = re.compile(r"""(?<!<)<<-?[ \t]*\\?(['"]?)([A-Za-z_][\w-]*+)\1(?!\s*\)\))""")
 _QUOTED = re.compile(r"""'[^']*'|"(?:[^"\\]|\\.)*"|\\.|[^\s'"\\]+""", re.DOTALL)
 _WRITES_TEXT = re.compile(
     r"""\b(echo|printf)(?:[ \t]+(?:'[^']*'|"(?:[^"\\]|\\.)*"|[^\s'"|;&<>]+)++)++"""

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import datetime as dt
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from memnotes.model import ACTION_ROLE, Action
 from memnotes.sources.fields import Item, kind, string, tidy
 from memnotes.sources.records import Message
-from memnotes.sources.turns import join_replies
+from memnotes.sources.turns import join_replies, say
 from memnotes.sources.work.shell import shortened
 from memnotes.vault import actions
 
@@ -38,6 +38,37 @@ def as_messages(done: Iterable[Action], time: dt.date | None, key: str | None) -
         if text := tidy(shortened(actions.text_of(action), _LONGEST_ACTION)):
             messages.append(Message(ACTION_ROLE, text, action.kind, time, key))
     return messages
+
+
+class CallReader:
+    """Turns tool calls into messages, and counts the calls that cannot be understood."""
+
+    def __init__(self) -> None:
+        self.not_understood = 0
+
+    def read(
+        self,
+        typed_words: str,
+        describe: Callable[[], Iterable[Action]],
+        time: dt.date | None,
+        key: str | None,
+    ) -> list[Message]:
+        """Give the words that the user typed in answer to a call, or else what the call did."""
+        if aside := say("user", typed_words, time, key):
+            return [replace(aside, is_aside=True)]
+        try:
+            return as_messages(describe(), time, key)
+        except NotUnderstoodError:
+            self.not_understood += 1
+            return []
+
+
+def slash_command(name: str, arguments: str, time: dt.date | None, key: str | None) -> Message:
+    """Make the message for a slash command. Words that follow it get a paragraph of their own."""
+    # Some languages put no spaces between their words.
+    has_words = len(arguments.split()) > 1 or not arguments.isascii()
+    text = tidy(name + ("\n\n" if has_words else " ") + arguments)
+    return Message("user", text, None, time, key, is_aside=True)
 
 
 def to_do(items: Iterable[Item]) -> Action:
@@ -83,14 +114,16 @@ def _exchanges(steps: Iterable[Message]) -> Iterator[tuple[Message | None, list[
 def _without_repeats(done: list[Message]) -> list[Message]:
     """Keep the last to-do list, and one edit of a path until a command fails and needs a fix."""
     kept = []
-    edited = set()
+    edited: set[str] = set()
+    reported: set[str] = set()
     for action in done:
         if action.name == actions.FAILED_COMMAND:
             edited.clear()
-        if action.name == actions.EDIT:
-            if action.text in edited:
+        if action.name in (actions.EDIT, actions.REPORT):
+            seen = edited if action.name == actions.EDIT else reported
+            if action.text in seen:
                 continue
-            edited.add(action.text)
+            seen.add(action.text)
         if action.name != actions.TO_DO:
             kept.append(action)
     lists = [action for action in done if action.name == actions.TO_DO]
