@@ -272,7 +272,13 @@ class Memory:
                 "an upgrade needs a model; choose one with --llm, or: memnotes config llm anthropic"
             )
         options = IngestOptions(
-            format, _day(date), _day(since), dry_run, upgrade, self.settings.actions
+            format,
+            _day(date),
+            _day(since),
+            dry_run,
+            upgrade,
+            self.settings.actions,
+            self.settings.exclude,
         )
         batch = Ingestion(self._index, self._scope, self._cleaner(), backend, options)
         embeds = self.settings.semantic and not dry_run

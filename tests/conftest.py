@@ -14,7 +14,7 @@ FOREIGN = (
     "ANTHROPIC_",
     "OPENAI_",
     "CLAUDE_",
-    "CODEX_",
+    "CODEX_", "COPILOT_",
     "GEMINI_",
     "LLM_",
     "XDG_",

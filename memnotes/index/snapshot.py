@@ -236,6 +236,10 @@ class Snapshot:
         """Give what coding agents did, of one kind."""
         return self._passages(f"kind = {catalog.ACTION} AND heading = ?", kind)
 
+    def action_numbers(self, kind: str) -> set[int]:
+        query = f"SELECT number FROM passages WHERE kind = {catalog.ACTION} AND heading = ?"
+        return {number for (number,) in self._run(query, (kind,))}
+
     def passages_of_turn(self, turn: str) -> list[StoredPassage]:
         return list(self._passages("turn = ? ORDER BY position", turn))
 

@@ -74,9 +74,10 @@ def build_context(
 def build_fix(view: View, error: str, command: str, exclude: Collection[str]) -> Context:
     """Build a block with what resolved the same error before, or an empty one."""
     from memnotes.recall.work.failures import earlier_fix
+    from memnotes.recall.work.matches import WorkMatches
 
     assembly = Assembly(VisiblePassages(view), Size(inf, _FIX_CHARS), exclude)
-    lines = earlier_fix(error, command, assembly.visible)
+    lines = earlier_fix(error, command, WorkMatches(error, assembly.visible))
     if lines and assembly.is_new(lines[0]):
         assembly.add(lines)
     return assembly.finish()

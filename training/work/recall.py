@@ -55,7 +55,7 @@ def fit_ranking(visible, questions):
     place_cases, line_cases = [], []
     for question in questions:
         matches = WorkMatches(question["question"], visible)
-        places = places_of(question["question"], matches)
+        places = places_of(matches)
         keys = [key.casefold() for key in question["keys"]]
 
         def answers(line, keys=keys):
@@ -104,7 +104,7 @@ def main():
         visible = VisiblePassages(View(vault, snapshot, Scope()))
 
         def evidence(prompts):
-            return [lane.evidence_for(prompt, WorkMatches(prompt, visible)) for prompt in prompts]
+            return [lane.evidence_for(WorkMatches(prompt, visible)) for prompt in prompts]
 
         asked = list(filter(None, evidence(row["question"] for row in data["questions"])))
         off_topic = evidence(off_topic_file.read_text(encoding="utf-8").splitlines())

@@ -2,28 +2,20 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from heapq import nlargest
 from math import exp
 from typing import NamedTuple
 
-from memnotes.index import catalog
 from memnotes.recall.candidates import Candidate, VisiblePassages
 from memnotes.recall.pack import Size
 from memnotes.recall.steering import is_steering
 from memnotes.recall.work.shown import as_shown, shown_request
-from memnotes.vault import actions
-
-NAMES = "also names"
 
 _LINES_COMPARED = 24
-_NAMES_COMPARED = 10
-_LONGEST_NAME = 45
 # An answer is usually in more than one line of its exchange.
 _ANSWERING_LINES = 2
-_NAME_WORTH = 2.5
 # A line that names nothing new is worth this much of its chance.
 _NOTHING_NEW = 0.3
 _HEADING = "[2026-01-01 work 00000000]\nassistant: "
@@ -40,12 +32,12 @@ class Option(NamedTuple):
 
 
 class _Item(NamedTuple):
-    """A line as it would be shown, or with no `line` a single name."""
+    """A line as it would be shown, the names in it that are not shown yet, and its chance."""
 
     text: str
     names: set[str]
     chance: float
-    line: Candidate | None = None
+    line: Candidate
 
 
 @dataclass
@@ -55,21 +47,24 @@ class _Place:
     odds: float
     items: list[_Item]
     request: list[Candidate]
-    lines: list[Candidate] = field(default_factory=list)
-    names: list[str] = field(default_factory=list)
+    is_open: bool = False
 
 
 def choose(
-    options: Sequence[tuple[float, list[Option]]], visible: VisiblePassages, room: Size
+    options: Sequence[tuple[float, list[Option]]], visible: VisiblePassages, room: Size, first: Sequence[Candidate]
 ) -> list[list[Candidate]]:
-    """Pick from places, which come best first with their odds. Each line follows its request."""
+    """Pick from places, which come best first with their odds. Each line follows its request.
+
+    The lines in `first` are given in any case.
+    """
     places = [
         _place(odds, lines, visible, is_best=number == 0)
         for number, (odds, lines) in enumerate(options)
         if lines
     ]
-    groups = []
-    shown = ""
+    groups = [[line] for line in first]
+    shown = "".join(f"ran: {line.passage.text}\n" for line in first)
+    room = room.plus(Size.of(shown), -1)
     while pick := _best(places):
         place, item = pick
         place.items.remove(item)
@@ -78,15 +73,12 @@ def choose(
             continue
         room = room.plus(size, -1)
         shown += f"{item.text}\n"
-        if item.line:
-            place.lines.append(item.line._replace(score=place.odds * item.chance))
-            groups.append([*place.request, place.lines[-1]])
-        else:
-            place.names.append(item.text)
+        place.is_open = True
+        groups.append([*place.request, item.line._replace(score=place.odds * item.chance)])
         place.odds *= 1 - item.chance
         for other in places:
             other.items = _after(other.items, item, shown, room)
-    return groups + [[_names_line(place)] for place in places if place.names]
+    return groups
 
 
 def _place(odds: float, lines: list[Option], visible: VisiblePassages, *, is_best: bool) -> _Place:
@@ -95,13 +87,6 @@ def _place(odds: float, lines: list[Option], visible: VisiblePassages, *, is_bes
         if not (candidate.passage.role == "user" and is_steering(candidate.passage.text)):
             line = as_shown(candidate, None if is_best else _SHORT_LINE)
             items.append(_Item(line.passage.text, names, _chance(share), line))
-    chances: dict[str, float] = defaultdict(float)
-    for candidate, names, share in lines:
-        if candidate.passage.heading not in (actions.COMMAND, actions.FAILED_COMMAND):
-            for name in sorted(names):
-                chances[name] += _NAME_WORTH * share / len(names) * (len(name) <= _LONGEST_NAME)
-    for name in nlargest(_NAMES_COMPARED, filter(chances.get, chances), key=chances.__getitem__):
-        items.append(_Item(name, {name}, _chance(chances[name])))
     return _Place(odds, items, shown_request(lines[-1].candidate, visible) if lines[1:] else [])
 
 
@@ -113,8 +98,8 @@ def _best(places: Sequence[_Place]) -> tuple[_Place, _Item] | None:
     best, most = None, 0.0
     for place in places:
         for item in place.items:
-            # Names, and the user's own words, only come with something that the agent said or did.
-            if place.lines or (item.line and item.line.passage.role != "user"):
+            # The user's own words only come with something that the agent said or did.
+            if place.is_open or item.line.passage.role != "user":
                 worth = place.odds * item.chance / (len(_added_text(place, item)) + 20) ** 0.5
                 if worth > most:
                     best, most = (place, item), worth
@@ -122,9 +107,7 @@ def _best(places: Sequence[_Place]) -> tuple[_Place, _Item] | None:
 
 
 def _added_text(place: _Place, item: _Item) -> str:
-    if not item.line:
-        return f", {item.text}" if place.names else f"{NAMES}: {item.text}\n"
-    if place.lines:
+    if place.is_open:
         return f"ran: {item.text}\n"
     request = "".join(f"user: {line.passage.text}\n" for line in place.request)
     return f"{_HEADING}{request}{item.text}\n"
@@ -140,12 +123,3 @@ def _after(items: list[_Item], taken: _Item, shown: str, room: Size) -> list[_It
             item = item._replace(names=new, chance=item.chance * (1 if new else _NOTHING_NEW))
         kept.append(item)
     return kept
-
-
-def _names_line(place: _Place) -> Candidate:
-    """List more of what an exchange names, as leads for whoever searches the code."""
-    last = max(place.lines, key=lambda line: line.passage.position)
-    passage = last.passage._replace(
-        text=", ".join(place.names), kind=catalog.ACTION, heading=NAMES, role=None
-    )
-    return last._replace(passage=passage, score=0.0)

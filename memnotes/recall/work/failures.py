@@ -8,7 +8,7 @@ from itertools import islice
 
 from memnotes.index import catalog
 from memnotes.index.snapshot import StoredPassage
-from memnotes.recall.candidates import Candidate, VisiblePassages
+from memnotes.recall.candidates import Candidate
 from memnotes.recall.work.matches import WorkMatches, rarity
 from memnotes.recall.work.shown import as_shown
 from memnotes.text import words
@@ -29,13 +29,11 @@ _MOST_EXPLAINING = 2
 _VARYING = re.compile(r"\b(?:0x)?[0-9a-f]*\d[0-9a-f]*[mµn]?s?\b|/tmp/\S+|\x1b\[[0-9;]*m")
 
 
-def earlier_fix(error: str, command: str, visible: VisiblePassages) -> list[Candidate]:
+def earlier_fix(error: str, command: str, matches: WorkMatches) -> list[Candidate]:
     """Give the earlier failure, the steps that ended it, and what the agent said of them."""
-    if not visible.view.unscoped.has_work():
-        return []
     if len(error) > _LONGEST_ERROR:
         error = error[: _LONGEST_ERROR // 2] + error[-_LONGEST_ERROR // 2 :]
-    matches = WorkMatches(_VARYING.sub(" ", error), visible)
+    visible = matches.visible
     same = _same_failures(_terms(error), matches)
     # The same command is likeliest to need the same fix, and so is the latest.
     for failure in sorted(same, key=lambda old: _preference(old, command), reverse=True):
@@ -54,7 +52,7 @@ def _terms(error: str) -> set[str]:
 
 
 def _same_failures(terms: set[str], matches: WorkMatches) -> Iterator[Candidate]:
-    failures = {failure.number for failure in matches.index.actions(actions.FAILED_COMMAND)}
+    failures = matches.index.action_numbers(actions.FAILED_COMMAND)
     covers = {n: cover for n, cover in matches.covers.items() if n in failures}
     for old in islice(matches.visible.best(covers, _FAILURES_COMPARED), _FAILURES_COMPARED):
         weights = {

@@ -13,6 +13,7 @@ from memnotes.recall.candidates import Candidate, VisiblePassages
 from memnotes.recall.pack import Size
 from memnotes.recall.steering import steering_odds
 from memnotes.recall.work.choosing import Option, choose
+from memnotes.recall.work.failures import earlier_fix
 from memnotes.recall.work.matches import WorkMatches
 from memnotes.recall.work.signals import Place, Signals, line_signals, places_of, window_cover
 from memnotes.text.replies import code_names
@@ -21,8 +22,8 @@ from memnotes.text.replies import code_names
 WEIGHTS_FILE = os.path.join(os.path.dirname(__file__), "weights.json")
 
 _MOST_PLACES = 12
-# With no size to fill, a place must have this share of the odds of the best one.
-_LEAST_SHARE_OF_BEST = 0.02
+# A place must have this share of the odds of the best one.
+_LEAST_SHARE_OF_BEST = 0.08
 _USUAL_SIZE = Size(700, 2000)
 _MOST_LINES_OF_AN_EXCHANGE = 300
 
@@ -31,11 +32,14 @@ class WorkAnswer:
     """Whether the sessions answer a prompt, and why."""
 
     def __init__(self, prompt: str, visible: VisiblePassages) -> None:
-        self._prompt = prompt
         self._matches = WorkMatches(prompt, visible)
-        evidence = evidence_for(prompt, self._matches)
+        evidence = evidence_for(self._matches)
+        self._fix = earlier_fix(prompt, "", self._matches) if evidence else []
         self.exists = False
-        if not evidence or _odds(evidence, "on topic") < 0:
+        if self._fix:
+            self.reason = "answered, as the same error was resolved before"
+            self.exists = True
+        elif not evidence or _odds(evidence, "on topic") < 0:
             self.reason = "nothing, as none matches well enough"
         elif _odds(evidence, "stands alone") < 0:
             self.reason = "nothing, as it seems to steer the conversation at hand"
@@ -46,17 +50,17 @@ class WorkAnswer:
 
     def lines(self, room: Size, *, fill: bool) -> list[list[Candidate]]:
         """Give the lines that are worth the room, each after its request."""
-        places = places_of(self._prompt, self._matches)
+        places = places_of(self._matches)
         shares = _shares([_odds(place.signals, "places") for place in places])
         best = sorted(zip(shares, places, strict=True), key=lambda pair: -pair[0])[:_MOST_PLACES]
         if not fill:
             room = Size(*map(min, room, _USUAL_SIZE))
-            best = [pair for pair in best if pair[0] >= _LEAST_SHARE_OF_BEST * best[0][0]]
+        best = [pair for pair in best if pair[0] >= _LEAST_SHARE_OF_BEST * best[0][0]]
         options = [(share, _options(place, self._matches)) for share, place in best]
-        return choose(options, self._matches.visible, room)
+        return choose(options, self._matches.visible, room, first=self._fix)
 
 
-def evidence_for(prompt: str, matches: WorkMatches) -> Signals:
+def evidence_for(matches: WorkMatches) -> Signals:
     """Describe how well the sessions match at all. It is empty if no word of the prompt does."""
     best = matches.best_exchanges(4)
     if not best:
@@ -68,13 +72,18 @@ def evidence_for(prompt: str, matches: WorkMatches) -> Signals:
         outcome = [line for line in lines if line.kind != catalog.USER]
         cover = max(cover, window_cover(matches, outcome))
     known = {term for found in matches.terms_in.values() for term in found}
+    total = matches.total_weight
     return {
         "any": 1,
-        "it reads like steering": max(-6, min(steering_odds(prompt), 2)) / 4,
+        "it reads like steering": max(-6, min(steering_odds(matches.prompt), 2)) / 4,
         "a few lines have the words": cover,
-        "a few lines have rare words": log(1 + min(cover * matches.total_weight, 3)),
+        "a few lines have rare words": log(1 + min(cover * total, 3)),
+        "an exchange matches": max(matches.exchange_scores[key] for key in best) / total,
+        "a session matches": max(matches.session_scores[file] for file, _ in best) / total,
+        "it has telling words": log(1 + min(total, 4)),
+        "it is long": log(len(matches.weights)) / 3,
         "the sessions have the words": sum(matches.weights[t] for t in known)
-        / matches.total_weight,
+        / total,
     }
 
 

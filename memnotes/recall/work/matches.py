@@ -33,10 +33,11 @@ class WorkMatches:
     """
 
     def __init__(self, prompt: str, visible: VisiblePassages) -> None:
+        self.prompt = prompt[:_LONGEST_PROMPT]
         self.visible = visible
         self.index = visible.view.unscoped
         self.keywords = Keywords(self.index)
-        self.keywords.include_inflections(prompt[:_LONGEST_PROMPT])
+        self.keywords.include_inflections(self.prompt)
         self.lengths = self.index.exchange_lengths()
         self.session_lengths: Counter[int] = Counter()
         for (file, _), length in self.lengths.items():

@@ -24,6 +24,9 @@ _WINDOW_LINES = 5
 # How much of a line's match is still felt one line further on.
 _CARRY = 0.75
 _ASKS_HOW = re.compile(r"(?i)\b(?:command|run|how (?:do|can) (?:i|we)|type)\b")
+_ASKS_WHY = re.compile(r"(?i)\b(?:why|was|were|reason|cause|how come|again)\b")
+_ASKS_WHERE = re.compile(r"(?i)\b(?:files?|where)\b")
+_FILE = re.compile(r"\w\.[a-z]{2,4}\b")
 _IDENTIFIER = re.compile(r"[^/]*(?:[a-z][A-Z]|[A-Z]_[A-Z]|[a-z]_[a-z]+\b(?!\.))[^/]*")
 
 
@@ -34,7 +37,7 @@ class Place(NamedTuple):
     signals: Signals
 
 
-def places_of(prompt: str, matches: WorkMatches) -> list[Place]:
+def places_of(matches: WorkMatches) -> list[Place]:
     exchanges = matches.best_exchanges(_EXCHANGES_READ)
     if not exchanges:
         return []
@@ -65,7 +68,7 @@ def places_of(prompt: str, matches: WorkMatches) -> list[Place]:
             "its exchange ran such a command": _best_of(matches, lines[key], actions.COMMAND),
         }
         places.append(Place(lines[key], signals))
-    return places + _commands(prompt, matches, best_line)
+    return places + _commands(matches, best_line)
 
 
 def window_cover(matches: WorkMatches, lines: Sequence[StoredPassage]) -> float:
@@ -87,6 +90,9 @@ def line_signals(
     """Describe each line of one exchange. `names` has what each names in code style."""
     covers = [matches.covers.get(line.number, 0.0) for line in lines]
     best = max(covers) or 1.0
+    asks_how, asks_why, asks_where = (
+        bool(cue.search(matches.prompt)) for cue in (_ASKS_HOW, _ASKS_WHY, _ASKS_WHERE)
+    )
     replies = sum(line.kind == catalog.ASSISTANT for line in lines)
     found = []
     carried = replies_so_far = 0.0
@@ -99,15 +105,18 @@ def line_signals(
                 "has the words": cover / best,
                 "follows a matching line": carried / best,
                 "names something in code": bool(named),
-                "names several things": min(len(named), 4) / 4,
+                "names several things": (not is_command) * min(len(named), 4) / 4,
                 "names an identifier": any(map(_IDENTIFIER.fullmatch, named)),
-                "has a long name": min(max(map(len, named), default=0), 24) / 24,
+                "has a long name": (not is_command) * min(max(map(len, named), default=0), 24) / 24,
                 "is late in the reply": replies_so_far / replies if is_reply else 0,
                 "is long": log(min(max(len(line.text), 20), 300) / 100),
                 "is code": line.heading == catalog.CODE,
                 "is the user's": line.role == "user",
                 "is a command": is_command,
-                "is a matching command": is_command * cover / best,
+                "is a matching command": is_command * cover,
+                "is a command, as asked": is_command and asks_how,
+                "is a command, but a reason is asked for": is_command and asks_why,
+                "names a file, as asked": asks_where and any(map(_FILE.search, named)),
                 "is a routine command": is_command and is_routine(_command(line)),
                 "is a failure": line.heading == actions.FAILED_COMMAND,
                 "is an edit": line.heading == actions.EDIT,
@@ -119,7 +128,7 @@ def line_signals(
     return found
 
 
-def _commands(prompt: str, matches: WorkMatches, best_line: float) -> list[Place]:
+def _commands(matches: WorkMatches, best_line: float) -> list[Place]:
     """Find the commands that worked and that match, by their description too."""
     kinds = matches.index.columns.kind
     covers = {n: cover for n, cover in matches.covers.items() if kinds[n] == catalog.ACTION}
@@ -137,7 +146,8 @@ def _commands(prompt: str, matches: WorkMatches, best_line: float) -> list[Place
             "the command was run often": log(len(lines)) / 2,
             "the command is routine": is_routine(command),
             "the command is long": log(min(max(len(line.text), 40), 300) / 100),
-            "a command is asked for": bool(_ASKS_HOW.search(prompt)),
+            "a command is asked for": bool(_ASKS_HOW.search(matches.prompt)),
+            "a reason is asked for": bool(_ASKS_WHY.search(matches.prompt)),
         }
         places.append(Place([line], signals))
     places.sort(key=lambda place: -place.signals["the command matches best"])
