@@ -40,7 +40,7 @@ class ConversationPurge:
         self._sources = Sources(view, conversation)
         self._new_texts: dict[str, str] = {}
 
-    def remove(self, facts: Sequence[NoteInfo]) -> list[log.Event]:
+    def remove(self, facts: Sequence[NoteInfo], *, sources_are_gone: bool) -> list[log.Event]:
         """Draft the edits, and return the tombstones that name the turns."""
         notes = self._view.unscoped.notes_of_conversation(self._id)
         staying = [note for note in notes if note.path not in self._purged]
@@ -49,11 +49,11 @@ class ConversationPurge:
         scrubbed_for = self._earlier_purges(dialogue)
         traces = []
         for fact in facts:
-            # A mark with no tombstone is from this very purge, cut short or made on another machine.
+            # A mark that no other note's tombstone explains is from this very purge, which was cut
+            # short or was made on another machine too.
+            marked = [turn for turn in self._sources.turns_of(fact) if turn in scrubbed_for]
             already = [
-                turn
-                for turn in self._sources.turns_of(fact)
-                if turn in scrubbed_for and scrubbed_for[turn] <= {fact.id}
+                turn for turn in marked if sources_are_gone or scrubbed_for[turn] <= {fact.id}
             ]
             traces.append(self._sources.cited(fact).trace(dialogue, already))
         removal = Removal(dialogue, traces)

@@ -67,8 +67,13 @@ def purge(index: Index, scope: Scope, notes: Sequence[NoteInfo], *, dry_run: boo
     return Purged(tuple(plan.deletions), tuple(sorted(edited)), tuple(plan.texts))
 
 
-def plan_purge(view: View, notes: Sequence[NoteInfo]) -> PurgePlan:
-    """Plan a purge. Traces go from every scope, as they are the same words whoever sees them."""
+def plan_purge(
+    view: View, notes: Sequence[NoteInfo], *, sources_are_gone: bool = False
+) -> PurgePlan:
+    """Plan a purge. Traces go from every scope, as they are the same words whoever sees them.
+
+    `sources_are_gone` says that an earlier purge took the words that these notes came from.
+    """
     purged: dict[str, NoteInfo] = {}
     facts_by_conversation: dict[str, list[NoteInfo]] = defaultdict(list)
     for note in notes:
@@ -86,7 +91,7 @@ def plan_purge(view: View, notes: Sequence[NoteInfo]) -> PurgePlan:
     links.unlink(view, purged, drafts)
     for conversation, facts in facts_by_conversation.items():
         scrubbing = ConversationPurge(view, conversation, purged, drafts)
-        plan.tombstones += scrubbing.remove(facts)
+        plan.tombstones += scrubbing.remove(facts, sources_are_gone=sources_are_gone)
         plan.renames |= scrubbing.renames
     remove_quotations(view, purged, drafts)
     for note in notes:

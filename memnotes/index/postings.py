@@ -1,14 +1,15 @@
 """The Whoosh index: which passages hold which terms.
 
-Segments are written once and never changed; the catalog says which are in use and which passages are alive.
-Queries read postings term by term, since Whoosh's nested queries go wrong after updates, and its scores count
-deleted documents.
+A segment is written once and never changed. The catalog says which segments are in use, and which
+passages are alive. Queries read postings term by term, since Whoosh's nested queries go wrong
+after updates, and its scores count deleted documents.
 """
 
 from __future__ import annotations
 
 import os
 import warnings
+import zlib
 from array import array
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -26,6 +27,9 @@ TEXT, STATEMENT = "text", "statement"
 _NAME = "MAIN"
 _CODEC = W3Codec(blocklimit=4096, compression=1)
 _FORMAT = formats.Existence()
+# A checksum of this much takes about a millisecond. Only `doctor` verifies a larger segment.
+_ALWAYS_VERIFIED_BYTES = 1_000_000
+_CHUNK_BYTES = 1 << 20
 
 
 class DamagedIndexError(Exception):
@@ -33,7 +37,10 @@ class DamagedIndexError(Exception):
 
 
 class Segment(NamedTuple):
-    """It holds the passages numbered from `base`. `size` is its files' length, which shows a file cut short."""
+    """The postings of `length` passages, numbered from `base`.
+
+    `size` is the length of its files, and its `name` ends in their checksum.
+    """
 
     base: int
     length: int
@@ -83,27 +90,29 @@ class Postings:
             self._readers.popitem()[1].close()
 
     def find(self, term: str, field: str = TEXT) -> tuple[list[int], list[float]]:
-        """The numbers of the passages with a term, dead ones too, and how often each has it."""
+        """List the passages that have a term, dead ones too, and how often each has it."""
         numbers: list[int] = []
         frequencies: list[float] = []
         key = term.encode()
         with _reading():
             for segment in self.segments:
-                if (field, key) in (reader := self._reader(segment)):
-                    matcher = reader.matcher(field, key, _FORMAT)
-                    while matcher.is_active():
-                        # Whole blocks, which Whoosh keeps private, come ten times faster than single postings.
-                        matcher._read_data()
-                        gaps, weights, _ = matcher._data
-                        numbers += islice(accumulate(gaps, initial=segment.base), 1, None)
-                        frequencies += (
-                            weights if isinstance(weights, tuple) else [weights or 1.0] * len(gaps)
-                        )
-                        matcher._next_block()
+                reader = self._reader(segment)
+                if (field, key) not in reader:
+                    continue
+                matcher = reader.matcher(field, key, _FORMAT)
+                while matcher.is_active():
+                    # Whoosh keeps its blocks private, but they read ten times faster than postings.
+                    matcher._read_data()
+                    gaps, weights, _ = matcher._data
+                    numbers += islice(accumulate(gaps, initial=segment.base), 1, None)
+                    if not isinstance(weights, tuple):
+                        weights = [weights or 1.0] * len(gaps)
+                    frequencies += weights
+                    matcher._next_block()
         return numbers, frequencies
 
     def terms_from(self, prefix: str) -> Iterator[str]:
-        """The terms with a prefix, from dead passages too, and perhaps more than once."""
+        """Give the terms with a prefix, from dead passages too, and perhaps more than once."""
         with _reading():
             for segment in self.segments:
                 for field, key in self._reader(segment).terms_from(TEXT, prefix.encode()):
@@ -125,10 +134,19 @@ class Postings:
                 writer.finish_term()
             writer.finish_field()
         writer.close()
-        return Segment(batch.base, batch.length, name, self._size(name))
+        signed = name + self._checksum(name)
+        for old, new in zip(_file_names(name), _file_names(signed), strict=True):
+            self._storage.rename_file(old, new)
+        return Segment(batch.base, batch.length, signed, self._size(signed))
+
+    def verify(self, segment: Segment) -> None:
+        """Raise DamagedIndexError if a segment has changed. Whoosh would just miss its terms."""
+        with _reading():
+            if not segment.name.endswith(self._checksum(segment.name)):
+                raise DamagedIndexError("a segment's checksum is wrong")
 
     def keep_only(self, segments: list[Segment]) -> None:
-        """Delete every other file, and write the table of contents by which Whoosh itself opens the folder."""
+        """Delete every other file, and write the table by which Whoosh itself opens the folder."""
         self.use(segments)
         kept = {name for segment in segments for name in _file_names(segment.name)}
         with suppress(OSError):
@@ -139,10 +157,20 @@ class Postings:
 
     def _reader(self, segment: Segment) -> Any:
         if segment.name not in self._readers:
+            if segment.size <= _ALWAYS_VERIFIED_BYTES:
+                self.verify(segment)
             self._readers[segment.name] = _CODEC.terms_reader(
                 self._storage, _whoosh_segment(segment.name)
             )
         return self._readers[segment.name]
+
+    def _checksum(self, name: str) -> str:
+        checksum = 0
+        for file_name in _file_names(name):
+            with self._storage.open_file(file_name) as file:
+                while chunk := file.read(_CHUNK_BYTES):
+                    checksum = zlib.crc32(chunk, checksum)
+        return f"{checksum:08x}"
 
     def _size(self, name: str) -> int:
         return sum(map(self._storage.file_length, _file_names(name)))

@@ -22,12 +22,14 @@ if TYPE_CHECKING:
     from memnotes.index.update import Progress
 
 T = TypeVar("T")
-# Returns the folders ("" or "a/b/") that may have changed since it was last called, or None to scan them all.
+# Returns the folders ("" or "a/b/") that may have changed since it was last called.
+# None means that all must be scanned.
 ChangedFolders = Callable[[], Collection[str] | None]
 
 # For each vault that this process watches: where its changes come from, in place of a scan.
 watched: dict[str, ChangedFolders] = {}
-# After this long with no sign of life, the lock's holder is stuck, and the answer comes from an index in memory.
+CATALOG_FILE, POSTINGS_FOLDER = "catalog.sqlite", "whoosh"
+# After this long with no sign of life, the lock's holder is stuck, and an index in memory answers.
 _PATIENCE_SECONDS = 3
 _MOST_FILES_NAMED = 4
 
@@ -49,7 +51,7 @@ class Index:
     ) -> T:
         """Update the index, then call `use`, which may run twice and so must only read.
 
-        A batch of writes passes `refresh=False` after its first call, and keeps track of its own changes.
+        A batch of writes keeps track of its own changes, and passes `refresh=False` from then on.
         """
         self.vault.reload()
         with ExitStack() as stack:
@@ -83,8 +85,19 @@ class Index:
                 path=cache,
             )
 
+    def erase_if_damaged(self, folder: str, check: Callable[[str], None]) -> str | None:
+        """Check one of the cache's folders while nobody uses it. Return what was wrong with it."""
+        with ExitStack() as stack:
+            try:
+                if self._lock(stack):
+                    check(folder)
+            except (DamagedIndexError, sqlite3.DatabaseError, OSError) as error:
+                self._erase(folder)
+                return str(error)
+        return None
+
     def rebuild(self, progress: Progress | None = None) -> tuple[int, int]:
-        """Index every file again, leaving nothing of the old index. Returns how many notes and passages there are."""
+        """Index every file from nothing. Return how many notes and passages there are."""
         with ExitStack() as stack:
             self._lock(stack)
             self._erase(self.folder)
@@ -131,10 +144,10 @@ class Index:
     def _opened(
         self, folder: str | None, refresh: bool, progress: Progress | None
     ) -> Iterator[Snapshot]:
-        path = os.path.join(folder, "catalog.sqlite") if folder else ":memory:"
+        path = os.path.join(folder, CATALOG_FILE) if folder else ":memory:"
         with (
             closing(catalog.connect(path, self.vault.layout)) as database,
-            closing(Postings(folder and os.path.join(folder, "whoosh"))) as postings,
+            closing(Postings(folder and os.path.join(folder, POSTINGS_FOLDER))) as postings,
         ):
             postings.use(catalog.load_segments(database))
             is_new = not database.execute("SELECT 1 FROM folders LIMIT 1").fetchone()
@@ -173,7 +186,10 @@ class Index:
     def _differences(
         self, database: sqlite3.Connection, folders: Collection[str] | None
     ) -> tuple[dict[str, Listing | None], list[str], list[str]]:
-        """The listings to store (None for a folder that is gone), the files to read, and those to remove."""
+        """Return the listings to store, the files to read, and the files to remove.
+
+        The listing of a folder that is gone is None.
+        """
         listings: dict[str, Listing | None] = {}
         changed: list[str] = []
         removed: list[str] = []
@@ -192,9 +208,10 @@ class Index:
             if listing != stored:
                 listings[folder] = listing
         if folders is None:
-            for folder in {
-                os.fsdecode(name) for (name,) in database.execute("SELECT folder FROM folders")
-            } - seen:
+            indexed = {
+                os.fsdecode(row[0]) for row in database.execute("SELECT folder FROM folders")
+            }
+            for folder in indexed - seen:
                 removed += [folder + name for name in _stored_listing(database, folder) or ()]
                 listings[folder] = None
         return listings, changed, removed

@@ -26,19 +26,21 @@ from memnotes.vault.scan import is_skipped
 # The NUL makes the merge treat it as binary.
 _UNREAD = b"\0unread "
 _PLAIN_MODE = "100644"
+PURGED_MESSAGE = "it was purged on one machine, so it is gone"
 
 
 @dataclass
 class MergeResult:
     """A merge that is ready to be checked out. Its `commit` descends from both sides.
 
-    If the remote brought `purges`, then `tombstones` must be added to the log, and `untracked` has
-    the old and new content of the notes outside git that they change. None stands for no file.
+    `purges` are the tombstones that the remote brought, and `tombstones` are further ones for the
+    log. `untracked` has the old and new content of the notes outside git that the purges change.
+    None stands for no file.
     """
 
     commit: str
     conflicts: list[Conflict] = field(default_factory=list)
-    purges: bool = False
+    purges: list[log.Event] = field(default_factory=list)
     tombstones: list[log.Event] = field(default_factory=list)
     untracked: dict[str, tuple[bytes | None, bytes | None]] = field(default_factory=dict)
 
@@ -151,7 +153,7 @@ class _CommitMerge:
         base, ours, theirs = self._machines(layout)
         for machine, commit in zip((ours, theirs), self._parents, strict=True):
             machine.moves = list(self._git.moves(self._base.commit, commit))
-        self._result.purges = bool(theirs.tombstones)
+        self._result.purges = theirs.tombstones
         untracked = self._untracked_notes() if theirs.tombstones else {}
         ours.files |= untracked
         replays = [
@@ -164,8 +166,7 @@ class _CommitMerge:
             replayed = replay.on_other_machine()
             for path in replayed.deleted:
                 if body_of(other.files[path]) not in base_texts:
-                    message = "it was purged on one machine, so it is gone"
-                    self._result.conflicts.append(Conflict(path, message))
+                    self._result.conflicts.append(Conflict(path, PURGED_MESSAGE))
             self._result.tombstones += replayed.tombstones
             base = replay.on_base(base)
             other.files = replayed.files

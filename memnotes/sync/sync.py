@@ -1,24 +1,29 @@
-"""Syncing with the user's own git: commit, fetch, merge and push. Writers never wait for the network."""
+"""Syncing with the user's own git: commit, fetch, merge and push.
+
+The vault is locked only while files change, so other writers never wait for the network.
+"""
 
 from __future__ import annotations
 
 import os
 import random
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TypeVar
 
-from memnotes.errors import ConflictError, SyncError, VaultError
+from memnotes.errors import ConflictError, SyncError, VaultError, WriteError
 from memnotes.index.store import Index
 from memnotes.settings import Settings
-from memnotes.sync.combine import MergeResult, merge_commits
+from memnotes.sync.arrivals import purge_returned
+from memnotes.sync.combine import PURGED_MESSAGE, MergeResult, merge_commits
 from memnotes.sync.git.remote import Remote, checked_url
 from memnotes.sync.git.repository import Repository, changed_paths, run_git
 from memnotes.sync.git.worktree import Worktree
-from memnotes.sync.leaks import Leak, find_leaks
+from memnotes.sync.leaks import Acceptances, SecretsError, find_leaks
+from memnotes.sync.merge.file import is_note
 from memnotes.sync.merge.trees import Conflict
 from memnotes.text.redact import Redactor
 from memnotes.vault import log
@@ -33,9 +38,10 @@ _MOST_LEAKS_NAMED = 5
 
 @dataclass
 class SyncReport:
-    """`committed` and `received` are paths. `local_only` says why no exchange was tried, and `failure` why one failed.
+    """What a sync did. `committed` and `received` are paths, and `remote` has no credentials.
 
-    Either way the changes were committed. `remote` is the remote's address, without credentials.
+    `local_only` says why no exchange was tried, and `failure` why one failed. Either way the
+    changes were committed.
     """
 
     committed: list[str] = field(default_factory=list)
@@ -48,24 +54,20 @@ class SyncReport:
 
 
 def init_with_git(path: str | os.PathLike[str], remote: str | None) -> Vault:
-    """Make a vault that `sync` can use. An empty folder takes what the remote has, if it can be reached."""
+    """Make a vault that `sync` can use. An empty folder takes the remote's files, if online."""
     url = checked_url(remote) if remote else None
     root = Path(os.path.realpath(os.path.expanduser(path)))
     try:
         root.mkdir(parents=True, exist_ok=True)
         repository = Repository.holding(str(root))
-        if (
-            repository
-            and repository.prefix
-            and url
-            and repository.run("ls-files", "--", repository.pathspec)
-        ):
-            raise SyncError(
-                f"{root} is part of the repository in {repository.top}; leave out --remote",
-                path=root,
-            )
-        if repository is None or (repository.prefix and url):
-            repository = _new_repository(root)
+        if repository and repository.prefix and url:
+            if repository.run("ls-files", "--", repository.pathspec):
+                raise SyncError(
+                    f"{root} is part of the repository in {repository.top}; leave out --remote",
+                    path=root,
+                )
+            repository = None
+        repository = repository or _new_repository(root)
     except OSError as error:
         raise VaultError(f"cannot make a vault in {root}: {error.strerror}", path=root) from error
     if url:
@@ -73,32 +75,36 @@ def init_with_git(path: str | os.PathLike[str], remote: str | None) -> Vault:
     return create_vault(root)
 
 
-def sync(index: Index, settings: Settings, *, allow_secrets: bool) -> SyncReport:
-    """Raises SyncError if git is not ready, or before a likely secret is committed or pushed."""
+def sync(
+    index: Index, settings: Settings, *, allow_secrets: bool, accept_secrets: bool = False
+) -> SyncReport:
+    """Sync a vault. Raises SyncError if git is not ready, or before a likely secret leaves."""
     repository = Repository.holding(index.vault.root)
     if repository is None:
         raise SyncError(
             f"the vault is not in git; run: memnotes init {index.vault.root} --remote URL"
         )
     with Worktree.opened(repository) as worktree:
-        return _Sync(index, worktree, None if allow_secrets else Redactor(settings.redact)).run()
+        if accept_secrets:
+            Acceptances(index.vault.root).accept_shown()
+        redactor = None if allow_secrets else Redactor(settings.redact)
+        return _Sync(index, worktree, redactor).run()
 
 
 def _new_repository(root: Path) -> Repository:
-    """An adopted folder gets no .gitignore, so editors' leftovers are excluded from within .git."""
+    """Run `git init`. An adopted folder gets no .gitignore, so .git excludes editors' leftovers."""
     run_git(str(root), "init", "--quiet")
+    leftovers, _, _ = (template_folder() / ".gitignore").read_bytes().partition(b"\n\n")
     (root / ".git/info").mkdir(exist_ok=True)
     with (root / ".git/info/exclude").open("ab") as excluded:
-        excluded.write(
-            (template_folder() / ".gitignore").read_bytes().partition(b"\n\n")[0] + b"\n"
-        )
+        excluded.write(leftovers + b"\n")
     repository = Repository.holding(str(root))
     assert repository
     return repository
 
 
 def _connect(repository: Repository, remote: Remote) -> None:
-    """Offline, the vault is made all the same, and the first sync merges it with the remote's."""
+    """Start a new repository from the remote. If offline, the first sync merges the two."""
     with Worktree.opened(repository) as worktree:
         worktree.recover()
         if repository.commit_at("HEAD"):
@@ -140,7 +146,7 @@ class _Sync:
         return self._report
 
     def _exchange(self, remote: Remote) -> None:
-        """A refused push is tried again while other machines keep getting there first."""
+        """Fetch, merge and push, and try again while other machines keep pushing first."""
         tried: list[str | None] = []
         refusal = None
         for attempt in range(_MOST_PUSHES):
@@ -152,7 +158,7 @@ class _Sync:
                 break
             remote.track(branch)
             tip = remote.tip(branch)
-            # Once more with the same tip, as another machine's push may only have held the remote's lock.
+            # One tip gets two tries, as another machine may only have held the remote's lock.
             if tried.count(tip) == 2:
                 break
             tried.append(tip)
@@ -168,28 +174,26 @@ class _Sync:
         self._report.failure = f"the changes are committed here, but could not be pushed to {remote.address}: {refusal}"
 
     def _prepare(self, tip: str | None) -> str:
-        """The commit to push. Secrets are looked for first, so that a refusal hides no news of a merge."""
+        """Return the commit to push, after merging the remote's `tip` into it."""
         head = self._git.run("rev-parse", "HEAD")
         if head == tip:
             return head
-        if self._redactor and (
-            leaks := find_leaks(self._git, self._redactor, head, [tip] if tip else [])
-        ):
-            undo = (
-                f"git reset --soft $(git merge-base HEAD {tip[:12]})"
-                if tip
-                else "git update-ref -d HEAD"
-            )
-            raise SyncError(
-                f"nothing was pushed, as commits that the remote lacks seem to hold a secret: {_named(leaks)}; "
-                f"remove it and undo those commits with `{undo}`, which keeps your files, or use --allow-secrets"
-            )
+        # This comes first, as a refusal after the merge would hide the merge's conflicts.
+        undo = "git update-ref -d HEAD"
+        if tip:
+            undo = f"git reset --soft $(git merge-base HEAD {tip[:12]})"
+        self._refuse_secrets(
+            head,
+            tip,
+            "nothing was pushed, as commits that the remote lacks seem to hold a secret",
+            f"remove it and undo those commits with `{undo}`, which keeps your files",
+        )
         if tip is None or self._git.ask("merge-base", "--is-ancestor", tip, head) is not None:
             return head
         return self._locally(lambda: self._merge(tip))
 
     def _locally(self, step: Callable[[], T]) -> T:
-        """Editors take no lock, so a step starts again if a file changes under it."""
+        """Run a step under the lock. Editors take none, so it starts again if a file changes."""
         with self._vault.writing():
             for _ in range(_MOST_RESTARTS):
                 with suppress(ConflictError):
@@ -200,7 +204,7 @@ class _Sync:
                 raise SyncError(str(error)) from error
 
     def _commit(self) -> str:
-        """Returns the branch's commit. A message names no file, since a name may be purged one day."""
+        """Commit the vault's changes, and return the branch's commit."""
         if obstacle := self._git.obstacle():
             raise SyncError(obstacle)
         self._worktree.recover()
@@ -209,57 +213,71 @@ class _Sync:
         with self._worktree.editing_index() as index:
             self._git.run("add", "--all", "--", self._git.pathspec, index=index)
             staged = self._git.staged(index)
-            if changed := changed_paths(self._git.tree(head), staged):
-                message = f"Update {len(changed):,} {'file' if len(changed) == 1 else 'files'} of the memnotes vault"
+            changed = changed_paths(self._git.tree(head), staged)
+            if changed:
+                # The message names no file, since a name may be purged one day.
+                files = "1 file" if len(changed) == 1 else f"{len(changed):,} files"
+                changes = {path: staged.get(path) for path in changed}
                 commit = self._worktree.write_commit(
-                    {path: staged.get(path) for path in changed}, [head], message
+                    changes, [head], f"Update {files} of the memnotes vault"
                 )
-                self._refuse_secrets(commit, head)
+                # Until it is committed, deleting a secret is all that it takes.
+                refusal = "nothing was committed or pushed, as there seems to be a secret"
+                self._refuse_secrets(commit, head, refusal, "remove it")
         if commit is None:
             raise SyncError("git ignores every file of the vault; check .gitignore")
         if commit != head:
             self._worktree.move_branch(head, commit)
-            self._report.committed = sorted(
-                {*self._report.committed, *(p[len(self._git.prefix) :] for p in changed)}
-            )
+            paths = {path.removeprefix(self._git.prefix) for path in changed}
+            self._report.committed = sorted(paths.union(self._report.committed))
         return commit
 
-    def _refuse_secrets(self, commit: str, head: str | None) -> None:
-        """Before the commit and not only before the push, while deleting the secret is all that it takes."""
-        if self._redactor and (
-            leaks := find_leaks(self._git, self._redactor, commit, [head] if head else [])
-        ):
-            raise SyncError(
-                f"nothing was committed or pushed, as there seems to be a secret: {_named(leaks)}; "
-                "remove it, or use --allow-secrets"
-            )
+    def _refuse_secrets(self, commit: str, known: str | None, refusal: str, remedy: str) -> None:
+        found = find_leaks(self._git, self._redactor, commit, known) if self._redactor else []
+        if not found:
+            return
+        acceptances = Acceptances(self._vault.root)
+        found = [(leak, context) for leak, context in found if not acceptances.covers(context)]
+        if not found:
+            return
+        with suppress(WriteError):  # The refusal matters more.
+            acceptances.remember_shown(context for _, context in found)
+        leaks = list(dict.fromkeys(leak for leak, _ in found))
+        named = ", ".join(map(str, leaks[:_MOST_LEAKS_NAMED]))
+        if len(leaks) > _MOST_LEAKS_NAMED:
+            named += f", and {len(leaks) - _MOST_LEAKS_NAMED:,} more"
+        error = SecretsError(
+            f"{refusal}: {named}; {remedy}, or if none is real, sync again with --accept-secrets"
+        )
+        error.leaks = leaks
+        raise error
 
     def _merge(self, tip: str) -> str:
         head = self._commit()
-        combined = merge_commits(self._worktree, self._vault, head, tip)
-        with self._index.erased() if combined.purges else nullcontext():
-            self._finish_purges(combined)
-            received = self._worktree.advance(head, combined.commit)
+        merged = merge_commits(self._worktree, self._vault, head, tip)
+        with self._index.erased() if merged.purges else nullcontext():
+            self._finish_purges(merged)
+            received = self._worktree.advance(head, merged.commit)
         self._report.received = sorted({*self._report.received, *received})
-        self._report.conflicts += combined.conflicts
+        self._report.conflicts += merged.conflicts
         self._vault.reload()
-        return self._commit() if combined.tombstones else combined.commit
+        had = self._git.tree(head)
+        added = [path for path in received if is_note(path) and path not in had]
+        returned = purge_returned(self._index, added, merged.purges) if added else []
+        self._report.conflicts += [Conflict(path, PURGED_MESSAGE) for path in returned]
+        return self._commit() if merged.tombstones or returned else merged.commit
 
-    def _finish_purges(self, combined: MergeResult) -> None:
-        """Before the merge lands, since after it the remote's tombstones count as seen."""
-        if combined.tombstones:
-            log.append_events(self._vault, *combined.tombstones)
-        for path, (old, new) in sorted(
-            combined.untracked.items(), key=lambda item: item[1][1] is None
-        ):
+    def _finish_purges(self, merged: MergeResult) -> None:
+        """Purge what git does not track. After the merge, the tombstones would count as seen."""
+        if merged.tombstones:
+            log.append_events(self._vault, *merged.tombstones)
+        deletions = []
+        for path, (old, new) in merged.untracked.items():
             if new is None:
-                self._vault.delete(path)
+                deletions.append(path)
             elif old is None:
                 self._vault.create(path, new)
             else:
                 self._vault.replace(path, old, new)
-
-
-def _named(leaks: Sequence[Leak]) -> str:
-    more = f", and {len(leaks) - _MOST_LEAKS_NAMED:,} more" if leaks[_MOST_LEAKS_NAMED:] else ""
-    return ", ".join(f"{leak.place} ({leak.kind})" for leak in leaks[:_MOST_LEAKS_NAMED]) + more
+        for path in deletions:
+            self._vault.delete(path)

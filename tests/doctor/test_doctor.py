@@ -3,6 +3,7 @@
 import json
 import os
 import sys
+from pathlib import Path
 
 import pytest
 from support import cli, files, write
@@ -204,3 +205,74 @@ def test_the_watcher_and_failed_hooks(memory, request):
     printed = cli("doctor").stdout
     assert "watcher: running as process" in printed
     assert "hooks: warning: " in printed and "prompt: there is no vault" in printed
+
+
+def test_a_zeroed_block_of_any_cache_file_is_found_or_harmless(memory, monkeypatch):
+    monkeypatch.setattr("memnotes.index.postings._ALWAYS_VERIFIED_BYTES", 0)
+    write(
+        memory, "words.md", "".join(f"## Part\nword{n}x " + "long " * 80 + "\n" for n in range(300))
+    )
+    write(memory, "short.md", "".join(f"## Part\nterm{n}x\n" for n in range(900)))
+    cache = Path(places.cache_folder(str(memory.path)))
+
+    def contents():
+        def read(snapshot):
+            terms = {term: snapshot.postings.find(term) for term in ("word7x", "term899x", "long")}
+            return terms, snapshot.columns, snapshot.passages_in("words.md"), snapshot.notes()
+
+        return memory._index.read(read)
+
+    expected, stored = contents(), files(cache)
+    assert found(memory) == []
+    for path, data in stored.items():
+        starts = range(0, len(data), 4096)
+        for start in starts[:: 1 + len(starts) // 12]:
+            for name in files(cache):
+                (cache / name).unlink()
+            for name, content in stored.items():
+                (cache / name).write_bytes(content)
+            block = data[start : start + 4096]
+            (cache / path).write_bytes(data[:start] + bytes(len(block)) + data[start + 4096 :])
+            problems = found(memory)
+            if path.endswith((".trm", ".pst")):
+                assert problems == [("index", None, "warning")]
+            assert contents() == expected, (path, start)
+
+
+def test_a_small_damaged_segment_is_rebuilt_by_any_read(memory):
+    write(memory, "words.md", " ".join(f"word{n}x" for n in range(900)))
+    assert memory.search("word5x")
+    (terms,) = Path(places.cache_root()).rglob("*.trm")
+    data = terms.read_bytes()
+    terms.write_bytes(data[:4096] + bytes(4096) + data[8192:])
+    assert all(memory.search(f"word{n}x") for n in range(0, 900, 30))
+
+
+@pytest.mark.parametrize("header", ["---\nscope_user: ada\n", "---\nscope_user:ada\n---\n"])
+def test_a_misplaced_scope_is_named_though_its_note_is_hidden(memory, header):
+    write(memory, "diary.md", f"{header}A private walrus.\n")
+    assert list(memory.search("walrus")) == []
+    assert ("diary.md", 2, "warning") in found(memory)
+    assert "walrus" not in cli("doctor").stdout
+
+
+@pytest.mark.parametrize("change", ["renamed fork", "moved folder"])
+def test_an_alias_is_suggested_for_memory_that_seems_orphaned(memory, home, monkeypatch, change):
+    old, new = home / "old/shop", home / "new/shop"
+    old.mkdir(parents=True)
+    if change == "renamed fork":
+        git(old, "init")
+        git(old, "commit", "--allow-empty", "-m", "Start")
+        git(old, "remote", "add", "origin", "https://example.com/ada/starter.git")
+    Memory(memory.path, project=old).add("The shop deploys on Fridays.")
+    old.parent.rename(new.parent)
+    if change == "renamed fork":
+        git(new, "remote", "set-url", "origin", "https://example.com/ada/shop.git")
+    monkeypatch.chdir(new)
+    (problem,) = [problem for problem in memory.doctor() if problem.path == "project"]
+    settings = memory.path / "memnotes.toml"
+    text = settings.read_text(encoding="utf-8").partition("\n[projects]")[0]
+    alias = problem.remedy.partition("memnotes.toml: ")[2]
+    settings.write_text(f"{text}\n[projects]\n{alias}\n", encoding="utf-8")
+    assert found(memory) == []
+    assert Memory(memory.path, project=new).search("deploys")

@@ -87,12 +87,45 @@ def test_a_full_disk_gives_a_clear_error_and_loses_nothing(home, small_disk):
     settle(a, b)
 
 
-def test_a_read_only_vault_gives_a_clear_error_and_is_still_read(monkeypatch, request):
-    # Root may write anywhere, so the child becomes a user who must be able to reach the folder.
+@pytest.fixture
+def top(monkeypatch):
+    """Root may write anywhere, so a child becomes a user who must be able to reach its home."""
     top = Path(tempfile.mkdtemp())
-    request.addfinalizer(lambda: (subprocess.run(["chmod", "-R", "u+w", top]), shutil.rmtree(top)))
     monkeypatch.setenv("HOME", str(top))
     monkeypatch.chdir(top)
+    yield top
+    subprocess.run(["chmod", "-R", "u+w", top], check=True)
+    shutil.rmtree(top)
+
+
+def make_read_only(folder, top):
+    subprocess.run(["chmod", "-R", "a+rX,a-w", folder], check=True)
+    if os.geteuid() == 0:
+        subprocess.run(["chown", "-R", str(NOBODY), top], check=True)
+
+
+def drop_privileges():
+    if os.geteuid() == 0:
+        os.setuid(NOBODY)
+
+
+@pytest.mark.parametrize("read_only", ["cache", "folder"])
+def test_a_purge_names_what_it_cannot_change(top, read_only):
+    memory = Memory.init(top / "vault")
+    memory.ingest(dinner())
+    fact, before = path_of(memory, "sesame"), files(memory.path)
+    cache = Path(places.cache_folder(str(memory.path)))
+    make_read_only(cache if read_only == "cache" else (memory.path / fact).parent, top)
+    error = refusal("forget", fact, "--purge", "--yes", before=drop_privileges)
+    if read_only == "cache":
+        assert "catalog.sqlite" in error and f"delete {cache}" in error
+        assert b"sesame" not in b"".join(files(memory.path).values()).lower()
+    else:
+        assert "nothing was purged" in error
+        assert files(memory.path) == before
+
+
+def test_a_read_only_vault_gives_a_clear_error_and_is_still_read(top):
     memory = Memory.init(top / "vault", git=True)
     memory.ingest(dinner())
     memory.confirm(path_of(memory, "sesame"))
@@ -101,14 +134,7 @@ def test_a_read_only_vault_gives_a_clear_error_and_is_still_read(monkeypatch, re
     fact, before = path_of(memory, "sesame"), files(memory.path)
     memory.context("allergic"), memory.doctor()
     shutil.rmtree(places.cache_root())
-    subprocess.run(["chmod", "-R", "a+rX,a-w", top], check=True)
-    if os.geteuid() == 0:
-        subprocess.run(["chown", "-R", str(NOBODY), top], check=True)
-
-    def drop_privileges():
-        if os.geteuid() == 0:
-            os.setuid(NOBODY)
-
+    make_read_only(top, top)
     for arguments in (
         ("add", "I row."),
         ("ingest", "chat.json"),

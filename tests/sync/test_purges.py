@@ -4,6 +4,8 @@ import pytest
 from support import chat, files, write
 from sync.machines import clones, dinner, edit, path_of, settle, traces
 
+from memnotes.vault import frontmatter, generated
+
 DIARY = "Saw the dentist about a molar.\nIt took an hour.\nThen I walked home by the river.\n"
 
 
@@ -82,6 +84,51 @@ def test_two_machines_purge_two_facts_of_one_conversation(pair):
     assert_gone(pair, "sesame")
     assert_gone(pair, "lisbon")
     assert "[purged] Enjoy. [purged]" in a.notes(type="transcript")[0].text
+
+
+FAMILY = "I'm allergic to sesame, and my son Theo plays the oboe."
+
+
+def family_chat():
+    return chat(FAMILY, "No sesame then. Theo must practise.", id="family", date="2026-03-15")
+
+
+def reword(machine, text):
+    """Give the fact another text and id, as another extractor would have."""
+    path = path_of(machine, "sesame")
+    keys = {**machine.get(path).frontmatter, **generated.stamp(text), "id": "0123456789abcdef"}
+    (machine.path / path).unlink()
+    write(machine, "facts/reworded.md", frontmatter.compose(keys, text))
+
+
+@pytest.mark.parametrize("wording", [None, "I have a sesame allergy."])
+def test_a_sync_purges_the_clause_however_the_other_machine_worded_it(pair, meet, wording):
+    a, b = pair
+    for machine in pair:
+        machine.ingest(family_chat())
+    if wording:
+        reword(b, wording)
+    a.purge(path_of(a, "sesame"))
+    meet()
+    assert_gone(pair, "sesame")
+    text = b.notes(type="transcript")[0].text
+    assert "[purged], and my son Theo plays the oboe." in text
+    assert "[purged] Theo must practise." in text
+
+
+def test_a_rewording_that_an_older_release_let_through_is_purged_when_it_arrives(pair):
+    a, b = pair
+    a.ingest(family_chat())
+    reword(a, "I have a sesame allergy.")
+    reworded = (a.path / "facts/reworded.md").read_bytes().replace(b"0123456789", b"9876543210")
+    a.purge("facts/reworded.md")
+    settle(a, b)
+    write(b, "facts/again.md", reworded)
+    b.sync()
+    assert [conflict.path for conflict in a.sync().conflicts] == ["facts/again.md"]
+    settle(a, b)
+    assert_gone(pair, "sesame")
+    assert "my son Theo plays the oboe" in b.notes(type="transcript")[0].text
 
 
 def test_a_purged_conversation_takes_what_was_learned_from_it_elsewhere(pair, meet):

@@ -347,6 +347,26 @@ def test_a_secret_stops_it_until_it_is_removed(home, encoding):
     assert git(home / "remote.git", "rev-list", "--count", "HEAD") == "2"
 
 
+def test_the_findings_that_were_shown_can_be_accepted_once(home):
+    (a,) = clones(home, 1)
+    samples = [TOKEN.replace("a1", f"b{number}") for number in range(7)]
+    for number, sample in enumerate(samples):
+        write(a, f"tutorial{number}.md", f"Paste {sample} here.\n")
+    before = files(a.path)
+    said = cli("sync", "--accept-secrets", status=1).stderr
+    assert said.count("likely secret: tutorial") == 7
+    write(a, "real.md", TOKEN)
+    said = cli("sync", "--accept-secrets", status=1).stderr
+    assert "real.md:1" in said and "tutorial" not in said
+    (a.path / "real.md").unlink()
+    assert a.sync().pushed
+    assert files(a.path) == before
+    assert [problem for problem in a.doctor() if problem.severity != "info"] == []
+    (kept,) = home.rglob("memnotes-secrets-*")
+    assert a.path not in kept.parents
+    assert not any(sample in kept.read_text(encoding="ascii") for sample in samples)
+
+
 def test_an_allowed_secret_is_not_reported_again_but_a_new_one_is(home):
     a, b = clones(home)
     write(a, "keys.md", f"Deploy\nwith {TOKEN}\n")
