@@ -1,4 +1,7 @@
-"""The user's own settings. Whatever runs a program or reaches a network is set here, never in a vault."""
+"""The user's own settings.
+
+Whatever runs a program or reaches a network is set here, and never in a vault.
+"""
 
 from __future__ import annotations
 
@@ -9,17 +12,14 @@ from typing import Any, NamedTuple
 from memnotes import places
 from memnotes.errors import SettingsError
 
-LLM_BACKENDS = ("none", "anthropic", "command")
-_SWITCHES = {
-    "1": True,
-    "true": True,
-    "yes": True,
-    "on": True,
-    "0": False,
-    "false": False,
-    "no": False,
-    "off": False,
-}
+SERVER_BACKENDS = ("anthropic", "openai", "ollama")
+LLM_BACKENDS = ("none", *SERVER_BACKENDS, "command")
+
+# These describe the server of the back end that the llm setting names, and no other.
+_SERVER_SETTINGS = ("model", "chat_model", "base_url", "llm_context")
+_LEAST_CONTEXT = 4000
+_TRUE = ("1", "true", "yes", "on")
+_FALSE = ("0", "false", "no", "off")
 
 
 class Settings(NamedTuple):
@@ -37,15 +37,22 @@ class Settings(NamedTuple):
     hook_budget: int = 600
     exclude: tuple[str, ...] = ()
     actions: bool = True
+    llm_context: int = 0
 
 
 DESCRIPTIONS = {
-    "llm": "The back end that summarises and extracts: none, anthropic or command. MEMNOTES_LLM overrides it.",
-    "model": "The anthropic back end's model for summaries and extraction.",
-    "chat_model": "The anthropic back end's model for chat.",
-    "base_url": "The anthropic back end's address, without /v1. If empty: ANTHROPIC_BASE_URL, else Anthropic's.",
-    "command": "The command back end's program and arguments. It gets the prompt on standard input, with no shell.",
+    "llm": "The back end that summarises and extracts: none, anthropic, openai, ollama or command. "
+    "MEMNOTES_LLM overrides it.",
+    "model": "The model for summaries and extraction. "
+    "Left as it is, openai and ollama use their own default.",
+    "chat_model": "The model for chat. Left as it is, openai and ollama use the model setting.",
+    "base_url": "The server's address. "
+    "If empty: ANTHROPIC_BASE_URL, OPENAI_BASE_URL or OLLAMA_HOST, else the usual one.",
+    "command": "The command back end's program and arguments. "
+    "It gets the prompt on standard input, with no shell.",
     "llm_timeout": "Seconds to wait for one model call.",
+    "llm_context": "The tokens that the model's context holds. "
+    "0 means 4096 for ollama and a local openai server, and plenty for the others.",
     "semantic": "Also match by meaning; needs the semantic extra. MEMNOTES_SEMANTIC overrides it.",
     "semantic_model": "The ONNX embedding model: a Hugging Face name, or a folder.",
     "redact": "More regular expressions for secrets to remove.",
@@ -56,53 +63,73 @@ DESCRIPTIONS = {
 
 
 def load_settings() -> Settings:
-    """The settings file, then the environment. Unknown keys are left for other versions."""
+    """Read the settings file, then the environment. Unknown keys are left for other versions."""
     path = places.config_file()
-    values = {
-        name: checked(name, value, path)
-        for name, value in _read(path).items()
-        if name in DESCRIPTIONS
-    }
-    for name in ("llm", "semantic"):
-        if text := os.environ.get(variable := f"MEMNOTES_{name.upper()}"):
-            values[name] = checked(name, text, variable)
-    return Settings(**values)
+    values = {}
+    for name, value in _read(path).items():
+        if name in DESCRIPTIONS:
+            values[name] = checked(name, value, path)
+    if semantic := os.environ.get("MEMNOTES_SEMANTIC"):
+        values["semantic"] = checked("semantic", semantic, "MEMNOTES_SEMANTIC")
+    settings = Settings(**values)
+    if llm := os.environ.get("MEMNOTES_LLM"):
+        settings = with_backend(settings, checked("llm", llm, "MEMNOTES_LLM"))
+    return settings
+
+
+def with_backend(settings: Settings, llm: str) -> Settings:
+    """Return the settings with another back end.
+
+    An address or a model that was set for one provider is not used for another, or a single
+    `--llm` would send that provider's key to the wrong server.
+    """
+    if settings.llm in SERVER_BACKENDS and llm != settings.llm:
+        defaults = {name: Settings._field_defaults[name] for name in _SERVER_SETTINGS}
+        settings = settings._replace(**defaults)
+    return settings._replace(llm=llm)
 
 
 def checked(name: str, value: Any, origin: str) -> Any:
-    """`value` as the setting's type; text is converted, as it comes from a command line."""
+    """Return `value` in the setting's type. Text is converted, as a command line gives only text.
+
+    Raises SettingsError, whose message starts with `origin`.
+    """
     default = Settings._field_defaults[name]
+    text = str(value)
     if isinstance(default, bool):
-        value, wanted = _SWITCHES.get(str(value).lower()), "true or false"
+        if text.lower() in _TRUE + _FALSE:
+            return text.lower() in _TRUE
+        wanted = "true or false"
+    elif name == "llm_context":
+        if text.isdecimal() and not 0 < int(text) < _LEAST_CONTEXT:
+            return int(text)
+        wanted = f"0, or a whole number of at least {_LEAST_CONTEXT}"
     elif isinstance(default, int):
-        value, wanted = (
-            (int(value) if str(value).isdecimal() and int(value) else None),
-            "a whole number above 0",
-        )
+        if text.isdecimal() and int(text) > 0:
+            return int(text)
+        wanted = "a whole number above 0"
     elif isinstance(default, tuple):
         items = value if isinstance(value, list | tuple) else [value]
-        value, wanted = (
-            (tuple(items) if all(isinstance(item, str) for item in items) else None),
-            "a list of texts",
-        )
+        if all(isinstance(item, str) for item in items):
+            return tuple(items)
+        wanted = "a list of texts"
     elif name == "llm":
-        value, wanted = (
-            (value if value in LLM_BACKENDS else None),
-            f"one of {', '.join(LLM_BACKENDS)}",
-        )
+        if value in LLM_BACKENDS:
+            return value
+        wanted = f"one of {', '.join(LLM_BACKENDS)}"
     elif name == "command" and isinstance(value, list):
         import shlex
 
-        value, wanted = shlex.join(map(str, value)), "text"
+        return shlex.join(map(str, value))
+    elif isinstance(value, str):
+        return value
     else:
-        value, wanted = (value if isinstance(value, str) else None), "text"
-    if value is None:
-        raise SettingsError(f"{origin}: {name} must be {wanted}")
-    return value
+        wanted = "text"
+    raise SettingsError(f"{origin}: {name} must be {wanted}")
 
 
 def save_setting(name: str, value: Any) -> None:
-    """Change one setting in the file, or with None remove it. Comments and other settings stay."""
+    """Change one setting in the file, or remove it if `value` is None. All else stays."""
     import tomlkit
 
     if name not in DESCRIPTIONS:
@@ -110,7 +137,7 @@ def save_setting(name: str, value: Any) -> None:
             f"there is no setting {name!r}; the settings are {', '.join(DESCRIPTIONS)}"
         )
     path = os.path.realpath(places.config_file())
-    _read(path)
+    _read(path)  # A file that is not valid TOML is reported, and left as it is.
     document = tomlkit.parse(_text(path))
     if value is None:
         document.pop(name, None)
@@ -119,14 +146,15 @@ def save_setting(name: str, value: Any) -> None:
     os.makedirs(os.path.dirname(path), exist_ok=True)
     with open(f"{path}.tmp", "w", encoding="utf-8", newline="") as file:
         file.write(tomlkit.dumps(document))
-    os.replace(f"{path}.tmp", path)
+    places.retry_while_open(os.replace, f"{path}.tmp", path)
 
 
 def _text(path: str) -> str:
     try:
         with open(path, "rb") as file:
             data = file.read()
-        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+        is_utf16 = data.startswith((b"\xff\xfe", b"\xfe\xff"))
+        return data.decode("utf-16" if is_utf16 else "utf-8-sig")
     except (FileNotFoundError, NotADirectoryError):
         return ""
     except (OSError, UnicodeError) as error:
@@ -134,7 +162,8 @@ def _text(path: str) -> str:
 
 
 def _read(path: str) -> Mapping[str, Any]:
-    if not (text := _text(path)):
+    text = _text(path)
+    if not text:
         return {}
     import tomllib
 

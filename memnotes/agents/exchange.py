@@ -1,4 +1,4 @@
-"""One question to any LLM command, and its record in the vault."""
+"""Putting one question to any LLM command, and recording the exchange in the vault."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _RECORDED_BYTES = 1_000_000
 
 
 class Answer(NamedTuple):
-    """`status` is as a shell gives it: 128 + N after signal N."""
+    """What a command printed, and its exit status. As in a shell, signal N gives 128 + N."""
 
     status: int
     text: str
@@ -42,7 +42,7 @@ def ask(command: Sequence[str], prompt: str, output: IO[bytes]) -> Answer:
             f"cannot run {command[0]}: {error.strerror}; give a program after --"
         ) from error
     assert child.stdin and child.stdout
-    # From a thread, since the command may fill its output pipe before it has read all its input.
+    # A thread writes the prompt, as the command may fill its output pipe before it has read it all.
     threading.Thread(target=_feed, args=(child.stdin, prompt), daemon=True).start()
     try:
         reply = _relay(child.stdout, output)
@@ -50,19 +50,17 @@ def ask(command: Sequence[str], prompt: str, output: IO[bytes]) -> Answer:
         child.send_signal(signal.SIGTERM)
         raise
     status = child.wait()
-    return Answer(
-        status if status >= 0 else 128 - status, printable(reply.decode(errors="replace"))
-    )
+    if status < 0:
+        status = 128 - status
+    return Answer(status, printable(reply.decode(errors="replace")))
 
 
 def record(memory: Memory, question: str, reply: str) -> list[str]:
     """Store the two turns as a conversation of their own. Returns warnings."""
     messages = [{"role": "user", "content": question}, {"role": "assistant", "content": reply}]
     report = memory.ingest({"id": random_id(), "date": now().isoformat(), "messages": messages})
-    return [
-        *report.warnings,
-        *(f"the exchange was not recorded: {skipped.reason}" for skipped in report.skipped),
-    ]
+    failures = [f"the exchange was not recorded: {skipped.reason}" for skipped in report.skipped]
+    return [*report.warnings, *failures]
 
 
 def _feed(pipe: IO[bytes], prompt: str) -> None:

@@ -1,4 +1,7 @@
-"""The plugin for the `llm` command. `llm` loads it on every run, so memnotes itself is imported only when used."""
+"""The plugin for the `llm` command.
+
+`llm` loads it on every run, so the rest of memnotes is imported only when it is used.
+"""
 
 from __future__ import annotations
 
@@ -28,7 +31,7 @@ def register_tools(register: Callable[..., None]) -> None:
 
 
 def load_context(query: str) -> list[llm.Fragment]:
-    """What memnotes recalls for a query, or with none a briefing: -f memnotes:QUERY"""
+    """Load what memnotes recalls for a query, or a briefing if it is empty: -f memnotes:QUERY"""
     text = _open_memory().context(query).text
     return [llm.Fragment(text, f"memnotes:{query}")] if text else []  # type: ignore[no-untyped-call]
 
@@ -48,9 +51,8 @@ class Memnotes(llm.Toolbox):  # type: ignore[no-untyped-call]
         self._toolbox = Toolbox(_open_memory(project, user, agent), read_only)
 
     def tools(self) -> Iterator[llm.Tool]:
-        for spec, function in zip(
-            self._toolbox.tools.values(), self._toolbox.functions(), strict=True
-        ):
+        specs = self._toolbox.tools.values()
+        for spec, function in zip(specs, self._toolbox.functions(), strict=True):
             yield _tool(spec, function)
 
 
@@ -67,10 +69,12 @@ def _call(name: str, /, **arguments: Any) -> str:
 def _open_memory(
     project: str | None = None, user: str | None = None, agent: str | None = None
 ) -> Memory:
-    """The vault and the project that `memnotes context` would use here."""
+    """Open the vault and the project that `memnotes context` would use here."""
     from memnotes import places
     from memnotes.memory import Memory
     from memnotes.vault.project import repository_here
 
     root = places.find_vault()
-    return Memory(root, project=project or (root and repository_here(root)), user=user, agent=agent)
+    if root and not project:
+        project = repository_here(root)
+    return Memory(root, project=project, user=user, agent=agent)

@@ -1,4 +1,4 @@
-"""`consolidate`."""
+"""The `consolidate` command."""
 
 from __future__ import annotations
 
@@ -26,8 +26,8 @@ _VERBS = {"merge": "merge into", "forget": "forget", "generalise": "add"}
 def consolidate(memory: Memory, apply: bool, llm: str | None, as_json: bool) -> None:
     """Merge near-duplicates, and forget stale episodes.
 
-    With a model, it also finds the general facts behind repeated episodes. It only adds notes and forgets
-    notes, so every change can be undone.
+    With a model, it also finds the general facts behind repeated episodes. It only adds notes and
+    forgets notes, so every change can be undone.
 
     \b
     Example:
@@ -42,9 +42,8 @@ def consolidate(memory: Memory, apply: bool, llm: str | None, as_json: bool) -> 
     if not proposals:
         say("There is nothing to consolidate.")
     elif not apply:
-        say(
-            f"{plural(len(proposals), 'change')} proposed, and nothing changed. Add --apply to make them."
-        )
+        count = plural(len(proposals), "change")
+        say(f"{count} proposed, and nothing changed. Add --apply to make them.")
 
 
 def _describe(proposal: Proposal) -> str:
@@ -53,4 +52,6 @@ def _describe(proposal: Proposal) -> str:
         f"  why: {proposal.reason}",
     ]
     lines += [f"  from: {one_line(path)}" for path in proposal.notes]
-    return "\n".join(lines + ([f"  undo: {one_line(proposal.undo)}"] if proposal.undo else []))
+    if proposal.undo:
+        lines.append(f"  undo: {one_line(proposal.undo)}")
+    return "\n".join(lines)

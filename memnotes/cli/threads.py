@@ -1,4 +1,4 @@
-"""Conversations in progress: `thread` and `chat`."""
+"""The commands for conversations in progress: `thread` and `chat`."""
 
 from __future__ import annotations
 
@@ -73,14 +73,14 @@ def append(memory: Memory, id: str, text: str, role: str | None, messages: bool)
     default=8000,
     show_default=True,
     metavar="TOKENS",
-    help="The size.",
+    help="The most tokens that the window may take.",
 )
 @click.option(
     "--strategy",
     type=click.Choice(_STRATEGIES),
     default="hybrid",
     show_default=True,
-    help="What to keep.",
+    help="How to choose what is kept.",
 )
 @click.option(
     "--last",
@@ -88,14 +88,14 @@ def append(memory: Memory, id: str, text: str, role: str | None, messages: bool)
     default=20,
     show_default=True,
     metavar="N",
-    help="For sliding.",
+    help="The most messages that the sliding strategy keeps.",
 )
 @click.option(
     "--format",
     type=click.Choice(["anthropic", "openai"]),
     default="anthropic",
     show_default=True,
-    help="The shape.",
+    help="The API whose shape the request has.",
 )
 @llm_option
 @with_memory()
@@ -135,9 +135,8 @@ def list_threads(memory: Memory, as_json: bool) -> None:
         return
     for info in threads:
         state = "closed" if info.closed else "open"
-        show(
-            f"{day_text(info.updated):10}  {state:6}  {plural(info.messages, 'message'):>14}  {one_line(info.id)}"
-        )
+        count = plural(info.messages, "message")
+        show(f"{day_text(info.updated):10}  {state:6}  {count:>14}  {one_line(info.id)}")
 
 
 @thread.command()
@@ -158,10 +157,12 @@ def close(memory: Memory, id: str, llm: str | None) -> None:
         show(path)
     for warning in closed.warnings:
         say(f"warning: {warning}")
-    tokens = f" The model read {closed.input_tokens:,} tokens and wrote {closed.output_tokens:,}."
-    say(
-        f"Closed; wrote {plural(len(closed.written), 'note')}.{tokens if closed.input_tokens else ''}"
-    )
+    report = f"Closed; wrote {plural(len(closed.written), 'note')}."
+    if closed.input_tokens:
+        report += (
+            f" The model read {closed.input_tokens:,} tokens and wrote {closed.output_tokens:,}."
+        )
+    say(report)
 
 
 @click.command()
@@ -175,7 +176,7 @@ def close(memory: Memory, id: str, llm: str | None) -> None:
     default=24_000,
     show_default=True,
     metavar="TOKENS",
-    help="The window's size.",
+    help="The most tokens of the conversation that are sent.",
 )
 @llm_option
 @with_memory(detect_project=True)
@@ -184,11 +185,12 @@ def chat(
 ) -> None:
     """Talk to a model that recalls before each turn and remembers afterwards.
 
-    Each line is one message. /help lists the commands, Ctrl-C stops a reply, and Ctrl-D ends the chat.
+    Each line is one message. /help lists the commands, Ctrl-C stops a reply, and Ctrl-D ends
+    the chat.
 
     \b
     Example:
-      memnotes chat --llm anthropic --thread trip
+      memnotes chat --llm ollama --thread trip
     """
     from memnotes.agents.chat import Chat
 
@@ -200,7 +202,7 @@ def chat(
 
 
 def _lines() -> Iterator[str]:
-    """What the user types, or what is piped in."""
+    """Yield the lines that the user types, or that are piped in."""
     if not can_ask():
         yield from (line.decode(errors="replace") for line in sys.stdin.buffer)
         return

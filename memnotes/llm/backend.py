@@ -7,6 +7,9 @@ from typing import Any, NamedTuple, Protocol
 
 Json = Mapping[str, Any]
 
+# The part of a model's context that is kept free for its reply.
+REPLY_SHARE = 0.25
+
 
 class Reply(NamedTuple):
     """An assistant's message, as Anthropic content blocks."""
@@ -19,14 +22,23 @@ class Reply(NamedTuple):
 
 
 class Backend(Protocol):
-    """Calls raise LLMAccessError if further calls would fail too, else LLMError. Token counts are running totals."""
+    """A way to call a model.
+
+    A call raises LLMAccessError if further calls would fail too, and LLMError otherwise.
+    `input_tokens` and `output_tokens` are running totals. `context_tokens` is the most that a
+    prompt and its reply may take together, or None if that is large enough to ignore.
+    """
 
     input_tokens: int
     output_tokens: int
+    context_tokens: int | None
     has_tools: bool
 
     def complete(self, instructions: str, prompt: str, schema: Json) -> dict[str, Any]:
-        """A JSON object with the schema's required keys, each of the right type. Deeper values are unchecked."""
+        """Return a JSON object with the schema's required keys, each of the right type.
+
+        Values below the top level are not checked.
+        """
 
     def chat(
         self,
@@ -35,4 +47,7 @@ class Backend(Protocol):
         tools: Sequence[Json],
         on_text: Callable[[str], None],
     ) -> Reply:
-        """Answer Anthropic-shaped messages, and pass the text to `on_text` as it comes."""
+        """Answer messages, and pass the text to `on_text` as it comes.
+
+        The messages and the tools are in Anthropic's shape.
+        """

@@ -1,33 +1,53 @@
-"""Opening the back end that the settings name."""
+"""Opening the back end that the user chose."""
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from memnotes.errors import SettingsError
 from memnotes.llm.backend import Backend
-from memnotes.settings import Settings
+from memnotes.settings import Settings, with_backend
+
+# The name of a back end, or a function from a prompt to a reply. None stands for the llm setting.
+Model = str | Callable[[str], str] | None
 
 
-def open_backend(settings: Settings) -> Backend:
-    """Nothing is loaded, checked or sent until the first call, so that what works offline is saved first."""
-    if settings.llm == "anthropic":
+def open_backend(settings: Settings, llm: Model = None) -> Backend:
+    """Return the back end that `llm` or the settings name. Raises SettingsError if there is none.
+
+    Nothing is checked or sent until the first call, so that what works offline is saved first.
+    """
+    chosen = settings.llm if llm in (None, "") else llm
+    if callable(chosen):
+        from memnotes.llm.function import FunctionBackend
+
+        return FunctionBackend(settings, chosen)
+    if not isinstance(chosen, str):
+        raise SettingsError(
+            "llm must be the name of a back end, or a function from a prompt to a reply; "
+            f"got {type(chosen).__name__}"
+        )
+    settings = with_backend(settings, chosen)
+    if chosen == "anthropic":
         from memnotes.llm.anthropic_api import AnthropicBackend
 
         return AnthropicBackend(settings)
-    if settings.llm == "command":
+    if chosen in ("openai", "ollama"):
+        from memnotes.llm.openai_api import OpenAIBackend
+
+        return OpenAIBackend(settings)
+    if chosen == "command":
         from memnotes.llm.command import CommandBackend
 
         return CommandBackend(settings)
-    problem = (
-        "this needs a model"
-        if settings.llm == "none"
-        else f"there is no LLM back end {settings.llm!r}"
-    )
+    problem = "this needs a model" if chosen == "none" else f"there is no LLM back end {chosen!r}"
     raise SettingsError(
-        f"{problem}; choose anthropic or command with --llm, or: memnotes config llm anthropic"
+        f"{problem}; choose openai, ollama, anthropic or command with --llm, "
+        "or with: memnotes config llm NAME"
     )
 
 
-def chosen_backend(settings: Settings, llm: str | None) -> Backend | None:
-    """The back end that `llm` names, else the one in the settings. None stands for offline."""
-    name = llm or settings.llm
-    return None if name == "none" else open_backend(settings._replace(llm=name))
+def chosen_backend(settings: Settings, llm: Model) -> Backend | None:
+    """Like `open_backend`, but return None if the user chose to work offline."""
+    chosen = settings.llm if llm in (None, "") else llm
+    return None if chosen == "none" else open_backend(settings, llm)

@@ -1,11 +1,10 @@
-"""The `command` back end: any program that reads a prompt on standard input and prints a reply."""
+"""The `command` back end: a program that reads a prompt on standard input and prints a reply."""
 
 from __future__ import annotations
 
 import codecs
 import os
 import queue
-import re
 import shlex
 import shutil
 import signal
@@ -15,71 +14,28 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from typing import IO, Any
+from typing import IO
 
 from memnotes.errors import LLMAccessError, LLMError
-from memnotes.llm.backend import Json, Reply
-from memnotes.llm.replies import answer_in, quotable, with_schema
-from memnotes.settings import Settings
+from memnotes.llm.plain import ACCESS_DENIED, PlainTextBackend
+from memnotes.llm.replies import quotable
 from memnotes.text.safe import printable
 
 MAX_OUTPUT_BYTES = 2_000_000
-_BYTES_PER_TOKEN = 4
 _KEPT_ERROR_BYTES = 4000
 _POLL_SECONDS = 0.5
-_DENIED = re.compile(
-    r"api[ _-]?key|no key found|unauthori[sz]ed|authenticat|not logged in|/login|quota|credit balance"
-    r"|(?:usage|rate)[ _]limit|hit your .{0,20}limit|\b(?:error|status|code|http)\W{1,3}(?:40[123]|429)\b",
-    re.IGNORECASE,
-)
 
 
-class CommandBackend:
-    """A program reports no usage, so the token counts are estimates."""
+class CommandBackend(PlainTextBackend):
+    """Runs the program of the command setting once for each prompt."""
 
-    has_tools = False
+    kind = "command"
 
-    def __init__(self, settings: Settings) -> None:
-        self.input_tokens = self.output_tokens = 0
-        self._settings = settings
-
-    def complete(self, instructions: str, prompt: str, schema: Json) -> dict[str, Any]:
-        text = self._run(f"{with_schema(instructions, schema)}\n\n{prompt}\n", lambda _: None)
-        try:
-            return answer_in(printable(text), schema)
-        except LLMError:
-            # Some programs print a notice as if it were the answer, and exit with 0.
-            if len(text) < 300 and "{" not in text and _DENIED.search(text):
-                raise LLMAccessError(
-                    f"the command said {quotable(text)!r}; check its login and limits"
-                ) from None
-            raise
-
-    def chat(
-        self,
-        system: str,
-        messages: Sequence[Json],
-        tools: Sequence[Json],
-        on_text: Callable[[str], None],
-    ) -> Reply:
-        turns = [
-            f"{message['role'].capitalize()}: {text}"
-            for message in messages
-            if (text := _spoken(message))
-        ]
-        parts = [
-            system,
-            "Write the assistant's next reply in this conversation, and nothing else.",
-            *turns,
-        ]
-        text = self._run("\n\n".join(filter(None, parts)) + "\n", on_text)
-        return Reply([{"type": "text", "text": text}])
-
-    def _run(self, prompt: str, on_text: Callable[[str], None]) -> str:
+    def _ask(self, prompt: str, on_text: Callable[[str], None]) -> str:
         data = prompt.encode(errors="replace")
         program = _Program(self._arguments(), data, self._settings.llm_timeout)
-        self.input_tokens += -(-len(data) // _BYTES_PER_TOKEN)
-        decoder, pieces = codecs.getincrementaldecoder("utf-8")("replace"), []
+        decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        pieces = []
         try:
             for chunk in program.output():
                 pieces.append(decoder.decode(chunk))
@@ -89,13 +45,12 @@ class CommandBackend:
             program.kill()
             raise
         finally:
-            self.output_tokens += -(-program.received // _BYTES_PER_TOKEN)
+            self._count(len(data), program.received)
         text = "".join(pieces)
         if status:
-            lines = (
-                program.complaint().strip() or text.strip() or "it printed nothing"
-            ).splitlines()
-            failure = LLMAccessError if _DENIED.search(" ".join(lines[-3:])) else LLMError
+            complaint = program.error_output().strip() or text.strip() or "it printed nothing"
+            lines = complaint.splitlines()
+            failure = LLMAccessError if ACCESS_DENIED.search(" ".join(lines[-3:])) else LLMError
             raise failure(f"{program.name} failed with status {status} ({quotable(lines[-1])})")
         return text
 
@@ -117,7 +72,7 @@ class CommandBackend:
 
 
 class _Program:
-    """One run. Each pipe has a thread, so that a program which neglects one cannot hold us up."""
+    """One run of a program. Each pipe has a thread, so that a full pipe cannot block the run."""
 
     def __init__(self, arguments: Sequence[str], prompt: bytes, seconds: int) -> None:
         self.name = quotable(os.path.basename(arguments[0]))
@@ -173,12 +128,12 @@ class _Program:
         except subprocess.TimeoutExpired:
             raise self._too_slow() from None
 
-    def complaint(self) -> str:
+    def error_output(self) -> str:
         self._error_reader.join(_POLL_SECONDS)
         return printable(self._errors.decode(errors="replace"))
 
     def kill(self) -> None:
-        """With all that it started."""
+        """Kill the program, and every process that it started."""
         with suppress(OSError):
             if sys.platform == "win32":
                 subprocess.run(
@@ -222,12 +177,3 @@ def _feed(pipe: IO[bytes], data: bytes) -> None:
     with suppress(OSError), pipe:
         while rest:
             rest = rest[pipe.write(rest) :]
-
-
-def _spoken(message: Json) -> str:
-    content = message["content"]
-    return (
-        content
-        if isinstance(content, str)
-        else "\n".join(block["text"] for block in content if "text" in block)
-    )

@@ -20,49 +20,62 @@ _KEY_LIKE = re.compile(r"\bsk-[\w*-]+|[\w-]*[A-Za-z0-9]{20,}[\w-]*|(?<=://)[^/@\
 _SECRET_VARIABLE = re.compile(r"KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 _NOTICE = re.compile(
     r"""\W*(?:
-        (?:i(?:'m|\ am)\ (?:\w+\ )?)?sorry(?:,|\.|\ but) | i\ apologi[sz]e\b | (?:my\ )?apologies\b | as\ an\ ai\b
+        # An apology.
+        (?:i(?:'m|\ am)\ (?:\w+\ )?)?sorry(?:,|\.|\ but)
+        | i\ apologi[sz]e\b | (?:my\ )?apologies\b | as\ an\ ai\b
+        # A refusal.
         | (?:unfortunately,?\ )?i(?:\ can(?:no|')t|\ won't|(?:'m|\ am)\ (?:unable|not\ able)\ to)
-            \ (?:(?:help|assist)(?:\ you)?\ with|comply\ with|fulfil+|summari[sz]e|extract|process|provide)
+            \ (?:(?:help|assist)(?:\ you)?\ with|comply\ with|fulfil+|summari[sz]e|extract
+                |process|provide)
             \ (?:that|this|the\ (?:conversation|request)|an?\ summary|any\ (?:facts|notes))\b
-        | (?:there\ (?:is|are|were)\ )?no(?:thing)?\ (?:\w+\ ){0,2}(?:facts?|notes?|information|memories|conversation)
-            \ (?:(?:was|were|is|are)\ )?(?:found|provided|given|extracted|available|to\ (?:extract|remember|save))\b
+        # A report that there was nothing to note.
+        | (?:there\ (?:is|are|were)\ )?no(?:thing)?\ (?:\w+\ ){0,2}
+            (?:facts?|notes?|information|memories|conversation)
+            \ (?:(?:was|were|is|are)\ )?
+            (?:found|provided|given|extracted|available|to\ (?:extract|remember|save))\b
         | nothing\ (?:to|worth)\ (?:extract|remember|sav|keep) | (?:n/a|none|null|unknown)\W*$
+        # A service's message about limits or logging in.
         | you(?:'ve|\ have)\ (?:hit|reached|exceeded)\ your\b
         | (?:claude\ (?:ai\ )?)?(?:usage|rate)\ limit\ (?:reach|exceed)ed\b
-        | api\ error: | invalid\ api\ key\W*(?:$|please) | (?:your\ )?credit\ balance\ is\ too\ low
-        | please\ run\ /login
+        | api\ error: | invalid\ api\ key\W*(?:$|please)
+        | (?:your\ )?credit\ balance\ is\ too\ low | please\ run\ /login
     )""",
     re.VERBOSE | re.IGNORECASE,
 )
 
 
 def with_schema(instructions: str, schema: Mapping[str, Any]) -> str:
-    """Local servers ignore a schema that is only a parameter."""
-    return f"{instructions}\n\nReply with one JSON object and nothing else. Its JSON Schema:\n{json.dumps(schema)}"
+    """Add the schema to the instructions, as some servers ignore one that is only a parameter."""
+    request = "Reply with one JSON object and nothing else. Its JSON Schema:"
+    return f"{instructions}\n\n{request}\n{json.dumps(schema)}"
 
 
 def answer_in(text: str, schema: Mapping[str, Any]) -> dict[str, Any]:
-    """The last JSON object that has the schema's top level, also within fences or chatter. Raises LLMError."""
+    """Return the last JSON object in a reply that has the schema's top level. Raises LLMError.
+
+    The object may stand in a fence, or among other text.
+    """
     wanted = {key: _TYPES[schema["properties"][key]["type"]] for key in schema["required"]}
-    objects = _objects(_THINKING.sub("", text))
-    fitting = [
-        found
-        for found in objects
-        if all(isinstance(found.get(key), kind) for key, kind in wanted.items())
-    ]
-    if not fitting:
+    answer = None
+    for found in _objects(_THINKING.sub("", text)):
+        if all(isinstance(found.get(key), kind) for key, kind in wanted.items()):
+            answer = found
+    if answer is None:
         said = f"it began {quotable(text, 80)!r}" if text.strip() else "it was empty"
-        raise LLMError(f"the model's reply is not the JSON that was asked for ({said})")
-    return fitting[-1]
+        raise LLMError(
+            f"the model's reply is not the JSON that was asked for ({said}); "
+            "try again, or use a stronger model"
+        )
+    return answer
 
 
 def is_notice(text: str) -> bool:
-    """Whether this is an apology, a refusal or a service's message, in place of content."""
+    """Tell whether a text is an apology, a refusal or a service's message, in place of content."""
     return bool(_NOTICE.match(text.replace("’", "'")))
 
 
 def quotable(text: str, limit: int = 200) -> str:
-    """Someone else's words for an error message: one line, with nothing that may be a key."""
+    """Make someone else's words fit for an error message: one line, without any key."""
     text = text[: limit * 20]
     for name, value in os.environ.items():
         if len(value.strip()) >= 6 and _SECRET_VARIABLE.search(name):
@@ -73,7 +86,8 @@ def quotable(text: str, limit: int = 200) -> str:
 def _objects(text: str) -> Iterator[dict[str, Any]]:
     decoder, position = json.JSONDecoder(strict=False), 0
     for _ in range(_MOST_ATTEMPTS):
-        if not (start := _OBJECT_START.search(text, position)):
+        start = _OBJECT_START.search(text, position)
+        if not start:
             return
         try:
             found, position = decoder.raw_decode(text, start.start())

@@ -1,1 +1,1 @@
-"""Conversations in progress, and the part of one that fits in a model's window."""
+"""Conversations in progress, and fitting them into a model's window. Start from `thread.py`."""

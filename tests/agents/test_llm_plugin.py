@@ -69,7 +69,8 @@ def test_without_a_vault_tools_are_listed_and_a_fragment_says_what_to_do(server)
 
 
 def test_loading_the_plugin_loads_nothing_else_of_memnotes():
-    program = "import sys, memnotes.agents.llm_plugin; print(*sorted(m for m in sys.modules if 'memnotes' in m))"
+    program = """import sys, memnotes.agents.llm_plugin
+print(*sorted(name for name in sys.modules if 'memnotes' in name))"""
     loaded = subprocess.run(
         [sys.executable, "-c", program], capture_output=True, text=True, check=True
     ).stdout

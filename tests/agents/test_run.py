@@ -35,7 +35,9 @@ def test_a_failure_is_passed_on_and_not_recorded(memory):
 
 def test_the_reply_streams(memory, home):
     """The command ends only once the test has seen its first line."""
-    waits = "import os, time; print('first', flush=True)\nwhile not os.path.exists('seen'): time.sleep(0.01)"
+    waits = """import os, time
+print('first', flush=True)
+while not os.path.exists('seen'): time.sleep(0.01)"""
     with subprocess.Popen(
         [*MEMNOTES, "run", "--no-save", "Hi", "--", *PYTHON, waits], stdout=subprocess.PIPE
     ) as run:

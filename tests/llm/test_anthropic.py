@@ -30,11 +30,12 @@ def test_an_unset_or_unknown_back_end_is_a_settings_error(name):
 
 
 def test_opening_does_not_import_the_sdk():
-    code = "import sys, memnotes, memnotes.llm.choice as b; b.open_backend(memnotes.Settings('anthropic'))"
-    done = subprocess.run(
-        [sys.executable, "-c", f"{code}; print('anthropic' in sys.modules)"], capture_output=True
-    )
-    assert done.stdout.strip() == b"False"
+    code = """import sys, memnotes, memnotes.llm.choice as choice
+for name in ("anthropic", "openai"):
+    choice.open_backend(memnotes.Settings(name))
+    print(name in sys.modules)"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True)
+    assert done.stdout.split() == [b"False", b"False"]
 
 
 def test_the_request_has_the_schema_twice_and_tokens_add_up(server, monkeypatch):

@@ -19,7 +19,8 @@ def program(code, arguments="", **settings):
 
 def test_it_gets_the_prompt_and_its_arguments_with_no_shell_and_hooks_off():
     model = program(
-        "print(json.dumps({'lines': [sys.stdin.read(), os.environ['MEMNOTES_OFF'], *sys.argv[1:]]}))",
+        "seen = [sys.stdin.read(), os.environ['MEMNOTES_OFF'], *sys.argv[1:]]; "
+        "print(json.dumps({'lines': seen}))",
         "$HOME ; '* b'",
     )
     prompt, off, *arguments = model.complete("Do it.", "data " * 100_000, SCHEMA)["lines"]

@@ -8,7 +8,9 @@ from model_server import anthropic_fault, openai_fault
 from memnotes.errors import BudgetError, InputError
 from memnotes.llm.shapes import text_of
 from memnotes.text.tokens import estimate_tokens
-from memnotes.threads.window import NO_RESULT, STRATEGIES, SUMMARY_LEAD, StoredMessage, fit
+from memnotes.threads.fitting import STRATEGIES, fit
+from memnotes.threads.steps import NO_RESULT, StoredMessage
+from memnotes.threads.window import SUMMARY_LEAD
 
 texts = st.builds(
     lambda word, count: " ".join([word] * count),

@@ -11,7 +11,14 @@ from memnotes.notes.view import View
 from memnotes.remember import reconcile
 from memnotes.remember.consolidate.statements import OwnStatements
 from memnotes.remember.extract import prompts
-from memnotes.remember.extract.requests import as_data, lines, strings
+from memnotes.remember.extract.requests import (
+    Room,
+    as_data,
+    first_that_fit,
+    json_tokens,
+    lines,
+    strings,
+)
 from memnotes.remember.findings import Statement, StoredFact
 from memnotes.text.cleaning import Cleaner, without_remote_images
 from memnotes.text.dates import from_iso, instant, local_day
@@ -29,54 +36,62 @@ _INFERRED_CONFIDENCE = 0.6
 def general_facts(
     own: OwnStatements, cleaner: Cleaner, backend: Backend
 ) -> Iterator[tuple[reconcile.Draft, list[StoredFact]]]:
-    """Each new fact with the episodes that show it. Raises LLMError."""
+    """Yield each new fact with the episodes that show it. Raises LLMError."""
     for group in islice(_groups(own), MOST_CALLS):
-        labelled = {f"e{number}": known for number, known in enumerate(group, 1)}
-        episodes = [
-            {
-                "label": label,
-                "date": _day(known),
-                "text": one_line(cleaner.text(known.text), _LONGEST_EPISODE),
-            }
-            for label, known in labelled.items()
-        ]
-        answer = backend.complete(
-            prompts.GENERALISING, as_data(episodes=episodes), prompts.GENERALISING_SCHEMA
-        )
-        for item in [item for item in answer["facts"] if isinstance(item, dict)][:_MOST_FACTS]:
-            labels = set(strings(item.get("episodes")))
-            cited = [known for label, known in labelled.items() if label in labels]
-            if (
-                (text := lines(item.get("text"), cleaner, 1))
-                and labels <= labelled.keys()
-                and _recurs(cited)
-            ):
-                draft = _draft(without_remote_images(text[0]), cited)
-                (nearest,) = own.facts.stored_near([draft.statement.text], draft.scope)
-                if not reconcile.judge(draft, nearest).repeats:
-                    yield draft, cited
+        for text, episodes in _ask(backend, group, cleaner):
+            draft = _draft(without_remote_images(text), episodes)
+            (nearest,) = own.facts.stored_near([draft.statement.text], draft.scope)
+            if not reconcile.judge(draft, nearest).repeats:
+                yield draft, episodes
+
+
+def _ask(
+    backend: Backend, group: Sequence[StoredFact], cleaner: Cleaner
+) -> Iterator[tuple[str, list[StoredFact]]]:
+    """Yield the facts that the model sees in a group, if the episodes that it cites recur."""
+    labelled = {f"e{number}": known for number, known in enumerate(group, 1)}
+    episodes = []
+    for label, known in labelled.items():
+        text = one_line(cleaner.text(known.text), _LONGEST_EPISODE)
+        episodes.append({"label": label, "date": _day(known), "text": text})
+    room = Room.in_request(backend, prompts.GENERALISING, prompts.GENERALISING_SCHEMA)
+    shown = first_that_fit(((episode, json_tokens(episode)) for episode in episodes), sum(room))
+    prompt = as_data(episodes=shown)
+    answer = backend.complete(prompts.GENERALISING, prompt, prompts.GENERALISING_SCHEMA)
+
+    items = [item for item in answer["facts"] if isinstance(item, dict)]
+    for item in items[:_MOST_FACTS]:
+        labels = set(strings(item.get("episodes")))
+        cited = [known for label, known in labelled.items() if label in labels]
+        texts = lines(item.get("text"), cleaner, 1)
+        if texts and labels <= labelled.keys() and _recurs(cited):
+            yield texts[0], cited
 
 
 def _groups(own: OwnStatements) -> Iterator[list[StoredFact]]:
-    """Episodes on one matter, the newest first."""
+    """Yield groups of episodes on one matter, starting with the group of the newest episode."""
     episodes = own.read(lambda view: [known for known in own.notes if _is_unexplained(view, known)])
     nearest = own.nearest(episodes)
     taken: set[StoredFact] = set()
     for known in sorted(episodes, key=lambda known: -known.start):
-        if known not in taken:
-            # Dates are in most episodes, and relate none of them.
-            words = {term for term in FactWords(known.text).telling if not term[0].isdigit()}
-            group = [
-                known,
-                *(other for other in nearest[known] if words & FactWords(other.text).telling),
-            ]
-            if _recurs(group := [member for member in group if member not in taken]):
-                taken.update(group)
-                yield sorted(group, key=lambda member: member.start)
+        if known in taken:
+            continue
+        # Dates are in most episodes, and relate none of them.
+        words = {term for term in FactWords(known.text).telling if not term[0].isdigit()}
+        group = [known]
+        for other in nearest[known]:
+            if other not in taken and words & FactWords(other.text).telling:
+                group.append(other)
+        if _recurs(group):
+            taken.update(group)
+            yield sorted(group, key=lambda member: member.start)
 
 
 def _is_unexplained(view: View, known: StoredFact) -> bool:
-    """A general fact counts even when forgotten, or undoing it would only bring it back."""
+    """Tell whether a note is a dated episode that no general fact rests on.
+
+    A general fact counts even when it is forgotten, or undoing it would only bring it back.
+    """
     if known.note.type != "episode" or not known.note.date:
         return False
     return not any(link.kind == "source" for _, link in view.unscoped.possible_links_to(known.note))

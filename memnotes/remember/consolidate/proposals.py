@@ -1,4 +1,4 @@
-"""Tidying up. It only adds notes and forgets notes, so each change can be undone with one command."""
+"""Tidying up a vault. It only adds and forgets notes, so one command undoes each change."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ _IMPORTANT = 0.7
 
 @dataclass(frozen=True)
 class Proposal:
-    """One change. `notes` are the paths it rests on, and `text` is the note that it adds or forgets.
+    """One change. `notes` are the paths it rests on, and `text` is the note it adds or forgets.
 
     Once it is applied, `path` is where that note is, and `undo` is the command that takes it back.
     """
@@ -53,7 +53,10 @@ class _Change(NamedTuple):
 def consolidate(
     index: Index, scope: Scope, cleaner: Cleaner, backend: Backend | None, *, apply: bool
 ) -> list[Proposal]:
-    """Only the caller's own notes are touched. The model is asked first, so its failure changes nothing."""
+    """Return the proposals for the caller's own notes, and with `apply` carry them out.
+
+    The model is asked first, so its failure changes nothing.
+    """
     general = list(_generalisations(index, scope, cleaner, backend)) if backend else []
     if not apply:
         return [change.proposal for change in _plan(OwnStatements(index, scope), general)]
@@ -64,109 +67,114 @@ def consolidate(
 
 def _plan(own: OwnStatements, general: Sequence[_Change]) -> list[_Change]:
     groups = list(_duplicates(own))
-    merges = own.read(lambda view: [change for group in groups if (change := _merge(view, group))])
+    merges = own.read(lambda view: [_merge(view, group) for group in groups])
+    changes = [merge for merge in merges if merge]
     # An episode may have been forgotten or purged while the model was asked.
     present = {known.note.id for known in own.notes}
-    general = [
-        change
-        for change in general
-        if present.issuperset(known.note.id for known in change.members)
-    ]
-    used = {known.note.id for change in [*merges, *general] for known in change.members}
-    stale = own.read(
-        lambda view: [k for k in own.notes if k.note.id not in used and _is_stale(view, k)]
-    )
+    for change in general:
+        if present.issuperset(known.note.id for known in change.members):
+            changes.append(change)
+
+    used = {known.note.id for change in changes for known in change.members}
+    unused = [known for known in own.notes if known.note.id not in used]
     reason = f"an episode over {STALE_DAYS} days old that nobody has confirmed"
-    return [
-        *merges,
-        *general,
-        *(_Change(Proposal("forget", k.text, (k.note.path,), reason), [k]) for k in stale),
-    ]
+    stale = own.read(lambda view: [known for known in unused if _is_stale(view, known)])
+    for known in stale:
+        changes.append(_Change(Proposal("forget", known.text, _paths([known]), reason), [known]))
+    return changes
 
 
 def _duplicates(own: OwnStatements) -> Iterator[list[StoredFact]]:
-    """Groups whose first note says all that the others do. The longest goes first, so that no detail is lost."""
+    """Yield groups of notes that say the same. The longest is first, so that no detail is lost."""
     taken: set[StoredFact] = set()
     nearest = own.nearest(own.notes)
     for known in sorted(own.notes, key=lambda known: (-len(known.text), -known.start)):
-        if known not in taken:
-            taken.add(known)
-            if repeats := [
-                other for other in nearest[known] if other not in taken and _repeats(known, other)
-            ]:
-                taken.update(repeats)
-                yield [known, *repeats]
+        if known in taken:
+            continue
+        taken.add(known)
+        others = [other for other in nearest[known] if other not in taken]
+        repeats = [other for other in others if _repeats(known, other)]
+        if repeats:
+            taken.update(repeats)
+            yield [known, *repeats]
 
 
 def _repeats(kept: StoredFact, other: StoredFact) -> bool:
-    def terms(note: NoteInfo) -> tuple[object, ...]:
-        day = note.type == "episode" and note.date and local_day(from_iso(note.date))
-        return note.type, note.valid_to, note.expires, day
+    same_terms = _terms(kept.note) == _terms(other.note)
+    return same_terms and relation(kept.text, other.text) == "same"
 
-    return terms(kept.note) == terms(other.note) and relation(kept.text, other.text) == "same"
+
+def _terms(note: NoteInfo) -> tuple[object, ...]:
+    """Return what two notes must share to be merged. Episodes must also be of one day."""
+    day = local_day(from_iso(note.date)) if note.type == "episode" and note.date else None
+    return note.type, note.valid_to, note.expires, day
 
 
 def _merge(view: View, group: Sequence[StoredFact]) -> _Change | None:
-    """The new note takes over what the old ones had earned. A merge that was undone is not proposed again."""
+    """Plan one note that replaces a group, and takes over its confirmations and outcomes."""
     notes = [known.note for known in group]
     note_id = names.derived_id("merged", *sorted(note.id for note in notes))
+    # A merge that was undone is not proposed again.
     if view.unscoped.notes_with_id(note_id) or view.is_purged(note_id):
         return None
+    events = []
+    for note in notes:
+        for event in view.events(note):
+            if event.kind in (log.CONFIRM, log.SUCCESS, log.FAILURE):
+                events.append(event._replace(id=note_id))
+    draft = _merged_draft(view, note_id, notes)
+    reason = f"{len(group)} notes say the same"
+    proposal = Proposal("merge", draft.statement.text, _paths(group), reason)
+    return _Change(proposal, group, draft, events)
+
+
+def _merged_draft(view: View, note_id: str, notes: Sequence[NoteInfo]) -> reconcile.Draft:
+    """Draft a note in the first one's words, with the tags and keywords of them all."""
     files = [view.file(note) for note in notes]
-    first = min(notes, key=age_order)
-    began = first.valid_from or first.date
+    longest, oldest = notes[0], min(notes, key=age_order)
+    began = oldest.valid_from or oldest.date
     statement = Statement(
         files[0].body.strip(),
-        notes[0].type,
+        longest.type,
         standing=any(note.standing for note in notes),
         valid_from=from_iso(began) if began else None,
         tags=tuple(dict.fromkeys(tag for note in notes for tag in note.tags.split())),
         keywords=tuple(dict.fromkeys(word for file in files for word in file.items("keywords"))),
         importance=max(note.importance for note in notes),
     )
-    ends = {
-        key: from_iso(end) for key in ("valid_to", "expires") if (end := getattr(notes[0], key))
+    keys = {
+        "title": files[0].text("title"),
+        "confidence": max(note.confidence for note in notes),
+        "valid_to": from_iso(longest.valid_to) if longest.valid_to else None,
+        "expires": from_iso(longest.expires) if longest.expires else None,
+        "mn_merged": True,
     }
-    confidence = max(note.confidence for note in notes)
-    keys = {"title": files[0].text("title"), "confidence": confidence, **ends, "mn_merged": True}
     said = max((from_iso(note.date) for note in notes if note.date), key=instant, default=now())
-    earned = (log.CONFIRM, log.SUCCESS, log.FAILURE)
-    events = [
-        e._replace(id=note_id) for note in notes for e in view.events(note) if e.kind in earned
-    ]
-    proposal = Proposal("merge", statement.text, _paths(group), f"{len(group)} notes say the same")
-    draft = reconcile.Draft(
-        note_id, statement, said, OwnStatements.scope_of(notes[0]), notes[0].speaker, keys
-    )
-    return _Change(proposal, group, draft, events)
+    scope = OwnStatements.scope_of(longest)
+    return reconcile.Draft(note_id, statement, said, scope, longest.speaker, keys)
 
 
 def _is_stale(view: View, known: StoredFact) -> bool:
-    """Any sign that someone cares about it keeps it."""
+    """Tell whether a note is an old episode with no sign that anyone cares about it."""
     note = known.note
-    if (
-        note.type != "episode"
-        or not note.date
-        or note.pinned
-        or note.edited
-        or note.importance >= _IMPORTANT
-    ):
+    if note.type != "episode" or not note.date:
+        return False
+    if note.pinned or note.edited or note.importance >= _IMPORTANT or known.confirmed:
         return False
     is_old = local_day(from_iso(note.date)) < view.today - timedelta(STALE_DAYS)
-    return is_old and not known.confirmed and not view.backlinks(note, "body", "source")
+    return is_old and not view.backlinks(note, "body", "source")
 
 
 def _generalisations(
     index: Index, scope: Scope, cleaner: Cleaner, backend: Backend
 ) -> Iterator[_Change]:
-    """The episodes stay, since what happened stays true."""
+    """Plan a general fact for each habit. Its episodes stay, since what happened stays true."""
     from memnotes.remember.consolidate.generalise import general_facts
 
     for draft, episodes in general_facts(OwnStatements(index, scope), cleaner, backend):
         reason = f"{len(episodes)} episodes show it"
-        yield _Change(
-            Proposal("generalise", draft.statement.text, _paths(episodes), reason), episodes, draft
-        )
+        proposal = Proposal("generalise", draft.statement.text, _paths(episodes), reason)
+        yield _Change(proposal, episodes, draft)
 
 
 def _carry_out(own: OwnStatements, change: _Change) -> Proposal:
@@ -175,27 +183,23 @@ def _carry_out(own: OwnStatements, change: _Change) -> Proposal:
         notes = [known.note for known in change.members]
         (path,) = forget_notes(vault, notes, notes)
         return replace(change.proposal, path=path, undo=_command("restore", notes[0].id, own.scope))
-    replaced = [
-        replace(known, confirmed=())
-        for known in change.members
-        if change.proposal.action == "merge"
-    ]
-    path = reconcile.write(
-        vault, own.facts, draft, reconcile.Verdict(supersedes=replaced)
-    ).note.path
+    replaced = []
+    if change.proposal.action == "merge":
+        replaced = [replace(known, confirmed=()) for known in change.members]
+    written = reconcile.write(vault, own.facts, draft, reconcile.Verdict(supersedes=replaced))
+    path = written.note.path
     if change.events:
         log.append_events(vault, *change.events)
     return replace(change.proposal, path=path, undo=_command("forget", draft.id, own.scope))
 
 
 def _command(verb: str, note_id: str, scope: Scope) -> str:
-    owners = [
-        word
-        for flag, name in (("--user", scope.user), ("--agent", scope.agent))
-        if name
-        for word in (flag, name)
-    ]
-    return shlex.join(["memnotes", verb, note_id, *owners])
+    words = ["memnotes", verb, note_id]
+    if scope.user:
+        words += ["--user", scope.user]
+    if scope.agent:
+        words += ["--agent", scope.agent]
+    return shlex.join(words)
 
 
 def _paths(group: Sequence[StoredFact]) -> tuple[str, ...]:

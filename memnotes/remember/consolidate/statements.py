@@ -1,4 +1,4 @@
-"""A caller's current statements, and which of them are near each other. The index finds those, not all pairs."""
+"""A caller's current statements, and which of them are near each other."""
 
 from __future__ import annotations
 
@@ -16,12 +16,13 @@ from memnotes.text import words
 from memnotes.vault.project import Project
 
 T = TypeVar("T")
-# A word in more notes than this tells none of them apart, and looking it up for each would cost all pairs.
+# A word in more notes than this tells none of them apart. Looking it up for each of them would
+# amount to comparing all pairs.
 _COMMON = 200
 
 
 class OwnStatements:
-    """As the index was when this was made."""
+    """The caller's facts, procedures and episodes, as the index had them when this was made."""
 
     def __init__(self, index: Index, scope: Scope) -> None:
         self.vault = index.vault
@@ -32,11 +33,8 @@ class OwnStatements:
 
     @staticmethod
     def scope_of(note: NoteInfo) -> Scope:
-        return Scope(
-            Project.as_recorded(note.project, note.project_root) if note.project else None,
-            note.user,
-            note.agent,
-        )
+        project = Project.as_recorded(note.project, note.project_root) if note.project else None
+        return Scope(project, note.user, note.agent)
 
     def read(self, use: Callable[[View], T]) -> T:
         return self._index.read(
@@ -44,7 +42,7 @@ class OwnStatements:
         )
 
     def nearest(self, among: Sequence[StoredFact]) -> dict[StoredFact, list[StoredFact]]:
-        """For each, the nearest of the others that have its scope and its speaker."""
+        """For each note, return the nearest of the others that have its scope and its speaker."""
         groups: dict[tuple[str | None, ...], list[StoredFact]] = defaultdict(list)
         for known in among:
             groups[known.note.project, known.note.project_root, known.note.speaker].append(known)
@@ -61,21 +59,25 @@ class OwnStatements:
         return found
 
     def _own(self, view: View) -> list[StoredFact]:
-        """A named user sees the global notes too, but has no say over them."""
-        notes = view.notes(*STATEMENT_TYPES)
-        own = (
-            note for note in notes if (note.user, note.agent) == (self.scope.user, self.scope.agent)
-        )
-        # People make a note by copying another, id and all, and a link could then mean either.
-        single = (note for note in own if len(view.unscoped.notes_with_id(note.id)) == 1)
-        return [self.facts.describe(view, note) for note in single if view.is_current(note)]
+        found = []
+        for note in view.notes(*STATEMENT_TYPES):
+            # A named user sees the global notes too, but has no say over them.
+            is_own = (note.user, note.agent) == (self.scope.user, self.scope.agent)
+            if is_own and view.is_current(note) and not _shares_its_id(view, note):
+                found.append(self.facts.describe(view, note))
+        return found
+
+
+def _shares_its_id(view: View, note: NoteInfo) -> bool:
+    """People make a note by copying another, id and all. A link could then mean either."""
+    return len(view.unscoped.notes_with_id(note.id)) != 1
 
 
 def _without_common_words(text: str, counts: Counter[str]) -> str:
-    held = {
-        word: min(map(counts.__getitem__, terms))
-        for word in words.tokens(text)
-        if (terms := words.terms(word))
-    }
-    rare = [word for word, count in held.items() if count <= _COMMON]
-    return " ".join(rare) if 0 < len(rare) < len(held) else text
+    """Return a text's rare words, or the whole text if all or none of its words are rare."""
+    notes_with = {}
+    for word in words.tokens(text):
+        if terms := words.terms(word):
+            notes_with[word] = min(counts[term] for term in terms)
+    rare = [word for word, count in notes_with.items() if count <= _COMMON]
+    return " ".join(rare) if 0 < len(rare) < len(notes_with) else text
