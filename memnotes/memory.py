@@ -374,11 +374,17 @@ class Memory:
         self._warn_about(embedder, missing)
         return done
 
-    def sync(self, *, allow_secrets: bool = False) -> SyncReport:
-        """Commit, fetch, merge and push with the user's own git."""
+    def sync(self, *, allow_secrets: bool = False, accept_secrets: bool = False) -> SyncReport:
+        """Commit, fetch, merge and push with the user's own git.
+
+        A likely secret stops it. `accept_secrets` accepts for good those that stopped the last
+        sync, and `allow_secrets` skips the check this once.
+        """
         from memnotes.sync.sync import sync
 
-        return sync(self._index, self.settings, allow_secrets=allow_secrets)
+        return sync(
+            self._index, self.settings, allow_secrets=allow_secrets, accept_secrets=accept_secrets
+        )
 
     def doctor(self) -> list[Problem]:
         """Everything that is wrong with the vault's files, each with its remedy."""

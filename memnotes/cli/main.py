@@ -39,7 +39,8 @@ TOPICS = {
     "Set up": {
         **dict.fromkeys(("init", "demo", "config", "completion", "reindex"), "setup"),
         **dict.fromkeys(("watch", "status"), "watch"),
-        **dict.fromkeys(("sync", "doctor"), "health"),
+        "sync": "sync",
+        "doctor": "doctor",
     },
 }
 _MODULES = {name: module for commands in TOPICS.values() for name, module in commands.items()}
