@@ -19,6 +19,7 @@ from memnotes.text.cleaning import Cleaner
 from memnotes.text.commands import is_routine
 from memnotes.vault import actions
 from memnotes.vault.exchanges import exchanges_of
+from memnotes.vault.note import NoteFile
 
 # Each section that the model writes, with its key in the answer and its most lines.
 _PROSE = {
@@ -52,7 +53,7 @@ WORK = Task(prompts.WORK, prompts.WORK_SCHEMA, _read_summary)
 def with_actions(
     spoken: Sequence[Turn], all_turns: Sequence[Turn], withheld: Collection[str]
 ) -> list[Turn]:
-    """Return the spoken turns to send, with the actions of their exchanges in between.
+    """Return the spoken turns to send, together with the actions of their exchanges.
 
     Actions that follow each other become one turn. Commands that only look around are left out.
     """
@@ -90,23 +91,26 @@ def _add_action(turns: list[Turn], action: Turn) -> None:
         turns[-1] = turns[-1]._replace(text=f"{turns[-1].text}\n{action.text}")
 
 
-def completed(written: Summary | None, offline: Summary) -> Summary:
-    """Return the model's note with the derived parts added, or the offline one if it wrote none."""
+def completed(written: Summary | None, offline: Summary, own_title: str | None) -> Summary:
+    """Return the model's note with the derived parts added, or the offline one if it wrote none.
+
+    `own_title` is the name that the session has in its agent, which the user may have chosen.
+    """
     if written is None:
         return offline
-    return _combined(written.title or offline.title, dict(written.sections), offline)
+    return _combined(own_title or written.title or offline.title, dict(written.sections), offline)
 
 
-def renewed(title: str, body: str, offline: Summary, *, has_gone_on: bool) -> Summary:
+def renewed(note: NoteFile, offline: Summary, *, has_gone_on: bool) -> Summary:
     """Bring a note that a model wrote earlier up to date, without a model.
 
     Its prose stays. But if the session has gone on, what was open then says little about now.
     """
-    prose = _sections_of(body)
+    prose = _sections_of(note.body)
     prose.pop("Topics", None)
     if has_gone_on:
         prose["Open"] = list(dict(offline.sections).get("Open", ()))
-    return _combined(title, prose, offline)
+    return _combined(note.text("title") or offline.title, prose, offline)
 
 
 def _combined(title: str, prose: _Sections, offline: Summary) -> Summary:

@@ -70,8 +70,8 @@ def test_the_model_writes_the_prose_and_the_rest_is_derived(memory, server, sess
     from_an_action = note("The tests run with pytest.", "t2", about="project")
     server.answer({"summary": PROSE, "notes": [from_an_action]})
     memory.ingest(session.path, llm="anthropic")
-    request, done, reply = server.data()["conversation"]
-    assert [request["role"], done["role"], reply["role"]] == ["user", "action", "assistant"]
+    request, reply, done = server.data()["conversation"]
+    assert [request["role"], reply["role"], done["role"]] == ["user", "assistant", "action"]
     assert "! AssertionError" in done["text"] and "edit: invoice.py" in done["text"]
     assert "ls src" not in done["text"]
     assert memory.notes(type="fact") == []
@@ -112,7 +112,7 @@ def test_later_work_renews_the_derived_parts_and_then_the_prose(memory, server, 
     memory.ingest(session.path, llm="anthropic", upgrade=True)
     sent = server.data()
     assert "Floats, which drift." in sent["summary_so_far"]
-    assert [turn["text"] for turn in sent["conversation"]][1] == "edit: credit.py"
+    assert [turn["text"] for turn in sent["conversation"]][2:] == ["edit: credit.py"]
     found = session_note(memory)
     assert found.title == later["title"] and "Both round once." in found.text
     assert "credit.py, invoice.py" in found.text
