@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from memnotes.forget.purge import Purged
     from memnotes.index.vectors import Embedder
     from memnotes.llm.backend import Backend
+    from memnotes.llm.choice import Model
     from memnotes.recall.listing import Note
     from memnotes.recall.profile import ProfileLine
     from memnotes.recall.search import Filters, Results
@@ -191,6 +192,29 @@ class Memory:
 
         return self._load(lambda view: unreviewed(view, parse_day_or_word(since)))
 
+    def unsure_pairs(self) -> list[tuple[Note, Note]]:
+        """List the pairs of facts of which the second may have replaced the first."""
+        from memnotes.recall.listing import load_notes
+        from memnotes.remember.review import unsure_pairs
+
+        def load(view: View) -> list[tuple[Note, Note]]:
+            loaded = [load_notes(view, pair) for pair in unsure_pairs(view)]
+            return [(notes[0], notes[1]) for notes in loaded if len(notes) == 2]
+
+        return self._read(load)
+
+    def settle(self, older: NoteRef, newer: NoteRef, *, replaced: bool) -> None:
+        """Answer for an unsure pair: the newer fact has `replaced` the older, or else both hold."""
+        from memnotes.remember.review import settle
+
+        settle(self._index, self._scope, older, newer, replaced=replaced)
+
+    def doubtful(self) -> list[Note]:
+        """List the unedited automatic notes that today's offline extraction would not write."""
+        from memnotes.remember.review import doubtful_notes
+
+        return self._load(doubtful_notes)
+
     def matching(self, query: str | None = None, *, forgotten_too: bool = False) -> list[Note]:
         """What to forget: the notes with all of a query's words, or with no query all that carry this scope."""
         from memnotes.recall.listing import matching
@@ -252,7 +276,7 @@ class Memory:
     def ingest(
         self,
         *sources: Source,
-        llm: str | None = None,
+        llm: Model = None,
         format: str | None = None,
         date: Day = None,
         since: Day = None,
@@ -269,7 +293,7 @@ class Memory:
         backend = self._backend(llm)
         if upgrade and not backend:
             raise SettingsError(
-                "an upgrade needs a model; choose one with --llm, or: memnotes config llm anthropic"
+                "an upgrade needs a model; choose one with --llm, or: memnotes config llm NAME"
             )
         options = IngestOptions(
             format,
@@ -338,7 +362,7 @@ class Memory:
             doomed, _ = self._with_companions(notes, forgotten=None, purged=True)
             return purge(self._index, self._scope, doomed, dry_run=dry_run)
 
-    def consolidate(self, *, apply: bool = False, llm: str | None = None) -> list[Proposal]:
+    def consolidate(self, *, apply: bool = False, llm: Model = None) -> list[Proposal]:
         """Find near-duplicates, stale episodes and, with a model, general facts. Only `apply` changes anything."""
         from memnotes.remember.consolidate.proposals import consolidate
 
@@ -468,7 +492,7 @@ class Memory:
 
         return Cleaner(self.settings.redact)
 
-    def _backend(self, llm: str | None) -> Backend | None:
+    def _backend(self, llm: Model) -> Backend | None:
         from memnotes.llm.choice import chosen_backend
 
         return chosen_backend(self.settings, llm)

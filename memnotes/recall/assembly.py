@@ -155,5 +155,5 @@ def _key(candidate: Candidate) -> str:
         return passage.turn
     if passage.turn and passage.exchange:
         # A line of a coding session may be shown whole or cut short.
-        return f"{passage.turn}:{passage.position}"
+        return f"{passage.turn}:{passage.position}:{passage.role}"
     return f"{candidate.note.id}:{zlib.crc32(passage.text.encode()):08x}"

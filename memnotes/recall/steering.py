@@ -14,7 +14,7 @@ WEIGHTS_FILE = os.path.join(os.path.dirname(__file__), "steering.json")
 _LONGEST = 300
 _MOST_COUNTED = 4
 _WORD = re.compile(r"\w+(?:['./-]\w+)*")
-SURE = 1.5
+SURE = 2.0
 
 
 def is_steering(prompt: str) -> bool:

@@ -2,25 +2,35 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from heapq import nlargest
 from math import exp
 from typing import NamedTuple
 
+from memnotes.index import catalog
 from memnotes.recall.candidates import Candidate, VisiblePassages
 from memnotes.recall.pack import Size
 from memnotes.recall.steering import is_steering
 from memnotes.recall.work.shown import as_shown, shown_request
+from memnotes.vault import actions
 
-_LINES_COMPARED = 24
-# An answer is usually in more than one line of its exchange.
-_ANSWERING_LINES = 2
+LEADS = "also names"
+
+_LINES_COMPARED = 16
+# An answer is often in more than one line of its exchange.
+_ANSWERING_LINES = 1.3
 # A line that names nothing new is worth this much of its chance.
 _NOTHING_NEW = 0.3
 _HEADING = "[2026-01-01 work 00000000]\nassistant: "
-# Lines of the best place are given whole, and those of the others are cut to this.
+# The best place is given in full. For the others, lines and requests are cut to these lengths.
 _SHORT_LINE = 130
+_SHORT_REQUEST = 45
+_LEADS_SHARE = 0.18
+# A name that can be searched for in the code: an identifier, a file or a flag.
+_LEAD = re.compile(r"(?=.*(?:[a-z][A-Z]|\w[_.]\w|^--\w))[\w.-]{5,45}")
 
 
 class Option(NamedTuple):
@@ -31,27 +41,29 @@ class Option(NamedTuple):
     share: float
 
 
-class _Item(NamedTuple):
-    """A line as it would be shown, the names in it that are not shown yet, and its chance."""
-
-    text: str
-    names: set[str]
-    chance: float
-    line: Candidate
-
-
 @dataclass
 class _Place:
     """`odds` fall as its lines are taken, since the answer may be among those already."""
 
     odds: float
-    items: list[_Item]
+    options: list[Option]
+    left: list[Option]
     request: list[Candidate]
-    is_open: bool = False
+    last: Candidate | None = None
+
+    def cost(self, line: Candidate) -> str:
+        """Return about the text that showing a line adds to the block."""
+        if self.last:
+            return f"ran: {line.passage.text}\n"
+        request = "".join(f"user: {said.passage.text}\n" for said in self.request)
+        return f"{_HEADING}{request}{line.passage.text}\n"
 
 
 def choose(
-    options: Sequence[tuple[float, list[Option]]], visible: VisiblePassages, room: Size, first: Sequence[Candidate]
+    options: Sequence[tuple[float, list[Option]]],
+    visible: VisiblePassages,
+    room: Size,
+    first: Sequence[Candidate],
 ) -> list[list[Candidate]]:
     """Pick from places, which come best first with their odds. Each line follows its request.
 
@@ -64,62 +76,75 @@ def choose(
     ]
     groups = [[line] for line in first]
     shown = "".join(f"ran: {line.passage.text}\n" for line in first)
-    room = room.plus(Size.of(shown), -1)
-    while pick := _best(places):
-        place, item = pick
-        place.items.remove(item)
-        size = Size.of(_added_text(place, item))
-        if not size.within(room):
-            continue
-        room = room.plus(size, -1)
-        shown += f"{item.text}\n"
-        place.is_open = True
-        groups.append([*place.request, item.line._replace(score=place.odds * item.chance)])
-        place.odds *= 1 - item.chance
-        for other in places:
-            other.items = _after(other.items, item, shown, room)
-    return groups
+    for_leads = room.share(_LEADS_SHARE)
+    room = room.plus(Size.of(shown), -1).plus(for_leads, -1)
+    while pick := _best(places, shown, room):
+        place, option = pick
+        place.left.remove(option)
+        line = option.candidate
+        size = Size.of(place.cost(line))
+        if size.within(room) or not groups:
+            room = room.plus(size, -1)
+            shown += f"{line.passage.text}\n"
+            groups.append([*place.request, line._replace(score=place.odds * option.share)])
+            place.odds *= exp(-_ANSWERING_LINES * option.share)
+            if not place.last or line.passage.position > place.last.passage.position:
+                place.last = line
+    return groups + [[line] for line in _leads(places, shown, room.plus(for_leads))]
 
 
 def _place(odds: float, lines: list[Option], visible: VisiblePassages, *, is_best: bool) -> _Place:
-    items = []
-    for candidate, names, share in nlargest(_LINES_COMPARED, lines, key=lambda line: line.share):
-        if not (candidate.passage.role == "user" and is_steering(candidate.passage.text)):
-            line = as_shown(candidate, None if is_best else _SHORT_LINE)
-            items.append(_Item(line.passage.text, names, _chance(share), line))
-    return _Place(odds, items, shown_request(lines[-1].candidate, visible) if lines[1:] else [])
+    left = []
+    for option in nlargest(_LINES_COMPARED, lines, key=lambda line: line.share):
+        passage = option.candidate.passage
+        if not (passage.role == "user" and is_steering(passage.text)):
+            line = as_shown(option.candidate, None if is_best else _SHORT_LINE)
+            left.append(option._replace(candidate=line))
+    request = []
+    if len(lines) > 1:
+        request = shown_request(lines[-1].candidate, visible, None if is_best else _SHORT_REQUEST)
+    return _Place(odds, lines, left, request)
 
 
-def _chance(share: float) -> float:
-    return 1 - exp(-_ANSWERING_LINES * share)
-
-
-def _best(places: Sequence[_Place]) -> tuple[_Place, _Item] | None:
+def _best(places: Sequence[_Place], shown: str, room: Size) -> tuple[_Place, Option] | None:
+    """Find the line with the best chance for its length."""
     best, most = None, 0.0
     for place in places:
-        for item in place.items:
+        for option in place.left:
+            passage = option.candidate.passage
             # The user's own words only come with something that the agent said or did.
-            if place.is_open or item.line.passage.role != "user":
-                worth = place.odds * item.chance / (len(_added_text(place, item)) + 20) ** 0.5
-                if worth > most:
-                    best, most = (place, item), worth
+            if place.odds * option.share < most or (passage.role == "user" and not place.last):
+                continue
+            length = len(place.cost(option.candidate))
+            if (length > room.chars and shown) or passage.text in shown:
+                continue
+            worth = place.odds * (1 - exp(-_ANSWERING_LINES * option.share)) / (length + 20) ** 0.5
+            if option.names and all(name in shown for name in option.names):
+                worth *= _NOTHING_NEW
+            if worth > most:
+                best, most = (place, option), worth
     return best
 
 
-def _added_text(place: _Place, item: _Item) -> str:
-    if place.is_open:
-        return f"ran: {item.text}\n"
-    request = "".join(f"user: {line.passage.text}\n" for line in place.request)
-    return f"{_HEADING}{request}{item.text}\n"
-
-
-def _after(items: list[_Item], taken: _Item, shown: str, room: Size) -> list[_Item]:
-    """Drop what is shown now or cannot fit, and lower the chance of what names nothing new."""
-    kept = []
-    for item in items:
-        if len(item.text) > room.chars or item.text in shown:
-            continue
-        if item.names and (new := {n for n in item.names if n not in taken.text}) != item.names:
-            item = item._replace(names=new, chance=item.chance * (1 if new else _NOTHING_NEW))
-        kept.append(item)
-    return kept
+def _leads(places: Sequence[_Place], shown: str, room: Size) -> Iterator[Candidate]:
+    """List what else the shown exchanges name, as leads for whoever searches the code."""
+    chances: dict[tuple[int, str], float] = defaultdict(float)
+    for number, place in enumerate(places):
+        for candidate, names, share in place.options if place.last else ():
+            if candidate.passage.heading not in (actions.COMMAND, actions.FAILED_COMMAND):
+                for name in names:
+                    short = name.partition("(")[0].partition(":")[0].rpartition("/")[2]
+                    if _LEAD.fullmatch(short):
+                        chances[number, short] += place.odds * share / len(names)
+    leads: dict[int, list[str]] = defaultdict(list)
+    for number, name in sorted(chances, key=lambda key: (-chances[key], key)):
+        size = Size.of(f", {name}" if number in leads else f"{LEADS}: {name}\n")
+        if name not in shown and size.within(room):
+            leads[number].append(name)
+            room = room.plus(size, -1)
+            shown += f" {name}"
+    for number, chosen in leads.items():
+        if last := places[number].last:
+            text = ", ".join(chosen)
+            passage = last.passage._replace(text=text, kind=catalog.ACTION, heading=LEADS, role=None)
+            yield last._replace(passage=passage, score=0.0, reasons=("is named there too",))

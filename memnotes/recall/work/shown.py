@@ -13,7 +13,7 @@ from memnotes.vault import actions
 _COMMAND_CHARS = 180
 _ERROR_CHARS = 160
 _DESCRIPTION_CHARS = 60
-_REQUEST_CHARS = 70
+_REQUEST_CHARS = 80
 _LINK = re.compile(r"\[([^\[\]]+)\]\((?!https?:)[^()\s]+\)")
 
 
@@ -41,12 +41,12 @@ def _shortened(text: str, longest: int | None) -> str:
     return (text[:longest].rpartition(" ")[0] or text[:longest]) + " …"
 
 
-def shown_request(outcome: Candidate, visible: VisiblePassages) -> list[Candidate]:
+def shown_request(outcome: Candidate, visible: VisiblePassages, longest: int | None) -> list[Candidate]:
     """Find the start of the request that a line answers. A bare "yes" is left out."""
     line = outcome.passage
     first = visible.view.unscoped.passages_of_exchange(line.file, line.exchange, limit=1)[0]
     is_request = first.role == "user" or first.heading == actions.PLAN
     if not is_request or first == line or is_steering(first.text) or not visible.holds(first):
         return []
-    start = first._replace(text=_shortened(first.text, _REQUEST_CHARS))
+    start = first._replace(text=_shortened(first.text, longest or _REQUEST_CHARS))
     return [Candidate(start, outcome.note, outcome.score, ("is the request",))]

@@ -8,6 +8,8 @@ import shlex
 from collections import Counter
 from collections.abc import Sequence
 
+from memnotes.text import words
+from memnotes.text.vocabulary import weights_in
 from memnotes.model import Action, Turn
 from memnotes.recall.steering import is_steering
 from memnotes.remember.findings import Summary
@@ -28,6 +30,8 @@ _RESUMING = {
     "copilot": "copilot --resume",
 }
 _TITLE_CHARS = 70
+_SHORTEST_TITLE = 15
+_ENOUGH_TOPIC_WORDS = 3
 _GOAL_CHARS = 220
 _ITEM_CHARS = 120
 _MOST_FILES = 14
@@ -36,8 +40,9 @@ _MOST_COMMITS = 2
 _MOST_TO_DOS = 5
 _URL = re.compile(r"https?://\S+")
 _ADDRESS_OR_HASH = re.compile(r"^(?:https?://\S+|[0-9a-f]{7,40})\s*")
+_FOLDERS = re.compile(r"(?<!\S)[\w.~-]*/(?:[\w.-]+/)*(?=[\w-]+\.\w)")
 _POLITE_OPENING = re.compile(
-    r"(?i)^(?:(?:hi|hey|ok|okay|so|please|(?:can|could) (?:you|we)|let'?s|i want (?:you )?to"
+    r"(?i)^(?:(?:hi|hey|ok|okay|so|please|help me|i think|(?:can|could) (?:you|we)|let'?s|i want (?:you )?to"
     r"|i'd like (?:you )?to)\b[\s,.!]*)+"
 )
 
@@ -68,7 +73,7 @@ def summarise_work(
         "Resume": [" ".join(resume)] if resume else [],
     }
     written = tuple((name, tuple(items)) for name, items in sections.items() if items)
-    return Summary(title or _title(goal, done), sections=written)
+    return Summary(title or _title(goal, lines, done), sections=written)
 
 
 def _texts(done: Sequence[Action], kind: str) -> list[str]:
@@ -89,22 +94,43 @@ def _goal(exchanges: Sequence[Sequence[Turn]]) -> str:
     return next(telling, requests[0] if requests else "")
 
 
-def _title(goal: str, done: Sequence[Action]) -> str:
-    """A pull request, a plan or a commit was written to name the work. A request seldom is."""
+def _title(goal: str, lines: dict[str, list[str]], done: Sequence[Action]) -> str:
+    """A pull request, a plan or a commit was written to name the work. A request often is not."""
     plans = [next(reply_lines(plan), None) for plan in _texts(done, actions.PLAN)]
-    names = [
+    written = [
         *_texts(done, actions.PULL_REQUEST),
         *(line.text.removeprefix("Plan: ") for line in plans if line),
         *_texts(done, actions.COMMIT),
-        *sentences(_URL.sub(lambda url: " ".join(url[0].split("/")[-2:]), goal)),
-        goal,
     ]
-    names = [_POLITE_OPENING.sub("", _ADDRESS_OR_HASH.sub("", name)) for name in names]
-    name = next((name for name in names if len(name) > 15), names[-1]) or "Coding session"
-    name = one_line(name.replace("`", "").replace("**", ""))
-    if len(name) > _TITLE_CHARS:
-        name = name[:_TITLE_CHARS].rpartition(" ")[0] or name[:_TITLE_CHARS]
-    return name[0].upper() + name[1:].rstrip(" .,:;?")
+    for name in map(_headline, written):
+        if len(name) >= _SHORTEST_TITLE:
+            return name
+    asked = [_headline(sentence) for sentence in sentences(goal)[:4]]
+    told = [_headline(line) for line in (*lines["Cause"][:1], *lines["Done"][-3:])]
+    for name in asked:
+        if _topic_words(name) >= _ENOUGH_TOPIC_WORDS:
+            return name
+    return max([*asked, *told], key=_topic_words, default="") or "Coding session"
+
+
+def _headline(text: str) -> str:
+    """Cut a sentence down to a title, without its addresses, folders and polite opening."""
+    text = _URL.sub(lambda url: " ".join(url[0].split("/")[-2:]), _ADDRESS_OR_HASH.sub("", text))
+    text = _FOLDERS.sub("", text.replace("`", "").replace("**", "").replace('"', ""))
+    text = _POLITE_OPENING.sub("", one_line(text))
+    if len(text) > _TITLE_CHARS:
+        kept = text[:_TITLE_CHARS].split(" ")
+        kept = kept[:-1] or kept
+        while kept[1:] and not words.terms(kept[-1]):
+            kept.pop()
+        text = " ".join(kept)
+    text = text.rstrip(" .,:;?-")
+    first_word = text.partition(" ")[0]
+    return text[:1].upper() + text[1:] if first_word.isalpha() and first_word.islower() else text
+
+
+def _topic_words(text: str) -> int:
+    return sum(weight == 1 for weight in weights_in(text).values())
 
 
 def _published(done: Sequence[Action]) -> list[str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from math import log
 from typing import NamedTuple
@@ -15,7 +15,7 @@ from memnotes.vault import actions, transcript
 
 PROSE_SECTIONS = ("Cause", "Done", "Decided", "Tried and dropped", "Open")
 
-_ROOM_CHARS = 1650
+_ROOM_CHARS = 1750
 _LONGEST_LINE = 240
 _LINES_COMPARED = 150
 _LEAST_SCORE = 0.12
@@ -31,6 +31,9 @@ _CUES = {
     r" (?:work|issues?|tasks?)|left to do)\b",
 }
 _CUE_PATTERNS = {section: re.compile(cue, re.IGNORECASE) for section, cue in _CUES.items()}
+# "Done." or "Good catch!" before the sentence that says something.
+_EXCLAMATION = re.compile(r"^(?:[\w']+ ){0,2}[A-Za-z]+[.!] (?=\S.{30})")
+_WORD = re.compile(r"\w{4,}")
 _NARRATION = re.compile(r"(?i)\b(?:let me|let's|i'll|i need to|would you like|want me to)\b")
 
 
@@ -40,6 +43,7 @@ class _Pick(NamedTuple):
     section: str
     text: str
     names: set[str]
+    terms: set[str]
     score: float
 
 
@@ -48,11 +52,14 @@ def key_lines(exchanges: Sequence[Sequence[Turn]]) -> dict[str, list[str]]:
     pool = sorted(_scored(exchanges), key=lambda pick: -pick.score)[:_LINES_COMPARED]
     named: set[str] = set()
     taken: Counter[int] = Counter()
+    # For each line, the largest share of its words that one chosen line has.
+    repeated: dict[int, float] = defaultdict(float)
     chosen: list[_Pick] = []
 
     def worth(pick: _Pick) -> float:
-        novelty = 0.3 if pick.names and pick.names <= named else 1
-        return pick.score * novelty / (1 + 0.25 * taken[pick.exchange])
+        novelty = 0.4 if pick.names and pick.names <= named else 1.0
+        novelty *= 1 - repeated[pick.order] ** 2
+        return pick.score * novelty / (1 + 0.2 * taken[pick.exchange])
 
     room = _ROOM_CHARS
     while pool:
@@ -64,6 +71,9 @@ def key_lines(exchanges: Sequence[Sequence[Turn]]) -> dict[str, list[str]]:
         named |= best.names
         taken[best.exchange] += 1
         pool = [pick for pick in pool if pick.text != best.text and len(pick.text) <= room]
+        for pick in pool:
+            shared = len(pick.terms & best.terms) / (len(pick.terms) or 1)
+            repeated[pick.order] = max(shared, repeated[pick.order])
     lines: dict[str, list[str]] = {section: [] for section in PROSE_SECTIONS}
     for pick in sorted(chosen):
         lines[pick.section].append(pick.text)
@@ -80,15 +90,19 @@ def _scored(exchanges: Sequence[Sequence[Turn]]) -> Iterator[_Pick]:
     order = 0
     for number, (turns, lines) in enumerate(zip(exchanges, replies, strict=True)):
         has_edits = any(turn.name == actions.EDIT for turn in turns)
-        for line in lines:
+        for place, line in enumerate(lines, 1):
             if line.is_code or transcript.PURGED_TEXT in line.text:
                 continue
-            text = one_line(line.text.replace("**", ""), _LONGEST_LINE)
+            text = one_line(_EXCLAMATION.sub("", line.text.replace("**", "")), _LONGEST_LINE)
             section = _section(line, is_last=number == len(exchanges) - 1)
             score = _score(text, section, [mentions[name] for name in names[line.text]])
+            # A reply ends with what came of the work, and starts with guesses.
+            score *= 0.8 + 0.4 * place / len(lines)
+            if has_edits:
+                score *= 1.3
             order += 1
-            score *= 1.3 if has_edits else 1
-            yield _Pick(order, number, section, text.rstrip(":"), names[line.text], score)
+            terms = set(_WORD.findall(text.lower()))
+            yield _Pick(order, number, section, text.rstrip(":"), names[line.text], terms, score)
 
 
 def _section(line: Line, *, is_last: bool) -> str:
