@@ -167,14 +167,25 @@ class Memory:
         forgotten: bool = False,
         limit: int | None = None,
         folder: Folder = None,
+        file: str | os.PathLike[str] | None = None,
     ) -> list[Note]:
-        """Newest first. `history` adds replaced and expired notes; `forgotten` lists those instead."""
-        from memnotes.recall.listing import select_notes
+        """List notes, newest first.
 
-        filters = _filters(type, tags, since, until, self._vault, folder)
-        return self._load(
-            lambda view: select_notes(view, filters, history=history, forgotten=forgotten)[:limit]
+        `history` adds replaced and expired notes, and `forgotten` lists those instead. With
+        `file`, it lists the coding sessions that changed that file of the project.
+        """
+        from memnotes.recall.listing import select_notes
+        from memnotes.recall.work.files import that_changed
+
+        filters = _filters(
+            type or ("session" if file else ()), tags, since, until, self._vault, folder
         )
+
+        def choose(view: View) -> list[NoteInfo]:
+            found = select_notes(view, filters, history=history, forgotten=forgotten)
+            return (that_changed(view, found, os.fspath(file)) if file else found)[:limit]
+
+        return self._load(choose)
 
     def get(self, note: NoteRef) -> Note:
         return self._load(lambda view: [view.find(note)])[0]

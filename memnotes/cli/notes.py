@@ -124,6 +124,7 @@ def add(memory: Memory, text: tuple[str, ...], as_json: bool, **details: Any) ->
 
 @click.command("list")
 @filter_options
+@click.option("--file", metavar="PATH", help="The coding sessions that changed this file.")
 @click.option("--forgotten", is_flag=True, help="The forgotten notes instead.")
 @click.option("-n", "--limit", type=click.IntRange(1), metavar="N", help="Only the newest N.")
 @json_option
@@ -134,6 +135,7 @@ def list_notes(memory: Memory, as_json: bool, **filters: Any) -> None:
     \b
     Example:
       memnotes list --type fact --tag travel
+      memnotes list --file src/app.py
     """
     notes = memory.notes(**filters)
     if as_json:

@@ -16,6 +16,11 @@ _BULLET = re.compile(r"^(?:(?:[-*+•>]|#{1,6}|\d{1,2}[.)])\s+)+")
 _CODE_NAME = re.compile(
     r"`([^`\n]{2,80})`|\b([A-Za-z]\w*(?:_\w+|[a-z][A-Z]\w*)|[\w-]+\.[a-z]{2,4}\b)|(?<!\S)(--\w[\w-]+)"
 )
+_FOLDERS = re.compile(r"(?<![\w/:.~-])[\w.~-]*/(?:[\w.-]+/)*(?=[\w-]+\.\w)")
+CAUSE = (
+    r"\b(?:root cause|caused by|the (?:\w+ )?(?:cause|bug|issue|problem|reason) (?:is|was)"
+    r"|found (?:the|it)\b|(?:fail\w*|broke\w*|happen\w*) because|^(?:the )?(?:cause|problem|bug))"
+)
 _BOLD_LINE = re.compile(r"\*\*[^*]+\*\*:?")
 
 
@@ -56,6 +61,15 @@ def reply_lines(text: str) -> Iterator[Line]:
 def code_names(text: str) -> set[str]:
     """Find what a line names in code style: spans in backticks, identifiers, files and flags."""
     return {"".join(groups).removesuffix("()") for groups in _CODE_NAME.findall(text)}
+
+
+def without_folders(text: str) -> str:
+    """Shorten each path to its file name."""
+    return _FOLDERS.sub("", text)
+
+
+def names_a_cause(text: str) -> bool:
+    return bool(re.search(CAUSE, text, re.IGNORECASE))
 
 
 def is_lead_in(text: str) -> bool:

@@ -13,7 +13,7 @@ from memnotes.recall.work.matches import WorkMatches, rarity
 from memnotes.recall.work.shown import as_shown
 from memnotes.text import words
 from memnotes.text.commands import bare_command, is_routine
-from memnotes.text.replies import code_names, is_lead_in
+from memnotes.text.replies import names_a_cause, without_folders
 from memnotes.vault import actions
 
 _LONGEST_ERROR = 20_000
@@ -26,6 +26,7 @@ _LEAST_WEIGHT = 1.5
 _MOST_ACTIONS_BETWEEN = 25
 _MOST_STEPS = 5
 _MOST_EXPLAINING = 2
+_LEAST_EXPLAINING = 1.2
 _VARYING = re.compile(r"\b(?:0x)?[0-9a-f]*\d[0-9a-f]*[mµn]?s?\b|/tmp/\S+|\x1b\[[0-9;]*m")
 
 
@@ -38,8 +39,15 @@ def earlier_fix(error: str, command: str, matches: WorkMatches) -> list[Candidat
     # The same command is likeliest to need the same fix, and so is the latest.
     for failure in sorted(same, key=lambda old: _preference(old, command), reverse=True):
         session = list(filter(visible.holds, visible.view.passages(failure.note)))
-        if steps := _steps_to_success(failure.passage, session):
-            said = _explanation(failure.passage, steps, session)
+        steps = _steps_to_success(failure.passage, session)
+        if not steps:
+            continue
+        said = _explanation(failure.passage, steps[-1], session, matches)
+        is_only_edits = all(step.heading == actions.EDIT for step in steps[:-1]) and steps[1:]
+        # That another file was edited for the same kind of error tells nothing.
+        if said or not is_only_edits or failure.score == 1:
+            # The reply stands before its actions in the file, but reads better after them.
+            said = [line._replace(position=line.position + len(session)) for line in said]
             lines = [failure.passage, *steps, *said]
             return [as_shown(failure._replace(passage=line)) for line in lines]
     return []
@@ -61,7 +69,7 @@ def _same_failures(terms: set[str], matches: WorkMatches) -> Iterator[Candidate]
         }
         shared = sum(weight for term, weight in weights.items() if term in terms)
         if shared >= max(_LEAST_WEIGHT, _SAME * sum(weights.values())):
-            yield old
+            yield old._replace(score=shared / sum(weights.values()))
 
 
 def _preference(failure: Candidate, command: str) -> tuple[bool, str]:
@@ -85,39 +93,43 @@ def _steps_to_success(
             steps.setdefault(line.text, line)
         elif line.heading == actions.COMMAND:
             command = _command(line)
-            is_corrected = not steps and command != failed and _are_alike(command, failed)
-            if command == failed or is_corrected or (steps and _are_alike(command, failed)):
-                return [*list(steps.values())[:_MOST_STEPS], line] if steps or is_corrected else []
+            is_again = set(failed.split(" && ")) <= set(command.split(" && "))
+            if is_again and not steps:
+                return []
+            if is_again or _are_alike(command, failed):
+                return [*list(steps.values())[:_MOST_STEPS], line]
             if not is_routine(command) or command.startswith(("mkdir", "chmod", "rm", "cp", "mv")):
                 steps.setdefault(command, line)
     return []
 
 
 def _are_alike(first: str, second: str) -> bool:
+    """Say whether one command is the other, corrected in a word or two."""
     one, other = set(first.split()), set(second.split())
-    return len(one & other) * 2 >= len(one | other)
+    return len(one & other) > len(one | other) / 2 or first.split()[1:] == second.split()[1:] != []
 
 
 def _explanation(
-    failure: StoredPassage, steps: Sequence[StoredPassage], session: Sequence[StoredPassage]
+    failure: StoredPassage,
+    success: StoredPassage,
+    session: Sequence[StoredPassage],
+    matches: WorkMatches,
 ) -> list[StoredPassage]:
-    """Pick the lines of the replies that share most with the error and with its fix."""
-    error = actions.read(actions.FAILED_COMMAND, failure.text).error
-    terms = _terms(" ".join([error, *(step.text for step in steps[:-1])]))
-    names = code_names(error)
+    """Pick the lines of the replies that have the error's rarer words, or that give a cause."""
 
     def score(line: StoredPassage) -> float:
-        found = _terms(line.text)
-        shared = len(terms & found) + 2 * len(names & code_names(line.text))
-        value: float = shared / (len(found) + 5) ** 0.5
-        return value * 0.8 if is_lead_in(line.text) else value
+        shared = in_error.intersection(matches.terms_in.get(line.number, ()))
+        return sum(matches.weights[term] for term in shared) + names_a_cause(line.text)
 
+    in_error = _terms(without_folders(actions.read(actions.FAILED_COMMAND, failure.text).error))
     replies = [
         line
         for line in session
         if line.kind == catalog.ASSISTANT
         and line.heading != catalog.CODE
-        and failure.exchange <= line.exchange <= steps[-1].exchange
+        and failure.exchange <= line.exchange <= success.exchange
     ]
+    if len(replies) <= _MOST_EXPLAINING:
+        return replies
     best = sorted(replies, key=score, reverse=True)[:_MOST_EXPLAINING]
-    return [line for line in best if score(line)]
+    return [line for line in best if score(line) >= _LEAST_EXPLAINING]

@@ -6,17 +6,22 @@ import os
 from pathlib import PurePath
 
 from memnotes import places
+from memnotes.model import NoteInfo
 from memnotes.notes.view import View
 from memnotes.recall.candidates import VisiblePassages
 from memnotes.vault import actions
 from memnotes.vault.project import repository_of
 
 
-def conversations_that_changed(view: View, file: str) -> set[str | None]:
-    """Find them by a path from here or from the project's top, by its end, or by a folder."""
+def that_changed(view: View, notes: list[NoteInfo], file: str) -> list[NoteInfo]:
+    """Keep the notes of the sessions that changed a file, or anything in a folder.
+
+    The path is from here or from the project's top. Of a file that is gone, the end is enough.
+    """
     wanted = {PurePath(file).as_posix()}
     full = os.path.realpath(os.path.expanduser(file))
-    top = (view.scope.project and view.scope.project.folder) or repository_of(os.path.dirname(full))
+    project = view.scope.project
+    top = project.folder if project else repository_of(os.path.dirname(full))
     is_exact = bool(top and places.is_within(full, top) and os.path.exists(full))
     if top and places.is_within(full, top):
         from_top = PurePath(os.path.relpath(full, top)).as_posix()
@@ -30,4 +35,5 @@ def conversations_that_changed(view: View, file: str) -> set[str | None]:
     visible = VisiblePassages(view)
     edits = view.unscoped.actions(actions.EDIT)
     files = {edit.file for edit in edits if is_wanted(edit.text) and visible.holds(edit)}
-    return {view.unscoped.note(number).conversation for number in files}
+    conversations = {view.unscoped.note(number).conversation for number in files}
+    return [note for note in notes if note.conversation in conversations]

@@ -23,7 +23,9 @@ WEIGHTS_FILE = os.path.join(os.path.dirname(__file__), "weights.json")
 
 _MOST_PLACES = 12
 # A place must have this share of the odds of the best one.
-_LEAST_SHARE_OF_BEST = 0.08
+_LEAST_SHARE_OF_BEST = 0.1
+# The fitted odds are surer than they should be of a question that they were not fitted to.
+_DOUBT = 0.7
 _USUAL_SIZE = Size(700, 2000)
 _MOST_LINES_OF_AN_EXCHANGE = 300
 
@@ -51,7 +53,7 @@ class WorkAnswer:
     def lines(self, room: Size, *, fill: bool) -> list[list[Candidate]]:
         """Give the lines that are worth the room, each after its request."""
         places = places_of(self._matches)
-        shares = _shares([_odds(place.signals, "places") for place in places])
+        shares = _shares([_DOUBT * _odds(place.signals, "places") for place in places])
         best = sorted(zip(shares, places, strict=True), key=lambda pair: -pair[0])[:_MOST_PLACES]
         if not fill:
             room = Size(*map(min, room, _USUAL_SIZE))
@@ -82,8 +84,7 @@ def evidence_for(matches: WorkMatches) -> Signals:
         "a session matches": max(matches.session_scores[file] for file, _ in best) / total,
         "it has telling words": log(1 + min(total, 4)),
         "it is long": log(len(matches.weights)) / 3,
-        "the sessions have the words": sum(matches.weights[t] for t in known)
-        / total,
+        "the sessions have the words": sum(matches.weights[t] for t in known) / total,
     }
 
 

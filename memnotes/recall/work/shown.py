@@ -7,6 +7,7 @@ import re
 from memnotes.index import catalog
 from memnotes.recall.candidates import Candidate, VisiblePassages
 from memnotes.recall.steering import is_steering
+from memnotes.text.replies import without_folders
 from memnotes.text.safe import one_line
 from memnotes.vault import actions
 
@@ -24,7 +25,8 @@ def as_shown(candidate: Candidate, longest: int | None = None) -> Candidate:
         action = actions.read(line.heading, line.text)
         text = one_line(action.text.replace(" 2>&1", "").replace("\n", " ⏎ "), _COMMAND_CHARS)
         if action.error:
-            text = f"{one_line(text, _COMMAND_CHARS // 2)} → {one_line(action.error, _ERROR_CHARS)}"
+            error = one_line(without_folders(action.error), _ERROR_CHARS)
+            text = f"{one_line(text, _COMMAND_CHARS // 2)} → {error}"
         elif action.description:
             text += f"  # {one_line(action.description, _DESCRIPTION_CHARS)}"
     elif line.heading in (catalog.CODE, actions.EDIT):
@@ -41,7 +43,9 @@ def _shortened(text: str, longest: int | None) -> str:
     return (text[:longest].rpartition(" ")[0] or text[:longest]) + " …"
 
 
-def shown_request(outcome: Candidate, visible: VisiblePassages, longest: int | None) -> list[Candidate]:
+def shown_request(
+    outcome: Candidate, visible: VisiblePassages, longest: int | None
+) -> list[Candidate]:
     """Find the start of the request that a line answers. A bare "yes" is left out."""
     line = outcome.passage
     first = visible.view.unscoped.passages_of_exchange(line.file, line.exchange, limit=1)[0]

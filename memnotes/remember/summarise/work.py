@@ -8,17 +8,17 @@ import shlex
 from collections import Counter
 from collections.abc import Sequence
 
-from memnotes.text import words
-from memnotes.text.vocabulary import weights_in
 from memnotes.model import Action, Turn
 from memnotes.recall.steering import is_steering
 from memnotes.remember.findings import Summary
 from memnotes.remember.summarise.work_lines import PROSE_SECTIONS, key_lines
+from memnotes.text import words
 from memnotes.text.commands import bare_command, is_routine
 from memnotes.text.prose import prose_lines
-from memnotes.text.replies import reply_lines
+from memnotes.text.replies import reply_lines, without_folders
 from memnotes.text.safe import one_line
 from memnotes.text.sentences import sentences
+from memnotes.text.vocabulary import weights_in
 from memnotes.vault import actions
 from memnotes.vault.exchanges import exchanges_of
 
@@ -40,7 +40,6 @@ _MOST_COMMITS = 2
 _MOST_TO_DOS = 5
 _URL = re.compile(r"https?://\S+")
 _ADDRESS_OR_HASH = re.compile(r"^(?:https?://\S+|[0-9a-f]{7,40})\s*")
-_FOLDERS = re.compile(r"(?<!\S)[\w.~-]*/(?:[\w.-]+/)*(?=[\w-]+\.\w)")
 _POLITE_OPENING = re.compile(
     r"(?i)^(?:(?:hi|hey|ok|okay|so|please|help me|i think|(?:can|could) (?:you|we)|let'?s|i want (?:you )?to"
     r"|i'd like (?:you )?to)\b[\s,.!]*)+"
@@ -116,7 +115,7 @@ def _title(goal: str, lines: dict[str, list[str]], done: Sequence[Action]) -> st
 def _headline(text: str) -> str:
     """Cut a sentence down to a title, without its addresses, folders and polite opening."""
     text = _URL.sub(lambda url: " ".join(url[0].split("/")[-2:]), _ADDRESS_OR_HASH.sub("", text))
-    text = _FOLDERS.sub("", text.replace("`", "").replace("**", "").replace('"', ""))
+    text = without_folders(text.replace("`", "").replace("**", "").replace('"', ""))
     text = _POLITE_OPENING.sub("", one_line(text))
     if len(text) > _TITLE_CHARS:
         kept = text[:_TITLE_CHARS].split(" ")

@@ -9,7 +9,7 @@ from math import log
 from typing import NamedTuple
 
 from memnotes.model import Turn
-from memnotes.text.replies import Line, code_names, is_lead_in, reply_lines
+from memnotes.text.replies import CAUSE, Line, code_names, is_lead_in, reply_lines
 from memnotes.text.safe import one_line
 from memnotes.vault import actions, transcript
 
@@ -23,8 +23,7 @@ _LEAST_SCORE = 0.12
 _CUES = {
     "Tried and dropped": r"\b(?:reverted|rolled back|backed out|did(?:n't| not) (?:work|help)"
     r"|(?:i|we) (?:first |also )?tried|dead end)\b",
-    "Cause": r"\b(?:root cause|caused by|the (?:\w+ )?(?:cause|bug|issue|problem|reason) (?:is|was)"
-    r"|found (?:the|it)\b|(?:fail\w*|broke\w*|happen\w*) because|^(?:the )?(?:cause|problem|bug))",
+    "Cause": CAUSE,
     "Decided": r"\b(?:decided|decision|went with|chose|trade-?off|on purpose|intentional(?:ly)?"
     r"|by design|i(?:'d| would)? recommend)\b",
     "Open": r"\b(?:still (?:needs?|to do|open|missing)|not yet|next steps?|follow-?up|remaining"
