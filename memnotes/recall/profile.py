@@ -81,7 +81,10 @@ def _weightiest_first(note: NoteInfo) -> tuple[float, float]:
 
 
 def _topic_of(text: str) -> str:
-    chances = Reading(text).chances("topics")
+    reading = Reading(text)
+    if not reading.is_english:
+        return "other"
+    chances = reading.chances("topics")
     # The text is a fact already, so the only question is which topic it has.
     chatter = chances.pop("chatter")
     best = max(chances, key=chances.__getitem__)

@@ -1,9 +1,9 @@
 """Makes the table of word vectors, memnotes/index/cues/words.bin, from all-MiniLM-L6-v2.
 
-    python training/cues/make_table.py /usr/share/dict/american-english-large
+    python training/cues/make_table.py /usr/share/dict/american-english{,-large}
 
-It needs the semantic extra, a list of English words (Debian's wamerican-large), and two minutes.
-Run fit_classifiers.py afterwards, as the classifiers read this table.
+It needs the semantic extra, two lists of English words (Debian's wamerican and wamerican-large),
+and a few minutes. Run fit_classifiers.py afterwards, as the classifiers read this table.
 """
 
 import argparse
@@ -13,13 +13,15 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
-from examples import read_examples
+from examples import labelled_lines
 
 from memnotes.index.cues import table
 from memnotes.index.embedding import find_files, load_session, load_tokenizer
+from memnotes.text.words import fold
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
-MOST_WORDS = 50_000
+MOST_WORDS = 56_000
+NEAREST_SUBJECTS = 5
 # A word is embedded alone and in this request. How far it moves the request is part of its weight.
 CARRIER = "what is a good {} for me"
 # The model's vocabulary is in order of frequency. The word of this rank gets half its weight.
@@ -67,20 +69,34 @@ def centred(vectors: np.ndarray) -> np.ndarray:
     return unit(vectors - vectors.mean(axis=0))
 
 
-def choose_words(teacher: Teacher, dictionary: list[str]) -> list[str]:
-    """Take the model's own words, and then the rarer ones nearest to what people say they are."""
-    statements = [text for text, labels in read_examples("statements.txt") if labels != ["chatter"]]
-    listed = {word for word in dictionary if re.fullmatch("[a-z]{2,}", word)}
-    listed.update(word for word in table.words_in(" ".join(statements)) if len(word) > 1)
-    covered = set(teacher.ranks)
-    rare = []
+def read_words(dictionary: Path) -> set[str]:
+    """Read a word list, without its names and possessives."""
+    words = fold(dictionary.read_text(encoding="utf-8")).split()
+    return {word for word in words if re.fullmatch("[a-z]{2,}", word)}
+
+
+def new_words(listed: set[str], known: list[str]) -> list[str]:
+    """List the words that are neither known nor an inflection of another word."""
+    covered = set(known)
+    new = []
     for word in sorted(listed - covered, key=lambda word: (len(word), word)):
         if covered.isdisjoint(table.base_forms(word)):
             covered.add(word)
-            rare.append(word)
-    nearness = (teacher.embed(rare) @ teacher.embed(statements).T).max(axis=1)
-    nearest_first = [rare[place] for place in np.argsort(-nearness, kind="stable")]
-    return [*teacher.ranks, *nearest_first][:MOST_WORDS]
+            new.append(word)
+    return new
+
+
+def choose_words(teacher: Teacher, common: set[str], rare: set[str]) -> list[str]:
+    """Take the model's words and the common ones, then the rare ones nearest to personal life."""
+    statements = " ".join(text for text, _ in labelled_lines("statements.txt"))
+    common = common | {word for word in table.words_in(statements) if len(word) > 1}
+    words = [*teacher.ranks, *new_words(common, list(teacher.ranks))]
+    others = new_words(rare, words)
+    subjects = [word for line, _ in labelled_lines("fillings.txt") for word in line.split(", ")]
+    cosines = centred(teacher.embed(others)) @ centred(teacher.embed(subjects)).T
+    nearness = np.sort(cosines, axis=1)[:, -NEAREST_SUBJECTS:].mean(axis=1)
+    words += [others[place] for place in np.argsort(-nearness, kind="stable")]
+    return words[:MOST_WORDS]
 
 
 def reduced(vectors: np.ndarray, common: int) -> np.ndarray:
@@ -101,10 +117,11 @@ def packed(vectors: np.ndarray) -> np.ndarray:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("dictionary", type=Path, help="English words, one a line")
-    dictionary = parser.parse_args().dictionary.read_text(encoding="utf-8").split()
+    parser.add_argument("common", type=Path, help="English words, one a line, all to be included")
+    parser.add_argument("rare", type=Path, help="more words, to choose from")
+    options = parser.parse_args()
     teacher = Teacher()
-    words = choose_words(teacher, dictionary)
+    words = choose_words(teacher, read_words(options.common), read_words(options.rare))
     carried = teacher.embed([CARRIER.format(word) for word in words])
     vectors = unit(centred(teacher.embed(words)) + centred(carried))
     pull = 1 - carried @ teacher.embed([CARRIER.format("")])[0]

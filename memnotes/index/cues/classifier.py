@@ -25,13 +25,17 @@ _CODE = re.compile(r"[`{}=<>\\|^*#_]|\w\(|[a-z][A-Z]|\w\.[a-z]{2}")
 
 
 class Reading:
-    """A text as the classifiers see it: its vector, and its words, word pairs and marks."""
+    """A text as the classifiers see it: its vector, and its words, word pairs and marks.
+
+    Their verdicts mean nothing unless it `is_english`, which is when most of its words are known.
+    """
 
     def __init__(self, text: str) -> None:
         written = table.words_in(text)
         self.vector = table.vector_of(written)
         # Even an unknown word tells something by its place, as a drug's name does after "I take".
-        words = [word if len(word) < 3 or table.is_known(word) else "<unknown>" for word in written]
+        words = [word if _is_known(word) else "<unknown>" for word in written]
+        self.is_english = 2 * words.count("<unknown>") < len(words)
         marks = ["<any>", "<code>"] if _CODE.search(text) else ["<any>"]
         pairs = map(" ".join, pairwise(["^", *words]))
         self.features = {*words, *pairs, *marks}
@@ -46,6 +50,10 @@ class Reading:
             odds[label] = exp(min(score / SCALE, 500))
         total = sum(odds.values())
         return {label: value / total for label, value in odds.items()}
+
+
+def _is_known(word: str) -> bool:
+    return word.isascii() and (len(word) == 1 or table.is_known(word))
 
 
 def path_of(classifier: str) -> str:

@@ -21,7 +21,7 @@ from memnotes.index.snapshot import Snapshot, StoredPassage
 from memnotes.text.sentences import sentences
 
 # Raise this whenever a passage would give another `Statement`, other than by new weights.
-_VERSION = 2
+_VERSION = 4
 _FIRST_PERSON = re.compile(r"\b(?:i|im|ive|me|my|we|our)\b", re.IGNORECASE)
 _OF_THE_USER = re.compile(r"\buser\b", re.IGNORECASE)
 _CLAUSE_BREAK = r"[,;:.!?()]\s|\b(?:and|but|so|because|since|as|which)\b"
@@ -29,7 +29,6 @@ _LEAST_CERTAINTY = 0.6
 _EXTRACTION_CREDIT = 0.4
 _LEAST_LIMIT_CHANCE = 0.4
 _SHORTEST_CLAUSE_WORDS = 3
-# A turn that is this short and asks nothing is kept whole, as its sentences explain each other.
 _SHORT_TURN_CHARS = 300
 # A dimension is stored as one byte: this many times its value, plus 128.
 _SCALE = 400
@@ -38,12 +37,12 @@ _SCALE = 400
 class Statement(NamedTuple):
     """What a passage says of the user.
 
-    `text` is the part that says it, or empty for the whole passage. `certainty` is the chance that
-    it is about the user. `limits` names the requests that it may make unsafe: "food" and "body".
+    `sentences` are those of a turn that say it. `certainty` is the chance that it is about the
+    user. `limits` names the requests that it may make unsafe: "food" and "body".
     """
 
     number: int
-    text: str
+    sentences: tuple[str, ...]
     certainty: float
     limits: tuple[str, ...]
     vector: bytes
@@ -72,14 +71,20 @@ def is_about_the_user(note_text: str) -> bool:
     return bool(_FIRST_PERSON.search(note_text) or _OF_THE_USER.search(note_text))
 
 
+def is_one_statement(turn_text: str) -> bool:
+    """Say whether a turn is short and asks nothing, so that its sentences explain each other."""
+    return len(turn_text) <= _SHORT_TURN_CHARS and "?" not in turn_text
+
+
 def limits_in(text: str) -> tuple[str, ...]:
     """Name the kinds of request that a text may make unsafe. One clause of it is enough."""
     clauses = re.split(_CLAUSE_BREAK, text)
     parts = {text, *(part for part in clauses if len(part.split()) >= _SHORTEST_CLAUSE_WORDS)}
     found: set[str] = set()
     for part in parts:
-        chances = Reading(part).chances("limits")
-        if 1 - chances["none"] >= _LEAST_LIMIT_CHANCE:
+        reading = Reading(part)
+        chances = reading.chances("limits")
+        if reading.is_english and 1 - chances["none"] >= _LEAST_LIMIT_CHANCE:
             # When it is unclear which kind of limit it is, it counts as both.
             likeliest = max(chances["food"], chances["body"])
             found.update(
@@ -138,7 +143,7 @@ def _of_note(passage: StoredPassage, *, was_extracted: bool) -> Statement | None
     if was_extracted:
         # Extraction sometimes takes small talk for a fact, so it gets a second opinion.
         certainty *= min(1.0, _EXTRACTION_CREDIT + _certainty(passage.text))
-    return _statement(passage, passage.text, certainty)
+    return _statement(passage, (), certainty)
 
 
 def _certainty(sentence: str) -> float:
@@ -156,17 +161,15 @@ def _of_turn(passage: StoredPassage) -> Statement | None:
                 told[sentence] = certainty
     if not told:
         return None
-    is_kept_whole = len(passage.text) <= _SHORT_TURN_CHARS and "?" not in passage.text
-    text = passage.text if is_kept_whole else " … ".join(told)
-    return _statement(passage, text, max(told.values()))
+    return _statement(passage, tuple(told), max(told.values()))
 
 
-def _statement(passage: StoredPassage, text: str, certainty: float) -> Statement | None:
-    vector = Reading(text).vector
-    if not any(vector):
+def _statement(passage: StoredPassage, told: tuple[str, ...], certainty: float) -> Statement | None:
+    text = " ".join(told) if told and not is_one_statement(passage.text) else passage.text
+    reading = Reading(text)
+    if not (reading.is_english and any(reading.vector)):
         return None
-    part = "" if text == passage.text else text
-    return Statement(passage.number, part, certainty, limits_in(text), _packed(vector))
+    return Statement(passage.number, told, certainty, limits_in(text), _packed(reading.vector))
 
 
 def _packed(vector: list[float]) -> bytes:

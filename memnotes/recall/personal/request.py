@@ -6,12 +6,13 @@ import re
 from typing import NamedTuple
 
 from memnotes.index.cues.classifier import Reading
+from memnotes.index.cues.statements import is_about_the_user
 from memnotes.text.safe import storable
 
 _LONGEST_PART = 600
 _PART_BREAK = r"[,;:.!?]\s|\b(?:and|with|including)\b"
 _SHORTEST_CLAUSE_WORDS = 3
-_LEAST_CHANCE = 0.55
+_LEAST_CHANCE, _LEAST_CHANCE_OF_CODE = 0.55, 0.7
 # In a project, or beside pasted text, most prompts are about the work at hand.
 _LEAST_CHANCE_AT_WORK = 0.85
 # A missed allergy costs more than a needless line, so a small chance of harm is enough.
@@ -23,14 +24,16 @@ class Request(NamedTuple):
     """The part of a prompt that asks for something.
 
     It `is_personal` if the best answer depends on who asks, as for "book me a flight". It
-    `is_recall` if it asks about them, as "where do I live?" does. `risks` holds "food" if the
-    answer may be something to eat or drink, and "body" if it may be medicine or exercise.
+    `is_recall` if it asks about them, as "where do I live?" does. `certainty` is the chance that
+    it is either. `risks` holds "food" if the answer may be something to eat or drink, and "body"
+    if it may be medicine or exercise.
     """
 
     text: str
     reading: Reading
     is_personal: bool
     is_recall: bool
+    certainty: float
     risks: frozenset[str]
 
     @property
@@ -47,16 +50,31 @@ def request_in(prompt: str, *, in_project: bool) -> Request | None:
             half = _LONGEST_PART // 2
             paragraph = f"{paragraph[:half]} {paragraph[-half:]}"
         request = _read(storable(paragraph), _LEAST_CHANCE_AT_WORK if at_work else _LEAST_CHANCE)
-        if request.needs_the_person:
+        if request.reading.is_english and request.needs_the_person:
             return request
     return None
+
+
+def is_about_code(prompt: str) -> bool:
+    reading = Reading(storable(prompt[:_LONGEST_PART]))
+    return reading.is_english and reading.chances("requests")["coding"] >= _LEAST_CHANCE_OF_CODE
+
+
+def is_private_life(statement: str) -> bool:
+    """Say whether a statement is about the user, and not about their work, studies or tools."""
+    reading = Reading(statement)
+    if not (reading.is_english and is_about_the_user(statement)):
+        return False
+    chances = reading.chances("topics")
+    return sum(chances[topic] for topic in ("work", "learning", "tools", "chatter")) < 0.5
 
 
 def _read(text: str, least_chance: float) -> Request:
     reading = Reading(text)
     chances = reading.chances("requests")
     asks_for_advice = sum(chances[label] for label in ("personal", "outing", "food", "body"))
-    needs_the_person = asks_for_advice + chances["recall"] >= least_chance
+    certainty = asks_for_advice + chances["recall"]
+    needs_the_person = certainty >= least_chance
     is_recall = needs_the_person and chances["recall"] > asks_for_advice
     is_personal = needs_the_person and not is_recall
     risks = set()
@@ -68,7 +86,7 @@ def _read(text: str, least_chance: float) -> Request:
     for clause in re.split(_PART_BREAK, text) if is_personal else ():
         if len(clause.split()) >= _SHORTEST_CLAUSE_WORDS:
             risks |= _risks(Reading(clause).chances("requests"), _LEAST_RISK_OF_CLAUSE)
-    return Request(text, reading, is_personal, is_recall, frozenset(risks))
+    return Request(text, reading, is_personal, is_recall, certainty, frozenset(risks))
 
 
 def _risks(chances: dict[str, float], least: float) -> set[str]:

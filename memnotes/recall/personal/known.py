@@ -1,0 +1,163 @@
+"""Ranking the user's own statements for one request."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from memnotes.index.cues.statements import is_one_statement, similarities, statements_in
+from memnotes.recall.candidates import Candidate, VisiblePassages
+from memnotes.recall.pack import bare_statement
+from memnotes.recall.personal.request import Request
+
+if TYPE_CHECKING:
+    from memnotes.index.vectors import Embedder
+
+# Sizes are in characters, and each statement also costs a heading.
+_ROOM, _SMALL_PROFILE, _HEADING_CHARS = 650, 900, 32
+_MOST_LIMITS, _LEAST_BESIDE_LIMITS, _MOST_ANSWERS = 20, 2, 3
+# The share of a similarity that comes from the embedding model, if there is one.
+_MODEL_SHARE = 0.7
+# A statement must be this similar to a request, and this near to the best statement.
+_LEAST_SIMILARITY, _LEAST_SHARE_OF_BEST = 0.08, 0.35
+# The same for the answer to a question about the person, where a wrong one misleads more.
+_LEAST_ANSWER_SIMILARITY, _LEAST_ANSWER_SHARE = 0.25, 0.75
+# Taken from the similarity of a passage that may not be about the user, and added for a limit.
+_DOUBT_COST, _LIMIT_BONUS = 0.1, 0.04
+# A small profile goes whole only if its statements and the request are this likely to be personal.
+_CERTAIN, _CERTAIN_REQUEST = 0.8, 0.75
+_BATCH = 32
+
+
+class KnownAboutUser:
+    """The user's statements that hold now, each scored by its nearness to one request."""
+
+    def __init__(
+        self, request: Request, visible: VisiblePassages, embedder: Embedder | None
+    ) -> None:
+        self._request = request
+        self._visible = visible
+        index = visible.view.unscoped
+        statements = statements_in(index)
+        self._statements = {statement.number: statement for statement in statements}
+        self._scores = similarities(request.reading, statements)
+        if embedder and statements:
+            by_model, _ = embedder.similarities(index, request.text, 1)
+            for number, score in self._scores.items():
+                # A passage that still waits to be embedded has exactly 0.
+                if by_model[number]:
+                    self._scores[number] += _MODEL_SHARE * (float(by_model[number]) - score)
+        for statement in statements if not request.is_recall else ():
+            self._scores[statement.number] -= _DOUBT_COST * (1 - statement.certainty)
+            self._scores[statement.number] += _LIMIT_BONUS * bool(statement.limits)
+
+    def limits(self) -> list[Candidate]:
+        """List the allergies, diets and conditions that could make an answer unsafe."""
+        numbers = [
+            statement.number
+            for statement in self._statements.values()
+            if self._request.risks.intersection(statement.limits)
+        ]
+        found = self._best(numbers, "a limit that the answer must respect")
+        return list(islice(found, _MOST_LIMITS))
+
+    def answers(self) -> list[Candidate]:
+        near = self._near(_LEAST_ANSWER_SIMILARITY, _LEAST_ANSWER_SHARE)
+        return list(islice(near, _MOST_ANSWERS))
+
+    def background(self, given: list[Candidate]) -> list[Candidate]:
+        """List the statements nearest to the request, and then all others if they are few."""
+        chosen: list[Candidate] = []
+        used = sum(map(_cost, given))
+        for candidate in self._near(_LEAST_SIMILARITY, _LEAST_SHARE_OF_BEST):
+            if any(candidate.passage == other.passage for other in given):
+                continue
+            used += _cost(candidate)
+            # However many limits there are, the best other statements still go with them.
+            if used > _ROOM and len(chosen) >= _LEAST_BESIDE_LIMITS:
+                break
+            chosen.append(candidate)
+        if self._request.certainty < _CERTAIN_REQUEST:
+            return chosen
+        taken = {candidate.passage for candidate in [*given, *chosen]}
+        return chosen + [other for other in self._small_profile() if other.passage not in taken]
+
+    def _small_profile(self) -> list[Candidate]:
+        """List all that is surely about the user, or nothing if that is too much."""
+        numbers = [each.number for each in self._statements.values() if each.certainty >= _CERTAIN]
+        profile, used = [], 0
+        for candidate in self._best(numbers, "part of a small profile"):
+            if candidate.note.type in ("fact", "core", "transcript"):
+                profile.append(candidate)
+                used += _cost(candidate)
+            if used > _SMALL_PROFILE:
+                return []
+        return profile
+
+    def _near(self, least: float, least_share_of_best: float) -> Iterator[Candidate]:
+        numbers = [number for number, score in self._scores.items() if score >= least]
+        best = 0.0
+        for candidate in self._best(numbers, "about the user, and near the request in meaning"):
+            best = max(best, candidate.score)
+            if candidate.score < least_share_of_best * best:
+                return
+            yield candidate
+
+    def _best(self, numbers: Iterable[int], reason: str) -> Iterator[Candidate]:
+        """Give the statements that hold now, best first, and each thing that was said once."""
+        said: list[str] = []
+        scores = {number: self._scores[number] for number in numbers}
+        for found in self._visible.best(scores, _BATCH):
+            candidate = self._source_turn(found) or self._what_holds(found)
+            if candidate and not any(_wording(candidate) in earlier for earlier in said):
+                said.append(_wording(candidate))
+                yield candidate._replace(reasons=(reason,))
+
+    def _what_holds(self, candidate: Candidate) -> Candidate | None:
+        """Cut a passage down to what the user said of themselves and is still true."""
+        view = self._visible.view
+        passage, note = candidate.passage, candidate.note
+        if not passage.turn:
+            speaker = (note.speaker or "").casefold()
+            is_own = speaker in ("", (view.scope.user or "").casefold())
+            return candidate if is_own and view.is_current(note) else None
+        if self._gave_a_dropped_fact(candidate):
+            return None
+        current, outdated = self._visible.traces.current_and_outdated(note, passage)
+        told = [said for said in self._statements[passage.number].sentences if said in current]
+        if not told:
+            return None
+        if not outdated and is_one_statement(passage.text):
+            return candidate
+        return candidate._replace(passage=passage._replace(text=" … ".join(told)))
+
+    def _gave_a_dropped_fact(self, turn: Candidate) -> bool:
+        """A fact that the user forgot or rejected must not come back by way of its turn."""
+        view = self._visible.view
+        dropped = view.unscoped.facts_said_in(turn.note.conversation or "", forgotten=True)
+        origins = (origin for fact in dropped for origin in view.origins(fact))
+        return any(origin.turn == turn.passage.turn for origin in origins)
+
+    def _source_turn(self, fact: Candidate) -> Candidate | None:
+        """Find the short turn that a fact quotes, which may add a reason or an exception."""
+        view = self._visible.view
+        if fact.passage.turn or not self._what_holds(fact):
+            return None
+        for origin in view.origins(fact.note):
+            passages = view.unscoped.passages_of_turn(origin.turn)
+            scores = {each.number: fact.score for each in passages}
+            for found in self._visible.best(scores, _BATCH):
+                if found.passage.number in self._statements:
+                    turn = self._what_holds(found)
+                    if turn == found and _wording(fact) in _wording(found):
+                        return turn
+        return None
+
+
+def _wording(candidate: Candidate) -> str:
+    return bare_statement(candidate.passage.text).strip(" .!")
+
+
+def _cost(candidate: Candidate) -> int:
+    return len(candidate.passage.text) + _HEADING_CHARS
