@@ -22,6 +22,8 @@ _MOST_QUEUED_SIGNS_FOR_HOOK = 10
 
 
 def main() -> None:
+    if sys.platform == "win32":
+        _write_utf8()
     arguments = sys.argv[1:]
     vault, command = _vault_and_command(arguments)
     if command not in _QUERIES:
@@ -34,8 +36,15 @@ def main() -> None:
         is_hook = command == "hook"
         status = _shortcut_hook(arguments, vault) if is_hook else _ask_watcher(arguments, vault)
     if status is None:
-        status = _run_here(arguments)
+        status = _run_query_here(arguments, vault, command)
     _exit_at_once(status)
+
+
+def _write_utf8() -> None:
+    """Write messages in UTF-8, like data. Windows would give a pipe its legacy code page."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors=stream.errors)
 
 
 def _vault_and_command(arguments: list[str]) -> tuple[str | None, str | None]:
@@ -59,6 +68,26 @@ def _run_here(arguments: list[str]) -> int:
     from memnotes.cli.main import run
 
     return run(arguments)
+
+
+def _run_query_here(arguments: list[str], vault: str | None, command: str) -> int:
+    """Run a query, and have the vault scanned while the rest of memnotes is imported."""
+    from memnotes import places
+    from memnotes.cli import startup
+
+    root = places.find_vault(vault, upward=command != "hook")
+    # Input from a pipe may come from a command that is still writing notes.
+    if root is None or "-" in arguments:
+        return _run_here(arguments)
+    startup.spare_the_collector()
+    from memnotes.watch import early_scan
+
+    with early_scan.scanning(root) as changed_folders:
+        startup.import_whoosh_lightly()
+        from memnotes.index import store
+
+        store.watched[root] = changed_folders
+        return _run_here(arguments)
 
 
 def _exit_at_once(status: int) -> None:

@@ -244,7 +244,7 @@ class _Watcher:
         # The client prints a usage message itself, wrapped to the width of its terminal.
         return b"" if status == _WRONG_USAGE else wire.ANSWER + marshal.dumps((status, output))
 
-    def _complain(self, warning: str) -> None:
+    def _warn(self, warning: str) -> None:
         if warning != self._last_warning:
             self._last_warning = warning
             self._tell(f"warning: {warning}")

@@ -26,7 +26,13 @@ def test_the_real_client_lists_and_calls_the_tools(memory):
         hints = {tool.name: tool.annotations for tool in (await client.list_tools()).tools}
         assert [name for name, hint in hints.items() if hint.destructive_hint] == ["memory_delete"]
         read_only = [name for name, hint in hints.items() if hint.read_only_hint]
-        assert read_only == ["memory_search", "memory_context", "memory_read"]
+        assert read_only == [
+            "memory_search",
+            "memory_context",
+            "memory_read",
+            "memory_profile",
+            "memory_timeline",
+        ]
         facts = ["I keep bees.", "I play the oboe.", "My cat is called Miso."]
         await asyncio.gather(*(client.call_tool("memory_save", {"text": text}) for text in facts))
         found = (await client.call_tool("memory_search", {"query": "oboe"})).content[0].text
@@ -49,7 +55,7 @@ def test_read_only_and_never_a_vault_above_the_working_folder(memory, home):
     cloned.add("My bicycle is planted.")
 
     async def work(client):
-        assert len((await client.list_tools()).tools) == 3
+        assert len((await client.list_tools()).tools) == 5
         assert (await client.call_tool("memory_save", {"text": "I keep bees."})).is_error
         return (await client.call_tool("memory_search", {"query": "bicycle"})).content[0].text
 
@@ -60,7 +66,7 @@ def test_read_only_and_never_a_vault_above_the_working_folder(memory, home):
 def test_without_the_extra_it_says_what_to_install(memory):
     program = "import sys; sys.modules['mcp'] = None; from memnotes.cli.launch import main; main()"
     done = subprocess.run(
-        [sys.executable, "-c", program, "mcp"], input="", capture_output=True, text=True
+        [sys.executable, "-c", program, "mcp"], input="", capture_output=True, encoding="utf-8"
     )
     assert (done.returncode, done.stdout) == (1, "")
     assert done.stderr.endswith("with its mcp extra\n") and done.stderr.count("\n") == 1

@@ -109,12 +109,29 @@ def test_arguments_may_be_json_text_with_nulls(memory, tools):
     )
 
 
+def test_the_argument_that_gemini_adds_to_every_call_is_ignored(memory, tools):
+    tools.call("memory_save", {"text": "I keep bees.", "wait_for_previous": True})
+    assert texts(memory) == ["I keep bees."]
+
+
+def test_the_profile_and_the_timeline_name_their_notes(memory, tools):
+    assert tools.call("memory_profile") == "No facts are known yet."
+    bees = memory.add("I keep bees.", date="2026-03-01").path
+    ferry = memory.add("The ferry was late.", type="episode", date="2026-05-01").path
+    assert tools.call("memory_profile").endswith(f"I keep bees. ({bees})")
+    newest = f"2026-05-01 episode: The ferry was late. ({ferry})"
+    assert tools.call("memory_timeline").split("\n")[0] == newest
+    assert tools.call("memory_timeline", {"since": "2026-04-01"}) == newest
+
+
 def test_read_only_has_no_way_to_write(memory):
     tools = Toolbox(memory, read_only=True)
     assert [tool["name"] for tool in tools.schemas("anthropic")] == [
         "memory_search",
         "memory_context",
         "memory_read",
+        "memory_profile",
+        "memory_timeline",
     ]
     with pytest.raises(MemnotesError, match="no tool 'memory_save'"):
         tools.call("memory_save", {"text": "I keep bees."})
@@ -139,7 +156,7 @@ def test_results_are_bounded_and_a_long_note_is_read_in_pages(memory, tools):
 
 
 def test_no_path_leads_out_of_the_vault_or_the_scope(memory, home):
-    (home / "secret.md").write_text("The safe opens with 1234.")
+    (home / "secret.md").write_text("The safe opens with 1234.", encoding="utf-8")
     (memory.path / "link.md").symlink_to(home / "secret.md")
     others = [
         Memory(memory.path, user="bob").add("My safe is green.").path,

@@ -11,22 +11,11 @@ from memnotes.text.redact.recalled import strip_recalled
 
 TAIL = "q7Lm2Xv9Rt4Kp8Wz3Nc6Hb1Jd5Fg0Ys7Ue2A"
 JWT = "eyJ" + "hbGciOiJIUzI1NiJ9." + "eyJ" + "zdWIiOiIxMjMifQ." + TAIL
+# The keys are joined here, so that no scanner takes this file for a leak.
+PREFIXES = ["sk-" + "ant-api03-", "sk-" + "proj-", "sk-", "sk_" + "live_", "gh" + "p_", "hf_"]
+PREFIXES += ["github_" + "pat_", "gl" + "pat-", "xox" + "b-1234-", "AI" + "za", "npm_"]
 KEYS = [
-    *(
-        prefix + TAIL
-        for prefix in ("sk-" + "ant-api03-", "sk-" + "proj-", "sk-", "sk_" + "live_", "gh" + "p_")
-    ),
-    *(
-        prefix + TAIL
-        for prefix in (
-            "github_" + "pat_",
-            "gl" + "pat-",
-            "xox" + "b-1234-",
-            "AI" + "za",
-            "hf_",
-            "npm_",
-        )
-    ),
+    *(prefix + TAIL for prefix in PREFIXES),
     "AK" + "IA" + "Q7LM2XV9RT4KP8WZ",
     "SG." + TAIL[:22] + "." + TAIL,
     JWT,
@@ -93,7 +82,8 @@ def test_only_the_secret_is_replaced(frame, secret):
 @pytest.mark.parametrize(
     "text",
     [
-        "Fixed in 9c1d2e3f4a5b6c7d8e9f0a1b2c3d4e5f6a7b8c9d, job 0b8f6c1e-52d4-4a77-9c3e-7d1f2a6b8e90.",
+        "Fixed in 9c1d2e3f4a5b6c7d8e9f0a1b2c3d4e5f6a7b8c9d.",
+        "See job 0b8f6c1e-52d4-4a77-9c3e-7d1f2a6b8e90.",
         'password = request.form["password"]',
         'password = input("Password: ")\nprint("Token: ", token, "ok")',
         "connect(user=user, password=password, token=access_token)",
@@ -103,10 +93,12 @@ def test_only_the_secret_is_replaced(frame, secret):
         "secret = base64.b64decode(raw)",
         "if password == other: pass",
         "max_tokens=4096, token = 5",
-        "API_KEY=your-api-key-here\nPASSWORD=${DB_PASSWORD}\nTOKEN=<token>\npassword: ********\nSECRET=$SECRET",
+        "API_KEY=your-api-key-here\nPASSWORD=${DB_PASSWORD}",
+        "TOKEN=<token>\npassword: ********\nSECRET=$SECRET",
         "PWD=/home/mira/code",
         '{"password": "Enter your password"}',
-        "postgres://user:${PASSWORD}@host/db and http://localhost:8080/users/@mira and git@example.org:a/b.git",
+        "postgres://user:${PASSWORD}@host/db",
+        "http://localhost:8080/users/@mira and git@example.org:a/b.git",
         "Authorization: Bearer $TOKEN",
         "Authorization: Bearer YOUR_TOKEN",
         "My password is too short. The password is incorrect. The secret is patience.",

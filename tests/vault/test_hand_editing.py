@@ -13,7 +13,14 @@ from memnotes.text.dates import parse_date
 from memnotes.vault.layout import Layout
 from memnotes.vault.note import NoteFile
 
-CLEAN = "---\ntitle: Café list\ntags: [food, paris]\ncreated: 2026-03-15\n---\nThe crème brûlée was superb.\n"
+CLEAN = """\
+---
+title: Café list
+tags: [food, paris]
+created: 2026-03-15
+---
+The crème brûlée was superb.
+"""
 
 
 @pytest.mark.parametrize(
@@ -207,8 +214,6 @@ FRAGMENTS = [
     "\n",
     "\t",
     "```",
-]
-FRAGMENTS += [
     "# ",
     "x",
     "é",
@@ -244,9 +249,9 @@ def test_any_file_is_read_or_refused_by_name(text, tail):
     ).map("".join)
 )
 def test_passages_hold_every_word_on_its_own_line(body):
-    passages = passages_of(NoteFile("a.md", f"start {body}".encode(), Layout()))
-    assert "".join("".join(passage.text.split()) for passage in passages) == "".join(
-        f"start {body}".split()
-    )
-    lines = f"start {body}".split("\n")
+    text = f"start {body}"
+    passages = passages_of(NoteFile("a.md", text.encode(), Layout()))
+    rejoined = "".join(passage.text for passage in passages)
+    assert "".join(rejoined.split()) == "".join(text.split())
+    lines = text.split("\n")
     assert all(passage.text.split("\n")[0] in lines[passage.line - 1] for passage in passages)

@@ -18,13 +18,8 @@ texts = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\r\
 
 
 def test_a_new_vault_has_the_template_and_no_memories(memory):
-    assert {
-        "memnotes.toml",
-        "README.md",
-        ".gitignore",
-        ".gitattributes",
-        "templates/fact.md",
-    } <= set(files(memory.path))
+    template = {"memnotes.toml", "README.md", ".gitignore", ".gitattributes", "templates/fact.md"}
+    assert template <= set(files(memory.path))
     assert memory.notes() == []
     assert memory.context().text == ""
 
@@ -33,13 +28,12 @@ def test_adopting_changes_no_file_and_takes_no_folder(home):
     folder = home / "obsidian"
     for name in ("core/values.md", "Log/monday.md", "forgotten/realms.md"):
         (folder / name).parent.mkdir(parents=True)
-        (folder / name).write_text("Heron sighting at the weir.")
+        (folder / name).write_text("Heron sighting at the weir.", encoding="utf-8")
     before = files(folder)
     memory = Memory.init(folder)
     assert files(folder) == {**before, "memnotes.toml": (folder / "memnotes.toml").read_bytes()}
-    assert [(note.type, note.pinned, note.forgotten) for note in memory.notes()] == [
-        ("note", False, False)
-    ] * 3
+    states = [(note.type, note.pinned, note.forgotten) for note in memory.notes()]
+    assert states == [("note", False, False)] * 3
     assert memory.add("I am left-handed.", type="core").path.startswith("memnotes-core/")
 
 
@@ -47,7 +41,7 @@ def test_the_vault_is_found_by_flag_variable_position_or_age(home, monkeypatch):
     for name in ("first", "second", "third"):
         Memory.init(home / name).add(f"The codeword is {name}.")
     (home / "clone").mkdir()
-    (home / "clone/memnotes.toml").write_text("format = 1")
+    (home / "clone/memnotes.toml").write_text("format = 1", encoding="utf-8")
     assert "first" in cli("list").stdout
     assert "second" in cli("list", cwd=home / "second/facts").stdout
     assert "first" in cli("list", cwd=home / "clone").stdout
@@ -78,10 +72,8 @@ def test_a_vault_cannot_turn_on_a_model(memory):
         "memnotes.toml",
         'format = 1\nllm = "command"\ncommand = "touch ran"\nsemantic = true',
     )
-    assert (Memory(memory.path).settings.llm, Memory(memory.path).settings.semantic) == (
-        "none",
-        False,
-    )
+    settings = Memory(memory.path).settings
+    assert (settings.llm, settings.semantic) == ("none", False)
 
 
 def test_writes_never_overwrite_unseen(memory):
@@ -99,7 +91,7 @@ def test_writes_never_overwrite_unseen(memory):
 @unix_only
 def test_symlinks_and_pipes_are_not_followed(memory, home):
     (home / "outside").mkdir()
-    (home / "outside/secret.md").write_text("The outside word is marmot.")
+    (home / "outside/secret.md").write_text("The outside word is marmot.", encoding="utf-8")
     (memory.path / "link.md").symlink_to(home / "outside/secret.md")
     (memory.path / "notes").symlink_to(home / "outside")
     (memory.path / "loop").symlink_to(memory.path)
@@ -113,13 +105,13 @@ def test_symlinks_and_pipes_are_not_followed(memory, home):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_changing_a_key_keeps_every_other_byte(memory, encoding, newline):
-    text = "---\n# mine\nTitle:   'Café'  # nice\nPinned: no # for now\nlist:\n- a\n\n- b\nz: 0123\n---\n\nBody  \n\n"
+    text = "---\n# mine\nTitle:   'Café'  # nice\nPinned: no # for now\n"
+    text += "list:\n- a\n\n- b\nz: 0123\n---\n\nBody  \n\n"
     file = write(memory, "a.md", text.replace("\n", newline).encode(encoding))
     file.chmod(0o640)
     memory.pin("a.md")
-    assert file.read_bytes() == text.replace("Pinned: no", "Pinned: true").replace(
-        "\n", newline
-    ).encode(encoding)
+    expected = text.replace("Pinned: no", "Pinned: true").replace("\n", newline)
+    assert file.read_bytes() == expected.encode(encoding)
     assert stat.S_IMODE(file.stat().st_mode) == 0o640
 
 
@@ -131,7 +123,7 @@ def test_pinning_and_unpinning_leaves_the_file_as_it_was(memory, text):
     memory.pin("a")
     assert memory.get("a").pinned
     memory.unpin("a")
-    assert file.read_text() == text
+    assert file.read_text(encoding="utf-8") == text
 
 
 @given(
@@ -170,9 +162,8 @@ HOSTILE = st.lists(
 )
 def test_turns_read_back_exactly(said):
     turns = [Turn(f"{n:012}", "user", text, name) for n, (text, name) in enumerate(said)]
-    assert [
-        turn._replace(line=0) for turn in transcript.parse_turns(transcript.format_turns(turns))
-    ] == turns
+    read_back = transcript.parse_turns(transcript.format_turns(turns))
+    assert [turn._replace(line=0) for turn in read_back] == turns
 
 
 @given(texts)

@@ -13,16 +13,21 @@ from memnotes.watch import wire
 from memnotes.watch.control import STARTING, watcher_status
 
 LAUNCH = "\nfrom memnotes.cli.launch import main\nmain()"
-# Without click the command cannot answer by itself, so an answer proves that it came from the watcher.
-# A loaded machine must not pass for a stuck watcher.
-ONLY_WARM = "import sys, memnotes.cli.launch as client\nsys.modules['click'] = None\nclient._SILENCE_SECONDS = 60"
+# Without click the command cannot answer by itself, so an answer must come from the watcher.
+# The long wait keeps a loaded machine from passing for a stuck watcher.
+ONLY_WARM = """
+import sys, memnotes.cli.launch as client
+sys.modules["click"] = None
+client._SILENCE_SECONDS = 60
+"""
 
 
-class Rig:
+class WatchedVault:
     """A vault, its watchers, and ways to ask them."""
 
     def __init__(self, memory, home):
-        self.root, self.home = memory.path, home
+        self.root = memory.path
+        self.home = home
         self.processes = []
 
     @property
@@ -31,11 +36,11 @@ class Rig:
 
     @property
     def log(self):
-        return (self.home / "watcher.log").read_text()
+        return (self.home / "watcher.log").read_text(encoding="utf-8")
 
     def start(self, *options, prelude="", wait=True):
-        """`prelude` is Python that runs first in the watcher's process, to bring about a fault."""
-        with open(self.home / "watcher.log", "a") as log:
+        """Start a watcher. `prelude` is Python that runs first, to bring about a fault."""
+        with open(self.home / "watcher.log", "a", encoding="utf-8") as log:
             process = subprocess.Popen(
                 [sys.executable, "-c", prelude + LAUNCH, "watch", *options], stderr=log
             )
@@ -52,7 +57,7 @@ class Rig:
         return status.mode if status and status.pid == process.pid else None
 
     def run(self, *arguments, prelude="", env=None, input=b"", **options):
-        """Exit status, standard output and standard error."""
+        """Run a command, and return its exit status, standard output and standard error."""
         command = [sys.executable, "-c", prelude + LAUNCH, *map(str, arguments)]
         streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, **options}
         given = None if "stdin" in options else input
@@ -66,13 +71,13 @@ class Rig:
         return self.run(*arguments, prelude=f"{ONLY_WARM}\n{prelude}", **options)
 
     def cold(self, *arguments, env=None, **options):
-        """With a cache of its own, which has no watcher."""
+        """Run a command with a cache of its own, which has no watcher."""
         return self.run(
             *arguments, env={**(env or {}), "MEMNOTES_CACHE": str(self.home / "cold")}, **options
         )
 
     def found(self, word):
-        """The paths that the watcher gives for a word."""
+        """Return the paths that the watcher gives for a word."""
         status, output, errors = self.warm("search", word)
         assert status == 0, errors
         return sorted(
@@ -80,7 +85,7 @@ class Rig:
         )
 
     def indexed(self):
-        """The notes in the index, read without updating it."""
+        """Return the notes in the index, read without updating it."""
         catalog = os.path.join(places.cache_folder(str(self.root)), "index", "catalog.sqlite")
         with (
             suppress(sqlite3.Error),
@@ -102,7 +107,7 @@ class Rig:
 def rig(memory, home):
     if sys.platform == "win32":
         pytest.skip("warm answers need a Unix socket")
-    rig = Rig(memory, home)
+    rig = WatchedVault(memory, home)
     yield rig
     for process in rig.processes:
         process.kill()

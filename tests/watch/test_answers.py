@@ -1,4 +1,4 @@
-"""A warm answer is a cold one, byte for byte, and nothing that a watcher or a client does can cost the answer."""
+"""The watcher's answer is the command's own, and no fault in a watcher or a client loses it."""
 
 import json
 import marshal
@@ -19,7 +19,10 @@ from memnotes.watch import wire
 LIST_MODULES = """
 import os, sys
 before, leave = set(sys.modules), os._exit
-os._exit = lambda status: print("modules:", *set(sys.modules) - before, file=sys.stderr, flush=True) or leave(status)
+def list_and_leave(status):
+    print("modules:", *set(sys.modules) - before, file=sys.stderr, flush=True)
+    leave(status)
+os._exit = list_and_leave
 """
 
 
@@ -103,7 +106,8 @@ def test_a_terminal_gets_what_it_would_get_cold(rig):
         return shown
 
     rig.start(prelude="import os; os.environ['NO_COLOR'] = '1'")
-    assert b"\x1b[" in (coloured := on_terminal(rig.warm))
+    coloured = on_terminal(rig.warm)
+    assert b"\x1b[" in coloured
     assert coloured == on_terminal(rig.cold)
     assert b"\x1b[" not in on_terminal(rig.warm, env={"NO_COLOR": "1"})
 
@@ -111,9 +115,8 @@ def test_a_terminal_gets_what_it_would_get_cold(rig):
 def test_pipes(rig):
     rig.start()
     reader, writer = os.pipe()
-    assert (
-        b"blue" in rig.warm("search", "kettle", "-", "teapot", stdin=reader)[1]
-    )  # Reading it would never end.
+    # The pipe stays open, so reading it would never end.
+    assert b"blue" in rig.warm("search", "kettle", "-", "teapot", stdin=reader)[1]
     os.close(reader)
     assert rig.warm("search", "kettle", stdout=writer) == (0, None, b"")
     os.close(writer)
@@ -131,16 +134,13 @@ def test_prompt_hooks_are_answered_warm_and_other_events_are_not(rig):
     )
     start = prompt('"hook_event_name": "UserPromptSubmit"', "SessionStart")
     assert "click" in modules(rig.run("hook", input=start, prelude=LIST_MODULES))
-    assert rig.run("hook", input=prompt("blue kettle", session="3"), env={"MEMNOTES_OFF": "1"}) == (
-        0,
-        b"",
-        b"",
-    )
+    off = rig.run("hook", input=prompt("blue kettle", session="3"), env={"MEMNOTES_OFF": "1"})
+    assert off == (0, b"", b"")
 
 
 def test_a_hook_that_gave_up_on_the_watcher_still_gets_its_context(rig):
     rig.start()
-    only_ask = "import sys, memnotes.cli.launch as client\nclient._run_here = lambda arguments: 77"
+    only_ask = "import sys, memnotes.cli.launch as client\nclient._run_query_here = lambda *_: 77"
     asked = prompt("is the kettle blue?")
     with lock_folder(os.path.join(places.cache_folder(str(rig.root)), "index")):
         status = rig.run("hook", input=asked, prelude=only_ask)[0]
@@ -171,16 +171,10 @@ def test_what_each_path_imports(rig):
         "zlib",
         "marshal",
     }
-    bare = [
-        sys.executable,
-        "-S",
-        "-c",
-        "import os, memnotes.cli.launch, memnotes.watch.wire, sys; print(*sys.modules)",
-    ]
+    client = "memnotes.cli.launch, memnotes.watch.wire, memnotes.agents.tool_result"
+    bare = [sys.executable, "-S", "-c", f"import sys, {client}; print(*sys.modules)"]
     source = os.path.dirname(os.path.dirname(places.__file__))
-    loaded = set(
-        subprocess.run(bare, cwd=source, capture_output=True, text=True, check=True).stdout.split()
-    )
+    loaded = set(subprocess.check_output(bare, cwd=source, encoding="utf-8").split())
     assert not loaded & {
         "re",
         "json",
@@ -229,7 +223,8 @@ def test_a_silent_listener_gets_no_keys_and_costs_no_answer(rig):
 
 
 def test_a_folder_of_another_user_or_a_link_is_not_private(rig, home, monkeypatch):
-    (own := home / "own").mkdir(0o700)
+    own = home / "own"
+    own.mkdir(0o700)
     (home / "link").symlink_to(own)
     assert wire.is_private(str(own))
     assert not wire.is_private(str(home / "link"))
@@ -267,8 +262,6 @@ def test_bad_and_stalled_clients_do_no_harm(rig):
         wire.header() + b"\xff" * 4,
         framed(b"junk"),
         framed(marshal.dumps(7)),
-    ]
-    bad += [
         framed(marshal.dumps((1, 2, 3))),
         framed(marshal.dumps((["search", "x"], "/no/such/folder", {}))),
     ]
@@ -294,7 +287,10 @@ def test_the_embedding_model_is_loaded_once_at_the_start(rig, monkeypatch):
     tell_loads = """
 import sys, onnxruntime
 load = onnxruntime.InferenceSession
-onnxruntime.InferenceSession = lambda *a, **k: print("loading", file=sys.__stderr__) or load(*a, **k)
+def tell_and_load(*arguments, **options):
+    print("loading", file=sys.__stderr__)
+    return load(*arguments, **options)
+onnxruntime.InferenceSession = tell_and_load
 """
     rig.start(prelude=tell_loads)
     assert rig.log.count("loading") == 1

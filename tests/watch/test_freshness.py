@@ -37,6 +37,19 @@ i.inotify_add_watch = limited
 """
 
 
+# Every vault counts as large, and each folder that the command itself scans is named.
+SCAN_EARLY = """
+import sys, memnotes.watch.early_scan as early, memnotes.index.store as store
+early._LEAST_CATALOG_BYTES = 0
+early._can_fork_to_another_processor = lambda: True
+scan = store.scan
+def telling(vault, folders):
+    print("scan", folders if folders is None else sorted(folders), file=sys.stderr)
+    return scan(vault, folders)
+store.scan = telling
+"""
+
+
 def edit_at_random(memory, chance, step):
     text = " ".join(chance.choices(WORDS, k=6)) + ".\n"
     notes = sorted(memory.path.glob("n/**/*.md"))
@@ -47,7 +60,7 @@ def edit_at_random(memory, chance, step):
         write(memory, f"n/{chance.choice('abc')}/{step}.md", text)
     elif kind == "same size":
         before = note.stat()
-        note.write_text(text)
+        note.write_text(text, encoding="utf-8")
         os.utime(note, ns=(before.st_atime_ns, before.st_mtime_ns))
     elif kind == "append":
         with open(memory.path / "transcripts/2026-01-01-chat.md", "a", encoding="utf-8") as file:
@@ -98,6 +111,33 @@ def test_the_watcher_an_updated_index_and_a_rebuilt_one_agree(
         assert (warm, block) == answer(updated) == answer(rebuilt), step
 
 
+@linux_only
+def test_an_early_scan_misses_no_kind_of_edit(rig, memory):
+    chance = random.Random(3)
+    for number in range(6):
+        write(memory, f"n/{'abc'[number % 3]}/first{number}.md", " ".join(WORDS[number:]))
+    memory.reindex()
+    arguments = ["search", " ".join(WORDS), "-n", 50, "--json"]
+    scans = []
+    for step in range(8):
+        edit_at_random(memory, chance, step)
+        _, output, scanned = rig.run(*arguments, prelude=SCAN_EARLY)
+        scans.append(scanned)
+        memory.reindex()
+        expected = [(hit.path, hit.text) for hit in memory.search(arguments[1], 50)]
+        assert [(hit["path"], hit["text"]) for hit in json.loads(output)] == expected
+    # Only the step that moved a folder needed a full scan.
+    assert [step for step, scanned in enumerate(scans) if b"scan None" in scanned] == [4]
+
+
+@linux_only
+def test_an_early_scan_that_fails_costs_no_answer(rig, memory):
+    memory.reindex()
+    write(memory, "a.md", "The kettle is blue.")
+    _, output, scanned = rig.run("search", "kettle", prelude=f"{SCAN_EARLY}early.scan = None")
+    assert b"blue" in output and scanned == b"scan None\n"
+
+
 @pytest.mark.parametrize(
     ("options", "prelude"),
     [([], ""), (["--poll"], ""), ([], PORTABLE)],
@@ -111,7 +151,7 @@ def test_the_index_follows_without_any_query(rig, memory, home, options, prelude
     write(memory, "bad.md", b"\x00\xff\xfe---\n: [")
     rig.until(lambda: "a/b/note.md" in rig.indexed())
     note.rename(note.with_suffix(".md~"))  # As Vim saves.
-    note.write_text("The kettle is green.")
+    note.write_text("The kettle is green.", encoding="utf-8")
     assert rig.found("green") == ["a/b/note.md"]
     (rig.root / "a").rename(home / "away")
     rig.until(lambda: "a/b/note.md" not in rig.indexed())
@@ -157,7 +197,8 @@ def test_lost_events_and_a_big_checkout(rig, memory):
     process = rig.start()
     process.send_signal(signal.SIGSTOP)
     os.waitpid(process.pid, os.WUNTRACED)
-    for number in range(int(Path("/proc/sys/fs/inotify/max_queued_events").read_text()) + 10):
+    queue_length = int(Path("/proc/sys/fs/inotify/max_queued_events").read_text(encoding="utf-8"))
+    for number in range(queue_length + 10):
         os.utime(noise[number % 2])
     write(memory, "quiet/a.md", "The kettle is green.")
     process.send_signal(signal.SIGCONT)
@@ -186,8 +227,10 @@ def test_the_watch_limit_leads_to_polling(rig, memory, at_start):
 @pytest.mark.parametrize("fault", ["update", "cache"])
 def test_an_update_that_misses_the_disk_loses_no_change(rig, memory, home, fault):
     faults = {
-        "update": "import memnotes.index.update as owner; name, failing = 'apply_changes', lambda: 1 / 0",
-        "cache": "from memnotes.index.store import Index as owner; name, failing = '_lock', lambda: False",
+        "update": "import memnotes.index.update as owner\n"
+        "name, failing = 'apply_changes', lambda: 1 / 0",
+        "cache": "from memnotes.index.store import Index as owner\n"
+        "name, failing = '_lock', lambda: False",
     }
     prelude = f"""
 {faults[fault]}
@@ -211,7 +254,7 @@ setattr(owner, name, once)
 @linux_only
 def test_only_changed_folders_are_scanned_and_reads_wake_nothing(rig, memory, home):
     def wakings():
-        status = Path(f"/proc/{process.pid}/status").read_text()
+        status = Path(f"/proc/{process.pid}/status").read_text(encoding="utf-8")
         return [
             line
             for line in status.splitlines()
@@ -235,7 +278,7 @@ store.scan = telling
     rig.cold("search", "kettle")  # Time for its threads to come to rest.
     asleep = wakings()
     for note in notes:
-        note.read_text()
+        note.read_text(encoding="utf-8")
     write(memory, ".git/objects/four.md", "Hidden.")
     assert b"blue" in rig.cold("search", "kettle")[1]
     assert wakings() == asleep

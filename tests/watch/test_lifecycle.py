@@ -44,7 +44,8 @@ def test_a_signal_stops_it_cleanly(rig, name):
 
 def test_a_signal_in_the_middle_of_an_update_leaves_a_sound_index(rig, memory):
     write(memory, "a.md", "The kettle is blue.")
-    signal_in_update = "import os, memnotes.index.postings as p\np.Postings.write = lambda *_: os.kill(os.getpid(), 15) or input()"
+    signal_in_update = "import os, memnotes.index.postings as p\n"
+    signal_in_update += "p.Postings.write = lambda *_: os.kill(os.getpid(), 15) or input()"
     assert rig.start(prelude=signal_in_update, wait=False).wait(60) == 0
     assert rig.indexed() == set()
     assert [hit.path for hit in memory.search("kettle")] == ["a.md"]
@@ -59,7 +60,8 @@ def test_a_killed_watcher_leaves_nothing_in_the_way(rig, memory):
     bystander = subprocess.Popen([sys.executable, "-c", "input()"], stdin=subprocess.PIPE)
     rig.processes.append(bystander)
     record = Path(rig.folder, "status.json")
-    record.write_text(json.dumps({**json.loads(record.read_text()), "pid": bystander.pid}))
+    status = json.loads(record.read_bytes())
+    record.write_text(json.dumps({**status, "pid": bystander.pid}), encoding="utf-8")
     assert cli("watch", "--stop").stderr == "No watcher is running.\n"
     bystander.communicate(b"\n")
     assert bystander.returncode == 0
