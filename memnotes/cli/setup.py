@@ -20,8 +20,8 @@ from memnotes.memory import Memory
 def init(folder: str | None, git: bool, remote: str | None) -> None:
     """Make a vault, or adopt a folder of notes without changing a file in it.
 
-    DIR defaults to --vault, MEMNOTES_VAULT, the current folder if it is a vault, or else ~/memnotes.
-    Your first vault becomes the default.
+    DIR defaults to --vault, MEMNOTES_VAULT, the current folder if it is a vault, or else
+    ~/memnotes. Your first vault becomes the default.
 
     \b
     Example:
@@ -35,13 +35,19 @@ def init(folder: str | None, git: bool, remote: str | None) -> None:
         say("The vault is ready. Try `memnotes add`, or `memnotes ingest --discover`.")
     else:
         say(
-            "The vault is ready. It is not your default: use it from inside, with --vault, or with MEMNOTES_VAULT."
+            "The vault is ready. It is not your default, so use it from inside, with --vault, "
+            "or with MEMNOTES_VAULT."
+        )
+    if not settings.load_settings().semantic:
+        say(
+            'With the semantic extra and `memnotes config semantic true`, "book me a flight" finds '
+            '"I hate layovers" far more often.'
         )
 
 
 @click.command()
 def demo() -> None:
-    """Turn a small conversation into notes and recall from them, in a scratch vault.
+    """Turn a coding session and a chat into notes, and recall from them, in a scratch vault.
 
     \b
     Example:

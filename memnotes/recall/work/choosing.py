@@ -77,7 +77,7 @@ def choose(
     groups = [[line] for line in first]
     shown = "".join(f"ran: {line.passage.text}\n" for line in first)
     for_leads = room.share(_LEADS_SHARE)
-    room = room.plus(Size.of(shown), -1).plus(for_leads, -1)
+    room = room.share(1 - _LEADS_SHARE).plus(Size.of(shown), -1)
     while pick := _best(places, shown, room):
         place, option = pick
         place.left.remove(option)
@@ -111,9 +111,12 @@ def _best(places: Sequence[_Place], shown: str, room: Size) -> tuple[_Place, Opt
     best, most = None, 0.0
     for place in places:
         for option in place.left:
+            # The lines come best first, and none is cheaper than this.
+            if place.odds * _ANSWERING_LINES * option.share / 5 <= most:
+                break
             passage = option.candidate.passage
             # The user's own words only come with something that the agent said or did.
-            if place.odds * option.share < most or (passage.role == "user" and not place.last):
+            if passage.role == "user" and not place.last:
                 continue
             length = len(place.cost(option.candidate))
             if (length > room.chars and shown) or passage.text in shown:

@@ -63,9 +63,12 @@ def _same_failures(terms: set[str], matches: WorkMatches) -> Iterator[Candidate]
     failures = matches.index.action_numbers(actions.FAILED_COMMAND)
     covers = {n: cover for n, cover in matches.covers.items() if n in failures}
     for old in islice(matches.visible.best(covers, _FAILURES_COMPARED), _FAILURES_COMPARED):
+        old_terms = _terms(actions.read(actions.FAILED_COMMAND, old.passage.text).error)
+        if len(old_terms & terms) * 2 < len(old_terms):
+            continue
         weights = {
             term: rarity(len(failures & matches.keywords.passages_with(term).keys()), len(failures))
-            for term in _terms(actions.read(actions.FAILED_COMMAND, old.passage.text).error)
+            for term in old_terms
         }
         shared = sum(weight for term, weight in weights.items() if term in terms)
         if shared >= max(_LEAST_WEIGHT, _SAME * sum(weights.values())):
@@ -115,11 +118,12 @@ def _explanation(
     session: Sequence[StoredPassage],
     matches: WorkMatches,
 ) -> list[StoredPassage]:
-    """Pick the lines of the replies that have the error's rarer words, or that give a cause."""
+    """Pick the lines of the replies that have the error's rarer words."""
 
     def score(line: StoredPassage) -> float:
         shared = in_error.intersection(matches.terms_in.get(line.number, ()))
-        return sum(matches.weights[term] for term in shared) + names_a_cause(line.text)
+        weight = sum(matches.weights[term] for term in shared)
+        return weight * 1.5 if names_a_cause(line.text) else weight
 
     in_error = _terms(without_folders(actions.read(actions.FAILED_COMMAND, failure.text).error))
     replies = [

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
+from functools import cached_property
 from itertools import islice
 from math import log
 
@@ -58,6 +59,11 @@ class WorkMatches:
         }
 
     def best_exchanges(self, count: int) -> list[Exchange]:
+        seen = (key for key in self._ranked_exchanges if self.visible.holds_note(key[0]))
+        return list(islice(seen, count))
+
+    @cached_property
+    def _ranked_exchanges(self) -> list[Exchange]:
         """Rank by the exchange's own words, by its session's, and by its best line."""
         files, exchanges = self.index.columns.file, self.index.columns.exchange
         best_lines: dict[Exchange, float] = defaultdict(float)
@@ -70,8 +76,7 @@ class WorkMatches:
             # Ties go by length, which does not depend on how the index was built.
             return -round(score + 0.4 * best_lines[key], 9), self.lengths.get(key, 0)
 
-        ranked = sorted(best_lines, key=order)
-        return list(islice((key for key in ranked if self.visible.holds_note(key[0])), count))
+        return sorted(best_lines, key=order)
 
     def _add_term(self, term: str, weight: float, variants: list[str]) -> None:
         columns = self.index.columns

@@ -64,7 +64,9 @@ def usual_commands(session: NoteInfo, visible: VisiblePassages) -> list[Candidat
     for line in index.actions(actions.COMMAND):
         is_ours = visible.view.scope.project or index.note(line.file).project == session.project
         if is_ours and visible.holds_note(line.file):
-            runs[bare_command(actions.read(actions.COMMAND, line.text).text)].append(line)
+            chain = bare_command(actions.read(actions.COMMAND, line.text).text)
+            for command in chain.split(" && "):
+                runs[command].append(line)
 
     def use(command: str) -> tuple[int, int, str]:
         return -len({line.file for line in runs[command]}), -len(runs[command]), command
