@@ -38,9 +38,7 @@ def sync(memory: Memory, accept_secrets: bool, allow_secrets: bool, as_json: boo
     from memnotes.sync.leaks import SecretsError
 
     try:
-        report = memory.sync(
-            allow_secrets=allow_secrets, **({"accept_secrets": True} if accept_secrets else {})
-        )
+        report = memory.sync(allow_secrets=allow_secrets, accept_secrets=accept_secrets)
     except SecretsError as error:
         for leak in error.leaks:
             say(f"likely secret: {leak}")

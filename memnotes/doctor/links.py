@@ -1,4 +1,4 @@
-"""Checking how notes refer to each other: their ids, their links and their chains of replacement."""
+"""Checking how notes refer to each other: ids, links and chains of replacement."""
 
 from __future__ import annotations
 

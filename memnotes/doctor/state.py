@@ -1,4 +1,4 @@
-"""The state of what surrounds a vault's files: the index, git and the LLM settings. No network is used."""
+"""The state of the index, git and the model settings. No network is used."""
 
 from __future__ import annotations
 
@@ -8,11 +8,12 @@ import shutil
 from collections.abc import Iterator
 from importlib.util import find_spec
 
-from memnotes.errors import MemnotesError, SyncError
+from memnotes.errors import LLMError, MemnotesError, SyncError
 from memnotes.index.snapshot import Snapshot
 from memnotes.index.store import Index
+from memnotes.llm.endpoint import Endpoint
 from memnotes.model import Problem
-from memnotes.settings import Settings
+from memnotes.settings import SERVER_BACKENDS, Settings
 from memnotes.sync.git.remote import Remote
 from memnotes.sync.git.repository import Repository, without_credentials
 from memnotes.sync.git.worktree import journal_of
@@ -22,11 +23,11 @@ _SEMANTIC_MODULES = ("numpy", "onnxruntime", "tokenizers")
 
 
 def problem_from(error: MemnotesError | str, subject: str, severity: str = "error") -> Problem:
-    """An error's message is its cause, and after the last semicolon its remedy."""
+    """Turn an error into a problem. Its message has the remedy after the last semicolon."""
     cause, _, remedy = str(error).rpartition("; ")
-    return Problem(
-        subject, None, cause or remedy, remedy if cause else "correct that, and try again", severity
-    )
+    if not cause:
+        cause, remedy = str(error), "correct that, and try again"
+    return Problem(subject, None, cause, remedy, severity)
 
 
 def index_state(index: Index, snapshot: Snapshot, hidden: int) -> Iterator[Problem]:
@@ -34,22 +35,15 @@ def index_state(index: Index, snapshot: Snapshot, hidden: int) -> Iterator[Probl
     if snapshot.folder:
         yield _info("index", f"up to date in {snapshot.folder} ({size})")
     else:
-        message = f"it cannot be kept in {index.folder}, so every command reads all the notes again ({size})"
-        yield Problem(
-            "index", None, message, "free some space, or set MEMNOTES_CACHE to a writable folder"
-        )
+        message = f"it cannot be kept in {index.folder}, so every command reads all notes ({size})"
+        remedy = "free some space, or set MEMNOTES_CACHE to a writable folder"
+        yield Problem("index", None, message, remedy)
     if hidden:
-        yield Problem(
-            "scope",
-            None,
-            f"notes outside it, not examined: {hidden:,}",
-            "name their user or agent",
-            "info",
-        )
+        message = f"notes outside it, not examined: {hidden:,}"
+        yield Problem("scope", None, message, "name their user or agent", "info")
     if not os.access(index.vault.root, os.W_OK):
-        yield Problem(
-            "vault", None, "it is read-only, so nothing can be remembered", "check its permissions"
-        )
+        message = "it is read-only, so nothing can be remembered"
+        yield Problem("vault", None, message, "check its permissions")
 
 
 def git_state(vault: Vault) -> list[Problem]:
@@ -57,29 +51,23 @@ def git_state(vault: Vault) -> list[Problem]:
         return [_info("git", "not installed, so `sync` cannot be used")]
     try:
         repository = Repository.holding(vault.root)
-        return (
-            list(_repository_state(repository))
-            if repository
-            else [_info("git", "the vault is not in git")]
-        )
+        if repository is None:
+            return [_info("git", "the vault is not in git")]
+        return list(_repository_state(repository))
     except SyncError as error:
         return [problem_from(error, "git", "warning")]
 
 
 def llm_state(settings: Settings) -> Iterator[Problem]:
-    if settings.llm == "anthropic":
-        yield _anthropic_state(settings)
+    if settings.llm in SERVER_BACKENDS:
+        yield _server_state(settings)
     elif settings.llm == "command":
         yield _command_state(settings.command)
     else:
         yield _info("llm", "none; no text is sent to a model")
     if settings.semantic and not all(map(find_spec, _SEMANTIC_MODULES)):
-        yield Problem(
-            "semantic",
-            None,
-            "it is on, but its extra is not installed",
-            "install memnotes again with that extra",
-        )
+        message = "it is on, but its extra is not installed"
+        yield Problem("semantic", None, message, "install memnotes again with that extra")
 
 
 def _repository_state(git: Repository) -> Iterator[Problem]:
@@ -87,43 +75,42 @@ def _repository_state(git: Repository) -> Iterator[Problem]:
         yield problem_from(obstacle, "git")
         return
     if journal_of(git).exists():
-        yield Problem(
-            "git", None, "a sync was cut short while it updated files", "run `memnotes sync`"
-        )
-    if os.path.exists(lock := os.path.join(git.git_folder, "index.lock")):
+        message = "a sync was cut short while it updated files"
+        yield Problem("git", None, message, "run `memnotes sync`")
+    lock = os.path.join(git.git_folder, "index.lock")
+    if os.path.exists(lock):
         yield Problem("git", None, "its index is locked", f"if no git is running, delete {lock}")
-    changes = git.run(
-        "status", "--porcelain", "--untracked-files=all", "--", git.pathspec
-    ).splitlines()
+    status = git.run("status", "--porcelain", "--untracked-files=all", "--", git.pathspec)
+    changes = status.splitlines()
     state = f"on {git.branch()}, uncommitted files: {len(changes):,}"
     if git.prefix:
         yield _info("git", f"{state}; part of the repository in {git.top}")
     elif remote := Remote.of(git):
         tip = remote.tip(remote.upstream or git.branch() or "")
-        ahead = git.ask("rev-list", "--count", "HEAD", *([f"^{tip}"] if tip else []), "--") or 0
+        unpushed = f"{tip}..HEAD" if tip else "HEAD"
+        ahead = git.ask("rev-list", "--count", unpushed, "--") or 0
         yield _info("git", f"{state}, unpushed commits: {ahead}; syncs with {remote.address}")
     else:
         yield _info("git", f"{state}; no remote")
 
 
-def _anthropic_state(settings: Settings) -> Problem:
-    address = without_credentials(settings.base_url or os.environ.get("ANTHROPIC_BASE_URL") or "")
-    if not address and not (
-        os.environ.get("ANTHROPIC_API_KEY") or os.environ.get("ANTHROPIC_AUTH_TOKEN")
-    ):
-        remedy = "set it, or run: memnotes config llm none"
-        return Problem(
-            "llm",
-            None,
-            "the back end is anthropic, but ANTHROPIC_API_KEY is not set",
-            remedy,
-            "error",
-        )
-    return _info("llm", f"anthropic, with {settings.model}" + (f" at {address}" if address else ""))
+def _server_state(settings: Settings) -> Problem:
+    endpoint = Endpoint(settings)
+    try:
+        endpoint.checked_key()
+    except LLMError as error:
+        cause, _, remedy = str(error).partition("; ")
+        return Problem("llm", None, f"the back end is {settings.llm}, but {cause}", remedy, "error")
+    if settings.llm != "anthropic" and not find_spec("openai"):
+        cause = f"the back end is {settings.llm}, but the openai extra is not installed"
+        return Problem("llm", None, cause, "install memnotes again with that extra", "error")
+    has_model = settings.llm == "anthropic" or settings.model != Settings().model
+    model = settings.model if has_model else "its default model"
+    return _info("llm", f"{settings.llm}, with {model} at {without_credentials(endpoint.address)}")
 
 
 def _command_state(command: str) -> Problem:
-    """Only the program is named, as its arguments may hold a key."""
+    """Check the command back end. Only its program is named, as an argument may be a key."""
     remedy = 'set one, as in: memnotes config command "ollama run llama3"'
     try:
         words = shlex.split(command, posix=os.name != "nt")

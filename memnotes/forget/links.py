@@ -47,14 +47,17 @@ def retarget(
     new_link = names.link_to(new_path)
     for other, link in view.unscoped.possible_links_to(note):
         if other.path not in purged:
-            drafts[other.path] = _with_link_replaced(drafts[other.path], link.target, new_link)
+            _replace_wikilinks(drafts, other.path, link.target, new_link)
 
 
-def _with_link_replaced(text: str, target: str, new_link: str) -> str:
+def _replace_wikilinks(drafts: Drafts, path: str, target: str, new_link: str) -> None:
     def replaced(link: re.Match[str]) -> str:
-        return new_link if names.link_key(link[1]) == target else link[0]
+        if names.link_key(link[1]) != target:
+            return link[0]
+        drafts.record(path, link[0])
+        return new_link
 
-    return names.WIKILINK.sub(replaced, text)
+    drafts[path] = names.WIKILINK.sub(replaced, drafts[path])
 
 
 def _next_in_chain(

@@ -1,4 +1,4 @@
-"""Purging is the one thing that destroys text. It leaves tombstones, which hold ids and no words."""
+"""Purging is the one thing that destroys text. Its tombstones hold ids and no words."""
 
 from __future__ import annotations
 

@@ -56,7 +56,7 @@ def has_words(text: str) -> bool:
 
 
 def tidied(text: str, spans: Iterable[Span]) -> list[Span]:
-    """Sort spans, join the neighbours within a sentence, and give a whole sentence its full stop."""
+    """Sort spans, join neighbours within a sentence, and give a whole sentence its full stop."""
     spans = sorted(spans)
     if not spans:
         return []

@@ -43,13 +43,16 @@ class FactWords:
         """Say whether these words could give anything away, as "Thanks, sure" cannot."""
         return any(weight > FRAMING_WEIGHT for weight in self._weights.values())
 
-    def stated_in(self, text: str) -> list[Span]:
-        """Find the clauses that state this fact, in a text that need not be about it."""
+    def stated_in(self, text: str, *, is_prose: bool = True) -> list[Span]:
+        """Find the clauses that state this fact, in a text that need not be about it.
+
+        A command is not prose, so the word before the fact's own does not say whose fact it is.
+        """
         if self.telling.isdisjoint(words.terms(text)):
             return []
         found = []
         for sentence in clauses.clauses_by_sentence(text):
-            stating = [span for span in sentence if self._is_stated_by(text, span)]
+            stating = [span for span in sentence if self._is_stated_by(text, span, is_prose)]
             # A long fact may be spread over several clauses.
             if stating or self._is_unmistakable(text[sentence[0][0] : sentence[-1][1]]):
                 found += self._covering(text, sentence, stating)
@@ -122,7 +125,7 @@ class FactWords:
         count = len(self._essential)
         return count >= _UNMISTAKABLE and len(missing) <= count // _ONE_MISSING_IN
 
-    def _is_stated_by(self, text: str, span: Span) -> bool:
+    def _is_stated_by(self, text: str, span: Span, is_prose: bool) -> bool:
         """Judge one clause. For "I work at Stripe.", "since you work at Stripe" states the fact.
 
         "Bob works at Stripe" does not, and nor does "how do I work with Stripe webhooks?".
@@ -136,9 +139,9 @@ class FactWords:
         sequence = self._sequence(clause)
         first = next((place for place, (word, _) in enumerate(sequence) if word in shared), 0)
         subject = _subject(sequence[:first])
-        if subject is None:
-            return False
         has_phrase = self._phrase in _joined(sequence[first:])
+        if subject is None:
+            return has_phrase and len(self.terms) > 1 and not is_prose
         if has_phrase and len(self.terms) > 1:
             return True
         if text[span[1] : span[1] + 1] in ("?", "？"):

@@ -1,4 +1,4 @@
-"""Pinning. A model's pins make room for each other; a person's pins stay."""
+"""Pinning notes. A model's pins make room for each other, and the user's pins always stay."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ Changes = dict[str, dict[str, Any]]
 
 
 def plan_pin(view: View, note: NoteInfo, *, by_model: bool) -> Changes:
-    """For a model, the oldest of its other pins are paged out until this one fits."""
+    """Plan the pinning of a note. For a model, its oldest pins are undone until this one fits."""
     if not by_model:
         return {note.path: {"pinned": True, "mn_pinned_by": None, "mn_pinned_at": None}}
     if note.pinned:
@@ -33,9 +33,8 @@ def plan_pin(view: View, note: NoteInfo, *, by_model: bool) -> Changes:
 
     others = [other for other in view.pinned_and_standing() if other.pinned]
     others = [other for other in others if view.is_current(other)]
-    excess = (
-        sum(map(cost, [*others, note])) - view.vault.layout.budget * view.vault.layout.pinned_share
-    )
+    layout = view.vault.layout
+    excess = sum(map(cost, [*others, note])) - layout.budget * layout.pinned_share
     changes: Changes = {}
     for other in sorted((other for other in others if other.pinned_by == BY_MODEL), key=pinned_at):
         if excess > 0:
@@ -43,7 +42,8 @@ def plan_pin(view: View, note: NoteInfo, *, by_model: bool) -> Changes:
             excess -= cost(other)
     if excess > 0:
         raise InputError(
-            f"{note.path} does not fit in the pinned budget beside the user's own pins; leave it unpinned",
+            f"{note.path} does not fit in the pinned budget beside the user's own pins; "
+            "leave it unpinned",
             path=note.path,
         )
     at = datetime.now(UTC).isoformat(timespec="microseconds")
@@ -55,6 +55,7 @@ def plan_unpin(view: View, note: NoteInfo, *, by_model: bool) -> Changes:
         return {}
     if by_model:
         refuse_user_pins([note], "unpin")
+    # A core note is pinned unless it says otherwise.
     pinned_by_place = "core" in (note.type, view.vault.layout.role_of(note.path))
     return {
         note.path: {
@@ -69,6 +70,7 @@ def refuse_user_pins(notes: Iterable[NoteInfo], action: str) -> None:
     for note in notes:
         if note.pinned and note.pinned_by != BY_MODEL:
             raise InputError(
-                f"the user pinned {note.path}, so only the user can {action} it; tell them what changed",
+                f"the user pinned {note.path}, so only the user can {action} it; "
+                "tell them what changed",
                 path=note.path,
             )

@@ -70,7 +70,7 @@ class Trace(NamedTuple):
 
 
 class CitedFact(NamedTuple):
-    """A fact's words. `turns` has the turns that it cites, each with all the facts taken from it."""
+    """A fact's words, and the turns that it cites, each with all the facts taken from it."""
 
     fact_words: FactWords
     turns: Mapping[str, Collection[FactWords]]
@@ -120,15 +120,16 @@ class Removal:
     def in_turn(self, turn: Turn) -> list[Span]:
         """Find what goes from a turn. Its text may be any part of the stored turn."""
         text = turn.text
+        is_prose = not (turn.role == ACTION_ROLE and turn.name in _TAKEN_BY_LINE)
         if turn.id in self._sources:
             spans = self._in_source(turn.id, text)
         else:
-            spans = self.stated_in(text)
+            spans = self.stated_in(text, is_prose=is_prose)
         giveaways: set[str] = set()
         for trace, source in self._answered.get(turn.id, ()):
             giveaways |= trace.fact_words.telling - self._terms_kept_in(source)
         spans += _clauses_with(giveaways, text)
-        if spans and turn.role == ACTION_ROLE and turn.name in _TAKEN_BY_LINE:
+        if spans and not is_prose:
             lines = (line.span() for line in re.finditer(".+", text))
             return [line for line in lines if clauses.overlap([line], spans)]
         return clauses.tidied(text, spans)
@@ -159,13 +160,15 @@ class Removal:
                 kept.append(line.replace(item, left, 1))
         return "".join(kept), removed
 
-    def stated_in(self, text: str) -> list[Span]:
+    def stated_in(self, text: str, *, is_prose: bool = True) -> list[Span]:
         """Find the clauses that state one of the facts outright."""
         if not self._traces:
             return []
         terms = self._wordings.keys() & words.terms(text)
         candidates = {wording for term in terms for wording in self._wordings[term]}
-        return [span for wording in candidates for span in wording.stated_in(text)]
+        return [
+            span for wording in candidates for span in wording.stated_in(text, is_prose=is_prose)
+        ]
 
     def _in_source(self, turn_id: str, text: str) -> list[Span]:
         """Carry the spans of the stored turn over to a text that holds parts of that turn."""

@@ -1,6 +1,6 @@
 """What may be shown of a conversation, once facts that it stated are forgotten or out of date.
 
-`Traces.visible` is the way to get a passage's text. `removal.py` decides which words go with a fact.
+`Traces.visible` gives a passage's text, and `removal.py` decides which words go with a fact.
 """
 
 from __future__ import annotations
@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cache, cached_property, partial
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from memnotes.index.snapshot import StoredPassage
 from memnotes.model import ACTION_ROLE, NoteInfo, Turn
@@ -116,10 +116,6 @@ class Traces:
     def withheld(self, conversation: str) -> Withheld:
         return self._conversation(conversation).withheld
 
-    def withheld_in(self, conversation: str) -> tuple[list[Any], set[str]]:
-        """Only until threads use `withheld`."""
-        return [], self.withheld(conversation).source_turns
-
     def visible_body(self, file: NoteFile) -> str:
         """Return the body of any note, without the words that are withheld."""
         conversation = self._conversation_of(file.info)
@@ -142,10 +138,6 @@ class Traces:
         if conversation and conversation.removal.in_summary(note.title):
             return NEUTRAL_TITLE
         return note.title
-
-    def has_withheld_text(self, note: NoteInfo) -> bool:
-        conversation = self._conversation_of(note)
-        return bool(conversation and conversation.withholds_text)
 
     def outdated_by(self, note: NoteInfo, passage: StoredPassage) -> list[NoteInfo]:
         """List the replaced, expired or corrected facts that a passage states."""

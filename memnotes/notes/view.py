@@ -26,7 +26,7 @@ WRONG_KEY = "mn_wrong"
 
 
 class TrackRecord(NamedTuple):
-    """What the log and later conversations say of a note."""
+    """How often a note was confirmed, and how often following it worked."""
 
     confirmations: int
     successes: int
@@ -51,11 +51,12 @@ class View:
         self.today = local_day(as_of) if as_of else date.today()
         self._moment = instant(as_of, end_of_day=True) if as_of else datetime.now().timestamp()
         self._seen: dict[str, bool] = {}
+        self._followed: dict[str, NoteInfo | None] = {}
         self._successors: dict[str, list[NoteInfo]] = {}
         self._neighbours: dict[tuple[str, str], list[NoteInfo]] = {}
 
     def sees(self, note: NoteInfo) -> bool:
-        """In scope, said by now, and not purged. It may still be forgotten or replaced."""
+        """Say whether a note is in scope, written by now and not purged. It may be forgotten."""
         if note.path not in self._seen:
             self._seen[note.path] = (
                 self.scope.sees(note, self.vault.layout.projects)
@@ -65,7 +66,8 @@ class View:
         return self._seen[note.path]
 
     def was_said(self, when: str | None) -> bool:
-        return not (self.as_of and when) or instant(from_iso(when or "")) <= self._moment
+        """Say whether a date is within the view, which only `as_of` can prevent."""
+        return not self.as_of or self._has_come(when)
 
     def is_purged(self, note_id: str) -> bool:
         return self.unscoped.is_purged(note_id)
@@ -114,86 +116,68 @@ class View:
         return self.unscoped.origins_in(note.conversation) if note.conversation else []
 
     def remembered(self, notes: Iterable[NoteInfo]) -> list[NoteInfo]:
+        """Keep the notes that are seen and not forgotten."""
         return [note for note in notes if not note.forgotten and self.sees(note)]
 
     def is_current(self, note: NoteInfo) -> bool:
-        has_begun = not note.valid_from or instant(from_iso(note.valid_from)) <= self._moment
-        return has_begun and not note.forgotten and not self.has_ended(note)
+        return self._has_come(note.valid_from) and not note.forgotten and not self.has_ended(note)
 
     def has_ended(self, note: NoteInfo) -> bool:
-        """A last day, as `valid_to` and `expires` give, still counts."""
-        ends = (
-            instant(from_iso(end), end_of_day=True) for end in (note.valid_to, note.expires) if end
-        )
-        return (
-            any(end < self._moment for end in ends)
-            or bool(self._replacements(note))
-            or self._was_taken_back(note)
-        )
+        """Say whether a note no longer holds. It still holds on its last day."""
+        for end in (note.valid_to, note.expires):
+            if end and instant(from_iso(end), end_of_day=True) < self._moment:
+                return True
+        return bool(self._replacements(note)) or self._was_taken_back(note)
 
     def valid_to(self, note: NoteInfo) -> date | None:
         ends = [note.valid_to, note.expires, *map(start_of, self.successors(note))]
         return min((from_iso(end) for end in ends if end), key=instant, default=None)
 
     def current_versions(self, note: NoteInfo) -> list[NoteInfo]:
-        """What holds now in place of a replaced note."""
+        """List the notes that now hold in place of a replaced one."""
         return [later for later in self._reach(note, self._replacements) if self.is_current(later)]
 
     def chain(self, note: NoteInfo) -> list[NoteInfo]:
-        """The note with all that it replaced and all that replaced it, oldest first."""
+        """List a note with all that it replaced and all that replaced it, oldest first."""
+
+        def place(member: NoteInfo) -> tuple[float, int]:
+            # Of two notes from one moment, the one with more notes after it is the older.
+            return age_order(member)[0], -len(self._reach(member, self._later))
+
         found = self._reach(note, lambda member: self._earlier(member) + self._later(member))
-        return sorted(
-            {note, *found},
-            key=lambda member: (age_order(member)[0], -len(self._reach(member, self._later))),
-        )
+        return sorted({note, *found}, key=place)
 
     def successors(self, note: NoteInfo) -> list[NoteInfo]:
-        """The notes that replace this one. Dates settle what the links leave open."""
+        """List the notes that replace this one. Dates settle what the links leave open."""
         if not self.unscoped.may_be_in_chain(note):
             return []
         if note.path not in self._successors:
-            # In a cycle, only the links that run forward in time count.
-            found = [
-                later
-                for later in self._later(note)
-                if age_order(later) > age_order(note) or note not in self._reach(later, self._later)
-            ]
-            # Two machines may each have replaced the same fact: the later replacement wins.
-            rivals = [rival for earlier in self._earlier(note) for rival in self._later(earlier)]
-            day = _day(start_of(note))
-            found += [
-                rival
-                for rival in rivals
-                if day
-                and (_day(start_of(rival)) or day) > day
-                and note not in self._reach(rival, self._later)
-            ]
-            self._successors[note.path] = sorted(set(found), key=age_order)
+            self._successors[note.path] = sorted(self._find_successors(note), key=age_order)
         return self._successors[note.path]
 
     def in_cycle(self, note: NoteInfo) -> bool:
         return note in self._reach(note, self._later)
 
     def follow(self, target: str) -> NoteInfo | None:
-        """The note that a link means."""
-        return next(filter(self.sees, self.unscoped.linked_notes(target)), None)
+        """Find the note that a link means."""
+        if target not in self._followed:
+            self._followed[target] = next(
+                filter(self.sees, self.unscoped.linked_notes(target)), None
+            )
+        return self._followed[target]
 
     def links(self, note: NoteInfo, *kinds: str) -> list[NoteInfo]:
-        """Through links of the given kinds, or of any."""
+        """List the notes that this one links to, under the given keys or anywhere."""
         return self.remembered(self._links(note, kinds))
 
     def backlinks(self, note: NoteInfo, *kinds: str) -> list[NoteInfo]:
         return self.remembered(self._backlinks(note, kinds))
 
     def track_record(self, note: NoteInfo) -> TrackRecord:
-        """Count a note's confirmations and outcomes. Each confirmation raises confidence halfway to 1."""
-        counts = Counter(
-            event.kind for event in self.unscoped.events_of(note.id) if self.was_said(event.at)
-        )
-        repeats = {origin.conversation for origin in self.unscoped.origins_of(note.id)} - {
-            note.conversation
-        }
-        confirmations = counts[log.CONFIRM] + len(repeats)
+        """Count confirmations and outcomes. Each confirmation raises confidence halfway to 1."""
+        counts = Counter(event.kind for event in self.events(note) if self.was_said(event.at))
+        said_in = {origin.conversation for origin in self.origins(note)}
+        confirmations = counts[log.CONFIRM] + len(said_in - {note.conversation})
         confidence = 1 - (1 - note.confidence) * 0.5 ** min(confirmations, 20)
         return TrackRecord(
             confirmations, counts[log.SUCCESS], counts[log.FAILURE], round(confidence, 3)
@@ -202,28 +186,24 @@ class View:
     def find(
         self, named: NoteRef, *, forgotten: bool | None = None, purged: bool = False
     ) -> NoteInfo:
-        """By path, id, file name, alias or title, or a unique start of one.
+        """Find a note by its path, id, file name, alias or title, or by a unique start of one.
 
         `forgotten` narrows the choice. `purged` widens it to files that outlived their tombstone.
         """
         name = _name_of(named)
-        sees = (
-            (lambda note: self.scope.sees(note, self.vault.layout.projects))
-            if purged
-            else self.sees
-        )
-        wanted = self._relative(
-            name.strip().removeprefix("[[").removesuffix("]]").encode(errors="replace").decode()
-        )
+        unbracketed = name.strip().removeprefix("[[").removesuffix("]]")
+        wanted = self._relative(unbracketed.encode(errors="replace").decode())
+
+        def qualifies(note: NoteInfo) -> bool:
+            if forgotten not in (None, bool(note.forgotten)):
+                return False
+            return self.scope.sees(note, self.vault.layout.projects) if purged else self.sees(note)
+
         lookups = (self._at_path, self.unscoped.notes_named, self.unscoped.notes_starting)
         for lookup in lookups if names.link_key(wanted) else ():
-            found = [
-                note
-                for note in lookup(wanted)
-                if sees(note) and forgotten in (None, bool(note.forgotten))
-            ]
+            found = list(filter(qualifies, lookup(wanted)))
             found = [note for note in found if not note.forgotten] or found
-            # A conversation's two files share a title and the start of an id; its summary stands for it.
+            # A conversation's two files share a title, and its session note stands for both.
             if len(found) == 2 and found[0].conversation == found[1].conversation:
                 found = [note for note in found if note.type != "transcript"] or found
             if len(found) == 1:
@@ -239,70 +219,78 @@ class View:
         )
 
     def warnings(self) -> list[str]:
-        """At most one line about the files that could not be used in full."""
+        """Give at most one line about the files that could not be used in full."""
         problems = sorted(self.unscoped.problems(), key=lambda problem: problem.severity)
-        seen = (
-            found
-            for found in problems
-            if (note := self.unscoped.note_at(found.path)) is None or self.sees(note)
-        )
-        if (first := next(seen, None)) is None:
+        seen = (problem for problem in problems if all(map(self.sees, self._at_path(problem.path))))
+        first = next(seen, None)
+        if first is None:
             return []
         more = ", among other problems" if next(seen, None) else ""
         return [f"{first.path}: {first.message}{more}; run `memnotes doctor`"]
 
+    def _has_come(self, when: str | None) -> bool:
+        return not when or instant(from_iso(when)) <= self._moment
+
     def _links(self, note: NoteInfo, kinds: tuple[str, ...]) -> list[NoteInfo]:
-        links = (
-            link for link in self.unscoped.links_from(note.path) if not kinds or link.kind in kinds
-        )
-        return list(
-            dict.fromkeys(
-                other for link in links if (other := self.follow(link.target)) and other != note
-            )
-        )
+        found = []
+        for link in self.unscoped.links_from(note.path):
+            if not kinds or link.kind in kinds:
+                found.append(self.follow(link.target))
+        return [other for other in dict.fromkeys(found) if other and other != note]
 
     def _backlinks(self, note: NoteInfo, kinds: tuple[str, ...]) -> list[NoteInfo]:
-        found = (
-            (other, link)
-            for other, link in self.unscoped.possible_links_to(note)
-            if not kinds or link.kind in kinds
-        )
-        meant = (
-            other for other, link in found if self.sees(other) and self.follow(link.target) == note
-        )
-        return list(dict.fromkeys(other for other in meant if other != note))
+        found = []
+        for other, link in self.unscoped.possible_links_to(note):
+            is_wanted = not kinds or link.kind in kinds
+            if is_wanted and self.sees(other) and self.follow(link.target) == note:
+                found.append(other)
+        return [other for other in dict.fromkeys(found) if other != note]
 
     def _at_path(self, path: str) -> list[NoteInfo]:
-        return [note] if (note := self.unscoped.note_at(path)) else []
+        note = self.unscoped.note_at(path)
+        return [note] if note else []
 
     def _relative(self, name: str) -> str:
-        """A path from the working folder, as a shell completes it, names a note too."""
-        if (
-            "\0" not in name
-            and os.path.isfile(name)
-            and places.is_within(os.path.realpath(name), self.vault.root)
-        ):
-            return os.path.relpath(os.path.realpath(name), self.vault.root).replace(os.sep, "/")
-        return name
+        """Turn a path from the working folder, as a shell completes it, into the vault's."""
+        if "\0" in name or not os.path.isfile(name):
+            return name
+        real = os.path.realpath(name)
+        if not places.is_within(real, self.vault.root):
+            return name
+        return os.path.relpath(real, self.vault.root).replace(os.sep, "/")
+
+    def _find_successors(self, note: NoteInfo) -> set[NoteInfo]:
+        def leads_back(other: NoteInfo) -> bool:
+            return note in self._reach(other, self._later)
+
+        found = set()
+        for later in self._later(note):
+            # In a cycle, only the links that run forward in time count.
+            if age_order(later) > age_order(note) or not leads_back(later):
+                found.add(later)
+        # Two machines may each have replaced the same fact. Then the later replacement wins.
+        day = _day(start_of(note))
+        for earlier in self._earlier(note):
+            for rival in self._later(earlier):
+                rival_day = _day(start_of(rival))
+                if day and rival_day and rival_day > day and not leads_back(rival):
+                    found.add(rival)
+        return found
 
     def _replacements(self, note: NoteInfo) -> list[NoteInfo]:
-        return [
-            later
-            for later in self.successors(note)
-            if not later.valid_from or instant(from_iso(later.valid_from)) <= self._moment
-        ]
+        return [later for later in self.successors(note) if self._has_come(later.valid_from)]
 
     def _was_taken_back(self, note: NoteInfo) -> bool:
-        """Whether the user rewound every turn that said it."""
-        origins = self.unscoped.origins_of(note.id) if note.conversation and not note.edited else []
-        marks = ((transcript.RETRACTED, origin.conversation, origin.turn) for origin in origins)
-        return bool(origins) and all(
-            mark
-            in {
-                (event.kind, event.conversation, event.id)
-                for event in self.unscoped.events_of(mark[2])
-            }
-            for mark in marks
+        """Say whether the user rewound every turn that stated a note."""
+        if note.edited or not note.conversation:
+            return False
+        origins = self.origins(note)
+        return bool(origins) and all(map(self._was_rewound, origins))
+
+    def _was_rewound(self, origin: Origin) -> bool:
+        return any(
+            event.kind == transcript.RETRACTED and event.conversation == origin.conversation
+            for event in self.unscoped.events_of(origin.turn)
         )
 
     def _later(self, note: NoteInfo) -> list[NoteInfo]:
@@ -312,24 +300,22 @@ class View:
         return self._linked(note, "supersedes", "superseded_by")
 
     def _linked(self, note: NoteInfo, own_key: str, their_key: str) -> list[NoteInfo]:
-        """A forgotten note in the middle of a chain is stepped over, so that the chain still holds."""
+        """List a note's neighbours in a chain. A forgotten one is stepped over."""
 
         def step(member: NoteInfo) -> list[NoteInfo]:
-            passes = member == note or member.forgotten
-            return (
-                self._links(member, (own_key,)) + self._backlinks(member, (their_key,))
-                if passes
-                else []
-            )
+            if member != note and not member.forgotten:
+                return []
+            return self._links(member, (own_key,)) + self._backlinks(member, (their_key,))
 
-        if (note.path, own_key) not in self._neighbours:
-            self._neighbours[note.path, own_key] = [
-                n for n in self.remembered(self._reach(note, step)) if n != note
-            ]
-        return self._neighbours[note.path, own_key]
+        key = note.path, own_key
+        if key not in self._neighbours:
+            reached = self.remembered(self._reach(note, step))
+            self._neighbours[key] = [other for other in reached if other != note]
+        return self._neighbours[key]
 
     @staticmethod
     def _reach(note: NoteInfo, step: Callable[[NoteInfo], list[NoteInfo]]) -> list[NoteInfo]:
+        """List every note that can be reached by taking such steps again and again."""
         found: dict[NoteInfo, None] = {}
         pending = [note]
         while pending:
@@ -345,15 +331,15 @@ def start_of(note: NoteInfo) -> str | None:
 
 
 def age_order(note: NoteInfo) -> tuple[float, str]:
-    """A sort key: oldest first, and the undated before all."""
+    """Give a sort key that puts the oldest notes first, and the undated before all."""
     start = start_of(note)
     return instant(from_iso(start)) if start else float("-inf"), note.path
 
 
 def _name_of(named: NoteRef) -> str:
-    name = (
-        os.fspath(named) if isinstance(named, str | os.PathLike) else getattr(named, "path", None)
-    )
+    if isinstance(named, str | os.PathLike):
+        return os.fspath(named)
+    name = getattr(named, "path", None)
     if not isinstance(name, str):
         raise InputError(f"a {type(named).__name__} names no note; give a note, its path or its id")
     return name

@@ -111,10 +111,10 @@ class PurgeReplay:
         self._other_paths = self._paths_by_id(other.files)
         self._purged_paths = list(self._find_purged_paths()) if self._purged_path_ids else []
         self._purged_notes = self._find_purged_notes()
-        self._logged_turns: dict[tuple[str, str], set[str]] = defaultdict(set)
+        self._logged_ids = {event.id for event in (*tombstones, *other.tombstones)}
+        self._logged_turns: dict[str, set[str]] = defaultdict(set)
         for event in (*tombstones, *other.tombstones):
-            self._logged_turns[event.id, ""] = set()
-            self._logged_turns[event.id, _conversation_of(event)].update(event.turns)
+            self._logged_turns[_conversation_of(event)].update(event.turns)
 
     def on_base(self, files: Files) -> Files:
         """Purge the common commit's files too, so that the merge takes no purge for an edit."""
@@ -263,8 +263,8 @@ class PurgeReplay:
         return blanked
 
     def _is_news(self, event: log.Event) -> bool:
-        logged = self._logged_turns.get((event.id, _conversation_of(event)))
-        return logged is None or not logged.issuperset(event.turns)
+        logged_turns = self._logged_turns[_conversation_of(event)]
+        return event.id not in self._logged_ids or not logged_turns.issuperset(event.turns)
 
 
 def _conversation_of(event: log.Event) -> str:

@@ -171,7 +171,10 @@ class _Sync:
             except SyncError as error:
                 refusal = error
                 time.sleep(random.uniform(0, 0.1 * (attempt + 1)))
-        self._report.failure = f"the changes are committed here, but could not be pushed to {remote.address}: {refusal}"
+        self._report.failure = (
+            "the changes are committed here, "
+            f"but could not be pushed to {remote.address}: {refusal}"
+        )
 
     def _prepare(self, tip: str | None) -> str:
         """Return the commit to push, after merging the remote's `tip` into it."""

@@ -67,7 +67,8 @@ def test_only_links_that_lead_nowhere_are_broken(memory):
     write(
         memory,
         "n.md",
-        "![[plan.png]] [[other#part|it]] [[else]] [[README]]\n`[[code]]`\n[[missing]]\n![[no.png]]\n",
+        "![[plan.png]] [[other#part|it]] [[else]] [[README]]\n"
+        "`[[code]]`\n[[missing]]\n![[no.png]]\n",
     )
     assert found(memory) == [("n.md", 3, "warning"), ("n.md", 4, "warning")]
     assert cli("doctor").stderr == "0 errors, 2 warnings.\n"

@@ -1,4 +1,4 @@
-"""Real processes that fail in a chosen way. They are forked, as an interpreter takes too long to start."""
+"""Real processes that fail in a chosen way. They are forked, as that is quicker."""
 
 import builtins
 import io
@@ -93,7 +93,7 @@ def command(*arguments, before=lambda: None):
 
 
 def at_each_step(step):
-    """Call `step(what, path)` before each change to the disk, and just after a file is opened for writing."""
+    """Call `step(what, path)` before each change to the disk, and after each open for writing."""
     real_open, real_fsync = io.open, os.fsync
 
     def audit(event, details):
@@ -120,7 +120,7 @@ def at_each_step(step):
 
 
 def _lasts(path):
-    """Not so what is in a sync's scratch folder, which is cleared by relative names."""
+    """Say whether a path outlasts a sync, as its scratch folder's files do not."""
     return os.path.isabs(path) and "/scratch/" not in path
 
 

@@ -103,7 +103,7 @@ def test_reindex(memory, kill_everywhere):
 
 @pytest.fixture
 def diverged(home):
-    """Two machines with a conflict, a move, a purge and new notes between them. The first has pushed."""
+    """Give two machines a conflict, a move, a purge and new notes. The first has pushed."""
     a, b = clones(home)
     a.ingest(dinner())
     chess = a.add("I play chess.").path

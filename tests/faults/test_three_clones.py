@@ -1,4 +1,7 @@
-"""Three clones change notes at random and sync in random order. Each sentence has a word of its own to track."""
+"""Three clones change notes at random and sync in random order.
+
+Each sentence has a word of its own, by which it is tracked.
+"""
 
 import random
 import re
@@ -13,7 +16,7 @@ WORD = re.compile(r"zq[a-z]{3}x")
 
 
 class World:
-    """`family` maps each word to its note. `may_go` holds the words that someone deleted, or purged by the way."""
+    """`family` maps each word to its note. `may_go` has the words of deleted or purged notes."""
 
     def __init__(self, seed):
         self.rng = random.Random(seed)
@@ -81,7 +84,7 @@ class World:
             machine.restore(note.path)
 
     def purge(self, machine):
-        """What another note on that machine also says, as a conflict copy does, is not meant to go."""
+        """Words that another note also has, such as a conflict copy, are not meant to go."""
         if note := self.choose(machine, forgotten=self.rng.random() < 0.2):
             machine.purge(note.path)
             words = WORD.findall(note.text)

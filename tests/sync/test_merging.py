@@ -127,7 +127,8 @@ def test_frontmatter_merges_by_key_and_keeps_its_bytes():
     )
     theirs = base.replace("[a, b]", "[b, d]").replace("0123\n", "0123\nimportance: high\n")
     assert clean(base, ours, theirs).decode() == (
-        "---\n# mine\nTitle:   'Trip'  # why\ntags: [b, c, d]\nzip: 0123\npinned: yes\nimportance: high\n---\nText\n"
+        "---\n# mine\nTitle:   'Trip'  # why\ntags: [b, c, d]\n"
+        "zip: 0123\npinned: yes\nimportance: high\n---\nText\n"
     )
 
 

@@ -21,18 +21,19 @@ class Remote:
 
     @classmethod
     def of(cls, repository: Repository) -> Remote | None:
-        """The branch's own, else `origin`, else the only one."""
+        """Find the branch's own remote, or else `origin`, or else the only one."""
         names = repository.run("remote").split()
         branch = repository.branch() or ""
-        own = repository.ask("config", f"branch.{branch}.remote") if names[1:] else None
-        chosen = next((name for name in (own, "origin") if name in names), None)
-        if not chosen and names[1:]:
-            raise SyncError("git has several remotes; choose one with `git push --set-upstream`")
-        return cls(repository, chosen or names[0], branch) if names else None
+        if len(names) <= 1:
+            return cls(repository, names[0], branch) if names else None
+        for name in (repository.ask("config", f"branch.{branch}.remote"), "origin"):
+            if name and name in names:
+                return cls(repository, name, branch)
+        raise SyncError("git has several remotes; choose one with `git push --set-upstream`")
 
     @classmethod
     def configure(cls, repository: Repository, url: str) -> Remote:
-        """An address that never worked may be corrected; one that is in use is not replaced."""
+        """Set the remote. An address that never worked is corrected, but not one in use."""
         remote = cls.of(repository)
         if remote is None:
             repository.run("remote", "add", "--", "origin", url)
@@ -40,7 +41,8 @@ class Remote:
         if remote.url != url:
             if remote._branches():
                 raise SyncError(
-                    f"the vault already syncs with {remote.address}; change that with `git remote set-url`"
+                    f"the vault already syncs with {remote.address}; "
+                    "change that with `git remote set-url`"
                 )
             repository.run("remote", "set-url", "--", remote.name, url)
         return remote
@@ -51,7 +53,7 @@ class Remote:
 
     @property
     def address(self) -> str:
-        """The URL, fit to print."""
+        """The URL without credentials, for printing."""
         return without_credentials(self.url)
 
     def fetch(self) -> None:
@@ -65,65 +67,69 @@ class Remote:
         )
 
     def tip(self, branch: str) -> str | None:
-        """As of the last fetch."""
+        """Return the commit of a remote branch, as of the last fetch."""
         return self._git.commit_at(self._tracking + branch)
 
     @cached_property
     def upstream(self) -> str | None:
         own = f"branch.{self._own}"
-        is_ours = self._git.ask("config", f"{own}.remote") == self.name
-        return (
-            is_ours and (self._git.ask("config", f"{own}.merge") or "").removeprefix("refs/heads/")
-        ) or None
+        if self._git.ask("config", f"{own}.remote") != self.name:
+            return None
+        followed = self._git.ask("config", f"{own}.merge") or ""
+        return followed.removeprefix("refs/heads/") or None
 
     def choose_branch(self, scratch: str) -> str:
-        """After a fetch. Machines whose git calls the first branch differently must still meet on one."""
+        """Choose the remote branch to sync with, after a fetch.
+
+        Machines whose git names the first branch differently must still meet on one.
+        """
         own, branches, upstream = self._own, self._branches(), self.upstream
-        if upstream in branches or own in branches:
-            return upstream if upstream in branches else own
+        for name in (upstream, own):
+            if name and name in branches:
+                return name
         if not branches:
             return upstream or self._unborn_branch(scratch) or own
-        named = re.match(
-            r"ref: refs/heads/(\S+)",
-            self._git.run("ls-remote", "--symref", "--", self.name, "HEAD"),
-        )
-        main = (
-            named[1]
-            if named and named[1] in branches
-            else min(branches, key=lambda b: b not in ("main", "master"))
-        )
+        main = self._main_branch(branches)
         is_side_branch = self._git.ask("merge-base", "HEAD", self._tracking + main)
-        return upstream or own if is_side_branch else main
+        if is_side_branch:
+            return upstream or own
+        return main
 
     def track(self, branch: str) -> None:
-        """So that a plain `git pull` works too."""
+        """Make the branch follow a remote one, so that a plain `git pull` works too."""
         if self.upstream != branch:
             self._git.run("config", f"branch.{self._own}.remote", self.name)
             self._git.run("config", f"branch.{self._own}.merge", f"refs/heads/{branch}")
             self.upstream = branch
 
     def start_on(self, branch: str) -> None:
-        """For a repository with no commit yet: call its branch what the remote does."""
+        """Name the branch of a repository that has no commit yet as the remote does."""
         self._git.run("symbolic-ref", "HEAD", f"refs/heads/{branch}")
         self._own, self.upstream = branch, None
         self.track(branch)
 
     def _branches(self) -> list[str]:
         names = self._git.run("for-each-ref", "--format=%(refname)", self._tracking).split()
-        return [branch for name in names if (branch := name.removeprefix(self._tracking)) != "HEAD"]
+        branches = [name.removeprefix(self._tracking) for name in names]
+        return [branch for branch in branches if branch != "HEAD"]
+
+    def _main_branch(self, branches: list[str]) -> str:
+        head = self._git.run("ls-remote", "--symref", "--", self.name, "HEAD")
+        named = re.match(r"ref: refs/heads/(\S+)", head)
+        if named and named[1] in branches:
+            return named[1]
+        return next((name for name in branches if name in ("main", "master")), branches[0])
 
     def _unborn_branch(self, scratch: str) -> str | None:
-        """The branch that later clones of an empty remote will look for. Git tells it only to a clone."""
-        if (
-            self._git.ask("clone", "--quiet", "--bare", "--depth=1", "--", self.url, scratch)
-            is None
-        ):
+        """Find the branch that clones of an empty remote will use. Git tells only a clone."""
+        cloned = self._git.ask("clone", "--quiet", "--bare", "--depth=1", "--", self.url, scratch)
+        if cloned is None:
             return None
         return self._git.ask(f"--git-dir={scratch}", "symbolic-ref", "--short", "HEAD")
 
 
 def checked_url(url: str) -> str:
-    """A folder is given from where the user stands, but git will look for it from the vault."""
+    """Check a remote's address. A folder is made absolute, as git runs in the vault."""
     if url.startswith("-") or not url.strip() or not url.isprintable():
         raise InputError("the remote must be a URL or a folder, and cannot start with a dash")
     is_folder = os.path.exists(url) or ":" not in url.partition("/")[0]

@@ -1,4 +1,4 @@
-"""The user's own git, through its plumbing. Nothing here changes the working tree, the index or a branch."""
+"""Running the user's own git. Nothing here changes the working tree, the index or a branch."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from memnotes.errors import SyncError
 from memnotes.text.safe import one_line
 
 SUBMODULE_MODE = "160000"
-# Only for a run that nobody is watching.
+# Git is stopped after this long, unless it runs in a terminal.
 UNATTENDED_SECONDS = 600
 _BATCH_BYTES = 50_000_000
 _LITTLE_SPACE_BYTES = 1_000_000
@@ -68,7 +68,7 @@ def changed_paths(old: Tree, new: Tree) -> list[str]:
 
 
 def without_credentials(text: str) -> str:
-    """A token may stand in a URL as its user, its password or its query."""
+    """Remove the user, password and query of each URL, since any of them may be a token."""
     return re.sub(r"(://[^\s?]*)\?[^\s'\"]*", r"\1", re.sub(r"://\S*@", "://", text))
 
 
@@ -79,13 +79,15 @@ def run_git(
     variables: Mapping[str, str] | None = None,
     check: bool = True,
 ) -> subprocess.CompletedProcess[bytes]:
-    """Without a terminal git gets a session of its own, so that ssh cannot prompt either."""
+    """Run git. Without a terminal it gets its own session, so that ssh cannot prompt either."""
     attended = os.isatty(0) and os.isatty(2)
     environment = {
         name: value for name, value in os.environ.items() if not _INHERITED.fullmatch(name)
     }
     environment |= {"LANGUAGE": "en", "GIT_OPTIONAL_LOCKS": "0"}
-    environment |= {**({} if attended else _NO_PROMPTS), **(variables or {})}
+    if not attended:
+        environment |= _NO_PROMPTS
+    environment |= variables or {}
     command, pipe = ["git", "-C", folder, *_OPTIONS, *arguments], subprocess.PIPE
     try:
         process = subprocess.Popen(
@@ -109,13 +111,13 @@ def run_git(
                 f"git {arguments[0]} gave no answer in {UNATTENDED_SECONDS} s; try it by hand"
             ) from None
     if check and process.returncode:
-        cause = _complaint(errors) or _ending(process.returncode)
+        cause = _error_line(errors) or _exit_cause(process.returncode)
         raise SyncError(f"git {arguments[0]} failed: {cause}{_full_disk_hint(folder)}")
     return subprocess.CompletedProcess(command, process.returncode, output, errors)
 
 
 def _stop(process: subprocess.Popen[bytes]) -> None:
-    """Asked to end, git removes its locks."""
+    """End git gently, so that it removes its locks."""
     with suppress(OSError):
         if sys.platform == "win32":
             process.terminate()
@@ -123,7 +125,7 @@ def _stop(process: subprocess.Popen[bytes]) -> None:
             os.killpg(process.pid, signal.SIGTERM)
 
 
-def _complaint(errors: bytes) -> str:
+def _error_line(errors: bytes) -> str:
     lines = without_credentials(errors.decode(errors="replace")).splitlines()
     telling = [
         line for line in lines if line.strip() and not line.startswith(("hint:", "warning:", "To "))
@@ -132,19 +134,23 @@ def _complaint(errors: bytes) -> str:
 
 
 def _full_disk_hint(folder: str) -> str:
-    """Git does not always say why it could not write."""
+    """Say if the disk is full, since git does not always tell why it could not write."""
     with suppress(OSError):
         if shutil.disk_usage(folder).free < _LITTLE_SPACE_BYTES:
             return "; the disk is full, so free some space"
     return ""
 
 
-def _ending(status: int) -> str:
-    return (status < 0 and signal.strsignal(-status)) or f"exit status {status}"
+def _exit_cause(status: int) -> str:
+    signal_name = signal.strsignal(-status) if status < 0 else None
+    return signal_name or f"exit status {status}"
 
 
 class Repository:
-    """The repository that holds a folder. Paths are from its `top`; `prefix` is the folder's own, as "" or "a/b/"."""
+    """The repository that holds a folder.
+
+    Paths count from its `top`. `prefix` is the folder's own path, as "" or "a/b/".
+    """
 
     def __init__(self, top: str, prefix: str, git_folder: str, common_folder: str) -> None:
         self.top = top
@@ -155,35 +161,29 @@ class Repository:
 
     @classmethod
     def holding(cls, folder: str) -> Repository | None:
-        """None if there is none, or if it is a larger one that ignores the folder."""
+        """Find a folder's repository. A larger one that ignores the folder does not count."""
         questions = ("--show-toplevel", "--show-prefix", "--absolute-git-dir", "--git-common-dir")
         done = run_git(folder, "rev-parse", *questions, check=False)
         if done.returncode:
             if b"not a git repository" in done.stderr:
                 return None
-            raise SyncError(f"git cannot use {folder}: {_complaint(done.stderr)}")
+            raise SyncError(f"git cannot use {folder}: {_error_line(done.stderr)}")
         top, prefix, git_folder, common = os.fsdecode(done.stdout).split("\n")[:4]
-        if (
-            prefix
-            and not run_git(folder, "check-ignore", "-q", "memnotes.toml", check=False).returncode
-        ):
-            return None
-        return cls(
-            os.path.realpath(top),
-            prefix,
-            git_folder,
-            os.path.realpath(os.path.join(folder, common)),
-        )
+        if prefix:
+            check = run_git(folder, "check-ignore", "-q", "memnotes.toml", check=False)
+            if check.returncode == 0:
+                return None
+        common = os.path.realpath(os.path.join(folder, common))
+        return cls(os.path.realpath(top), prefix, git_folder, common)
 
     def run(self, *arguments: str, feed: bytes = b"", index: str | None = None) -> str:
-        """What git printed. `index` is a file to use in place of the real index."""
-        done = run_git(
-            self.top, *arguments, feed=feed, variables={"GIT_INDEX_FILE": index} if index else None
-        )
+        """Run git and return its output. `index` is a file to use in place of the real index."""
+        variables = {"GIT_INDEX_FILE": index} if index else None
+        done = run_git(self.top, *arguments, feed=feed, variables=variables)
         return os.fsdecode(done.stdout).removesuffix("\n")
 
     def ask(self, *arguments: str) -> str | None:
-        """For a question that may have no answer."""
+        """Run git and return its output, or None if it fails."""
         done = run_git(self.top, *arguments, check=False)
         return None if done.returncode else os.fsdecode(done.stdout).strip()
 
@@ -198,16 +198,17 @@ class Repository:
         return (self.ask("symbolic-ref", "-q", "HEAD") or "").removeprefix("refs/heads/") or None
 
     def obstacle(self) -> str | None:
-        """Why nothing may be committed now, and the remedy."""
+        """Say why nothing may be committed now, if so, with the remedy."""
         for name, operation in _UNFINISHED.items():
             if os.path.exists(os.path.join(self.git_folder, name)):
-                return f"git is in the middle of a {operation}; finish or abort it first (see `git status`)"
+                remedy = "finish or abort it first (see `git status`)"
+                return f"git is in the middle of a {operation}; {remedy}"
         if self.run("ls-files", "--unmerged"):
             return "git has unresolved conflicts; resolve them first (see `git status`)"
         return None if self.branch() else "git is on no branch; go back to one with `git switch`"
 
     def tree(self, commit: str | None) -> Tree:
-        """The folder's files in a commit, given by its hash."""
+        """List the folder's files in a commit, which is given by its hash."""
         if commit and commit not in self._listings:
             only = [self.pathspec] if self.prefix else []
             self._listings[commit] = self.run("ls-tree", "-r", "-z", commit, "--", *only)
@@ -215,15 +216,16 @@ class Repository:
         return {path: Entry(mode, name) for (mode, _, name), path in _rows(rows)}
 
     def moves(self, base: str | None, commit: str) -> Iterator[tuple[str, str | None]]:
-        """Each path that was renamed since `base` with its new path, or deleted with None; oldest first."""
-        options = ("--reverse", "--topo-order", "--no-merges", *(["--not", base] if base else []))
-        commits = self.run("rev-list", commit, *options).encode() + b"\n"
-        changes = ("-r", "-z", "-M", "--no-commit-id", "--name-status", "--diff-filter=DR")
-        fields = iter(
-            self.run("diff-tree", "--stdin", *changes, feed=commits.lstrip()).split("\0")[:-1]
-        )
+        """Give each rename since `base`, oldest first. A deleted file's new path is None."""
+        since = f"{base}..{commit}" if base else commit
+        commits = self.run("rev-list", "--reverse", "--topo-order", "--no-merges", since)
+        feed = f"{commits}\n".lstrip().encode()
+        options = ("-r", "-z", "-M", "--no-commit-id", "--name-status", "--diff-filter=DR")
+        fields = iter(self.run("diff-tree", "--stdin", *options, feed=feed).split("\0")[:-1])
         for status in fields:
-            yield next(fields), None if status == "D" else next(fields)
+            old = next(fields)
+            new = None if status == "D" else next(fields)
+            yield old, new
 
     def staged(self, index: str) -> Tree:
         rows = self.run("ls-files", "--stage", "-z", "--", self.pathspec, index=index)
@@ -237,20 +239,23 @@ class Repository:
         self.run("update-index", "-z", "--index-info", feed=os.fsencode(rows), index=index)
 
     def store(self, path: str, data: bytes) -> str:
-        """Through the path's filters, as `git add` would."""
+        """Store a file through its path's filters, as `git add` would, and return its hash."""
         return self.run("hash-object", "-w", "--stdin", f"--path={path}", feed=data)
 
     def commit(self, tree: str, parents: Iterable[str | None], message: str) -> str:
-        """A commit that no branch points at yet."""
-        arguments = [word for parent in parents if parent for word in ("-p", parent)]
-        arguments += ["-S"] * (self.ask("config", "--bool", "commit.gpgsign") == "true")
+        """Write a commit that no branch points at yet, and return its hash."""
+        arguments = []
+        for parent in filter(None, parents):
+            arguments += ["-p", parent]
+        if self.ask("config", "--bool", "commit.gpgsign") == "true":
+            arguments.append("-S")
         done = run_git(
             self.top, "commit-tree", *arguments, "-m", message, tree, variables=self.identity
         )
         return done.stdout.decode().strip()
 
     def objects(self, names: Sequence[str], largest: int) -> Iterator[tuple[str, str, bytes]]:
-        """(name, kind, content as stored) of those up to a size, a batch at a time."""
+        """Give the hash, kind and stored content of each object up to a size."""
         sizes = self.run(
             "cat-file", "--batch-check", feed="".join(f"{name}\n" for name in names).encode()
         )
@@ -262,17 +267,18 @@ class Repository:
             if total > _BATCH_BYTES:
                 yield from self._contents(batch)
                 batch, total = [], 0
-        yield from self._contents(batch) if batch else ()
+        if batch:
+            yield from self._contents(batch)
 
     @cached_property
     def identity(self) -> dict[str, str]:
-        """Variables for a user who has not told git who they are."""
-        unknown = [
-            role for role in ("AUTHOR", "COMMITTER") if not self.ask("var", f"GIT_{role}_IDENT")
-        ]
-        name = (unknown and self.ask("config", "user.name")) or "memnotes"
-        stand_in = {"NAME": name, "EMAIL": "memnotes@localhost"}
-        return {f"GIT_{role}_{key}": value for role in unknown for key, value in stand_in.items()}
+        """The variables that name an author, for a user who has not told git who they are."""
+        variables = {}
+        for role in ("AUTHOR", "COMMITTER"):
+            if not self.ask("var", f"GIT_{role}_IDENT"):
+                variables[f"GIT_{role}_NAME"] = self.ask("config", "user.name") or "memnotes"
+                variables[f"GIT_{role}_EMAIL"] = "memnotes@localhost"
+        return variables
 
     @cached_property
     def hash_length(self) -> int:

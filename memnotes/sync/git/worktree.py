@@ -1,7 +1,8 @@
 """Changing the working tree, the index and the branch, so that a kill at any moment does no harm.
 
-Git only ever writes to scratch indexes and folders. Their results are renamed into place, so the real index is
-never locked and no file is half written. A journal lets the next run undo an update that was cut short.
+Git only ever writes to scratch indexes and folders. Their results are renamed into place, so the
+real index is never locked and no file is half written. A journal lets the next run undo an update
+that was cut short.
 """
 
 from __future__ import annotations
@@ -16,6 +17,7 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
+from memnotes import places
 from memnotes.errors import ConflictError, SyncError, WriteError
 from memnotes.sync.git.repository import (
     SUBMODULE_MODE,
@@ -33,7 +35,7 @@ Signature = tuple[int, int, int, int] | None
 
 
 class Worktree:
-    """Made by `opened`. Hold `vault.writing()` around whatever changes files."""
+    """A repository's working files during one sync. Hold `vault.writing()` to change them."""
 
     def __init__(self, repository: Repository, scratch: Path) -> None:
         self.git = repository
@@ -46,7 +48,7 @@ class Worktree:
     @classmethod
     @contextmanager
     def opened(cls, repository: Repository) -> Iterator[Worktree]:
-        """One sync at a time. Other commands do not wait for this lock."""
+        """Open a repository for one sync at a time. Other commands do not wait for this lock."""
         home = journal_of(repository).parent
         try:
             home.mkdir(mode=0o700, exist_ok=True)
@@ -67,12 +69,12 @@ class Worktree:
             ) from error
 
     def scratch(self) -> str:
-        """A path that nothing has yet, and that is removed with the run."""
+        """Return an unused path, which is removed when the sync ends."""
         return str(self._scratch / str(next(self._numbers)))
 
     @contextmanager
     def editing_index(self) -> Iterator[str]:
-        """A copy of the index, which takes its place unless the block raises."""
+        """Give a copy of the index, which takes its place unless the block raises."""
         copy, before = self.scratch(), _signature(self._index)
         if before:
             shutil.copy2(self._index, copy)
@@ -86,12 +88,12 @@ class Worktree:
             raise ConflictError("git's index changed during the sync; try again")
         if os.path.exists(copy):
             _flush(Path(copy))
-            os.replace(copy, self._index)
+            places.retry_while_open(os.replace, copy, self._index)
 
     def write_commit(
         self, changes: Mapping[str, Entry | None], parents: Sequence[str | None], message: str
     ) -> str:
-        """The first parent with some files changed."""
+        """Write a commit that is the first parent with some files changed."""
         index = self.scratch()
         self.git.run("read-tree", parents[0] or "--empty", index=index)
         self.git.stage(index, changes)
@@ -102,12 +104,12 @@ class Worktree:
         run_git(self.git.top, *arguments, variables=self.git.identity)
 
     def read(self, entries: Tree) -> dict[str, bytes]:
-        """Regular files as a checkout would write them: decrypted, say, or with this system's line ends."""
+        """Read files as a checkout would write them: decrypted, say, or with other line ends."""
         folder = self._export(entries, {})
         return {path: (folder / path).read_bytes() for path in entries}
 
     def advance(self, old: str | None, new: str) -> list[str]:
-        """Move the files, the index and the branch to a later commit. Returns the paths that changed.
+        """Move the files, the index and the branch to a later commit, and list what changed.
 
         Raises ConflictError, and leaves all as it was, if one of those files was edited meanwhile.
         """
@@ -122,7 +124,7 @@ class Worktree:
             self._reset_index(new)
             self.move_branch(old, new)
         except BaseException:
-            # If this fails too, the journal stays, and the first failure is the one to report.
+            # If this fails too, the journal stays, and the first failure is reported.
             with suppress(OSError, SyncError, ConflictError):
                 self.recover()
             raise
@@ -130,7 +132,7 @@ class Worktree:
         return changed_paths(before, after)
 
     def recover(self) -> None:
-        """Undo an `advance` that was cut short. A file that was edited since then stays, as a local change."""
+        """Undo an `advance` that was cut short. A file that was edited since then stays."""
         if self._journal.exists():
             old, _, new = self._journal.read_text(encoding="ascii", errors="replace").partition(" ")
             if (self.git.commit_at("HEAD") or "") == old and self.git.commit_at(new):
@@ -140,41 +142,45 @@ class Worktree:
 
     def _reset_index(self, commit: str) -> None:
         with self.editing_index() as index:
-            self.git.run(
-                "read-tree", *(["--reset", commit] if commit else ["--empty"]), index=index
-            )
+            source = ["--reset", commit] if commit else ["--empty"]
+            self.git.run("read-tree", *source, index=index)
             self.git.run("update-index", "-q", "--refresh", index=index)
 
     def _switch(self, before: Tree, after: Tree, *, insist: bool) -> None:
-        """Change each file that is as `before` has it. Another raises with `insist`, and else is passed over."""
+        """Change the files from one tree to another.
+
+        A file that is not as `before` has it raises ConflictError with `insist`, and else stays.
+        """
         changed = changed_paths(before, after)
-        old, new = (
-            {p: t[p] for p in changed if p in t and t[p].mode != SUBMODULE_MODE}
-            for t in (before, after)
-        )
+        old, new = _files_among(before, changed), _files_among(after, changed)
         attributes = {
             path: entry for path, entry in after.items() if Path(path).name == ".gitattributes"
         }
         folder = self._export(new, attributes if attributes.keys() & changed else {})
         seen = {path: _signature(self._top / path) for path in old}
         edited = self._differing(old)
-        # What arrives goes first, so that a moved note is never missing, unless something must make way for it.
+        # New files go first, so that a moved note is never missing. Only a file whose place is
+        # still taken waits until the old ones are gone.
         early = [path for path in new if path in old or self._is_free(path)]
-        for path in dict.fromkeys([*early, *(path for path in old if path not in new), *new]):
+        leaving = [path for path in old if path not in new]
+        for path in dict.fromkeys([*early, *leaving, *new]):
+            fault = None
             if path in old and (path in edited or _signature(self._top / path) != seen[path]):
                 fault = "changed during the sync; try again"
             elif path not in old and not self._is_free(path):
-                fault = "would be overwritten by the remote's file, and git does not track it here; move it aside"
+                fault = "would be overwritten by the remote's file, and git does not track it here"
+                fault += "; move it aside"
+            elif path in new:
+                self._put(folder / path, path)
             else:
-                self._put(folder / path, path) if path in new else self._remove(path)
-                continue
-            if insist:
+                self._remove(path)
+            if fault and insist:
                 raise ConflictError(f"{path} {fault}", path=path)
         for parent in {(self._top / path).parent for path in changed}:
             flush_folder(str(parent))
 
     def _export(self, entries: Tree, attributes: Tree) -> Path:
-        """`attributes` are files that choose the filters in place of those in the working tree."""
+        """Check files out into a scratch folder. `attributes` overrule the working tree's."""
         folder, index = Path(self.scratch()), self.scratch()
         if entries:
             self.git.stage(index, entries | attributes)
@@ -198,7 +204,7 @@ class Worktree:
         return set(self.git.run("diff-files", "--name-only", "-z", index=index).split("\0"))
 
     def _is_free(self, path: str) -> bool:
-        """Nothing is there, and the way to it leads through no file or symlink."""
+        """Say whether nothing is at a path, and no file or symlink is on the way to it."""
         target = self._top / path
         way = [self._top / parent for parent in Path(path).parents]
         return not os.path.lexists(target) and not any(
@@ -214,27 +220,37 @@ class Worktree:
         if not staged.is_symlink():
             _flush(staged)
             if target.is_file() and not target.is_symlink():
-                held, runs = (
-                    stat.S_IMODE(target.stat().st_mode),
-                    staged.stat().st_mode & stat.S_IXUSR,
-                )
-                staged.chmod(held | (held & 0o444) >> 2 if runs else held & ~0o111)
-        staged.replace(target)
+                staged.chmod(_mode_after_update(target.stat().st_mode, staged.stat().st_mode))
+        places.retry_while_open(os.replace, staged, target)
 
     def _remove(self, path: str) -> None:
-        (self._top / path).unlink()
+        places.retry_while_open(os.unlink, self._top / path)
         with suppress(OSError):
             for parent in Path(path).parents[:-1]:
                 (self._top / parent).rmdir()
 
 
 def journal_of(repository: Repository) -> Path:
-    """It exists while files are being updated, and after a run that was cut short there."""
+    """Return the journal's path. It exists during an update, and after one was cut short."""
     return Path(repository.git_folder, "memnotes", "journal")
 
 
+def _files_among(tree: Tree, paths: Sequence[str]) -> Tree:
+    present = [path for path in paths if path in tree]
+    return {path: tree[path] for path in present if tree[path].mode != SUBMODULE_MODE}
+
+
+def _mode_after_update(old: int, new: int) -> int:
+    """Keep a file's permissions, and take only whether it is executable from its new version."""
+    kept = stat.S_IMODE(old)
+    if new & stat.S_IXUSR:
+        may_read = kept & 0o444
+        return kept | may_read >> 2
+    return kept & ~0o111
+
+
 def _clear_stale_locks(repository: Repository, since: float) -> None:
-    """Those that a git left when it died together with an earlier run, as in a power cut."""
+    """Remove the locks of a git that died together with an earlier sync, as in a power cut."""
     common = Path(repository.common_folder)
     ours = [
         Path(repository.git_folder, "HEAD.lock"),

@@ -1,4 +1,4 @@
-"""Merging two versions of one file of any kind, in any encoding. Which side is whose makes no difference."""
+"""Merging two versions of a file of any kind and encoding. The order of the sides has no effect."""
 
 from __future__ import annotations
 
@@ -31,17 +31,19 @@ def is_log(path: str, layout: Layout) -> bool:
 
 
 def text_of(data: bytes) -> str | None:
-    """None for what could not be written back as the same bytes."""
+    """Decode a file, unless it could not be written back as the same bytes."""
     decoded = decode(data)
-    return (
-        decoded.text if "\0" not in decoded.text and decoded.encode(decoded.text) == data else None
-    )
+    is_text = "\0" not in decoded.text and decoded.encode(decoded.text) == data
+    return decoded.text if is_text else None
 
 
 def merge_file(
     path: str, base: bytes | None, one: bytes, other: bytes, layout: Layout
 ) -> tuple[bytes, bytes, bool]:
-    """The merged file; the same again, or else a rival version to keep too; and whether a turn was doubled."""
+    """Return the merged file, a rival version, and whether a turn is now there twice.
+
+    The rival is the merged file again, unless the sides disagree and both versions must be kept.
+    """
     if not is_disputed(base, one, other):
         kept = other if one == base else one
         return kept, kept, False
@@ -50,7 +52,7 @@ def merge_file(
     if None in map(text_of, versions):
         return first, second, False
     decoded = [decode(data) for data in versions]
-    newlines = [found[0] if (found := _NEWLINE.search(file.text)) else "" for file in decoded]
+    newlines = [_first_newline(file.text) for file in decoded]
     newline = pick(*newlines) or max(newlines) or "\n"
     texts = [
         _with_newline(file.text, own, newline) for file, own in zip(decoded, newlines, strict=True)
@@ -64,8 +66,13 @@ def merge_file(
     return text, rival, merged.doubled
 
 
+def _first_newline(text: str) -> str:
+    found = _NEWLINE.search(text)
+    return found[0] if found else ""
+
+
 def _with_newline(text: str, own: str, newline: str) -> str:
-    """An editor that changed every line end, or dropped the last, did not change every line."""
+    """Even out line ends, so that an editor that changed them has not changed every line."""
     text = text if own == newline else unix_lines(text).replace("\n", newline)
     return text if not text or text.endswith(("\n", "\r")) else text + newline
 
@@ -73,7 +80,7 @@ def _with_newline(text: str, own: str, newline: str) -> str:
 def _merge_text(
     path: str, base: str | None, first: str, second: str, layout: Layout
 ) -> MergedNote | None:
-    """None if the two can only be kept whole."""
+    """Merge by the file's kind. Return None if the two can only be kept whole."""
     if is_note(path):
         role = layout.role_of(layout.unforgotten(path))
         by_turn = all(
@@ -88,11 +95,8 @@ def _merge_text(
         return MergedNote(united, united)
     merge = merge_prose if base and path.lower().endswith(".txt") else merge_lines
     text, rival = merge(base or "", first, second)
-    return (
-        MergedNote(text, text)
-        if text == rival and (_is_json(text) or not _is_json(first))
-        else None
-    )
+    breaks_json = _is_json(first) and not _is_json(text)
+    return None if text != rival or breaks_json else MergedNote(text, text)
 
 
 def _is_json(text: str) -> bool:
@@ -104,7 +108,7 @@ def _is_json(text: str) -> bool:
 
 
 def _merge_settings(base: str, first: str, second: str) -> MergedNote | None:
-    """By line where that is enough, which keeps both sides' comments; else by key."""
+    """Merge memnotes.toml by line, which keeps both sides' comments, or else by key."""
     text, rival = merge_lines(base, first, second)
     if text == rival and _is_valid(text):
         return MergedNote(text, text)
@@ -122,14 +126,11 @@ def _merge_settings(base: str, first: str, second: str) -> MergedNote | None:
 def _merge_table(
     table: MutableMapping[str, Any], base: Any, first: dict[str, Any], second: dict[str, Any]
 ) -> bool:
-    """Bring the second's changes into `table`, which holds the first. Returns whether they all fitted."""
+    """Bring the second's changes into `table`, which holds the first. Say if all fitted."""
     agreed = True
     for key in {**first, **second}:
-        old, one, other = (
-            base.get(key) if isinstance(base, dict) else None,
-            first.get(key),
-            second.get(key),
-        )
+        old = base.get(key) if isinstance(base, dict) else None
+        one, other = first.get(key), second.get(key)
         if other in (old, one):
             continue
         if isinstance(one, dict) and isinstance(other, dict):
@@ -138,14 +139,15 @@ def _merge_table(
             del table[key]
         elif one == old:
             table[key] = other
-        elif all(
-            isinstance(items, list) and all(isinstance(i, str) for i in items)
-            for items in (one, other)
-        ):
+        elif _is_list_of_text(one) and _is_list_of_text(other):
             table[key] = unite(old if isinstance(old, list) else (), first[key], second[key])
         else:
             agreed = False
     return agreed
+
+
+def _is_list_of_text(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(item, str) for item in value)
 
 
 def _is_valid(settings: str) -> bool:

@@ -1,4 +1,4 @@
-"""Merging two versions of a note: frontmatter by key, a conversation by turn, and prose by line and word."""
+"""Merging two versions of a note: frontmatter by key, a transcript by turn, and prose by word."""
 
 from __future__ import annotations
 
@@ -25,14 +25,17 @@ from memnotes.vault.note import LINK_KEYS, link_targets
 _LIST_KEYS = ("tags", "tag", "aliases", "alias", "keywords", "mn_made", "mn_repeats", "mn_turns")
 _LINK_LISTS = tuple(key for key in LINK_KEYS if key != "source")
 # Editors' plugins stamp these on every save.
-_STAMPS = ("updated", "modified", "date modified", "date_modified", "lastmod")
+_TIMESTAMP_KEYS = ("updated", "modified", "date modified", "date_modified", "lastmod")
 # Two machines that read one conversation may fill these in differently.
-_BY_MACHINE = ("title", "source", "scope_project", "valid_from", "importance")
+_DERIVED_KEYS = ("title", "source", "scope_project", "valid_from", "importance")
 _WORD_OR_MARK = re.compile(rf"{re.escape(transcript.PURGED_TEXT)}|\w+|\W")
 
 
 class MergedNote(NamedTuple):
-    """`other` differs from `text` if the sides disagree. With `doubled`, a turn is there in both its versions."""
+    """A merged note. `other` differs from `text` if the sides disagree.
+
+    `doubled` says that a turn is there in both of its versions.
+    """
 
     text: str
     other: str
@@ -46,7 +49,7 @@ class _Version:
         self.is_generated = generated.was_generated_as(self.values, self.parts.body)
 
     def rank(self) -> tuple[bool, bool, int, int]:
-        """Lowest first: a person's text, then a model's, then the one made from more of the conversation."""
+        """Give a sort key: a person's text first, then a model's, then the fuller summary."""
         if not self.is_generated:
             return False, False, 0, 0
         found = sum(len(self.values.get(key) or ()) for key in ("mn_made", "mn_repeats"))
@@ -60,7 +63,7 @@ def header_values(text: str) -> dict[str, Any]:
 
 
 def merge_note(base: str | None, one: str, other: str, *, by_turn: bool) -> MergedNote:
-    """`base` is None for a note that both sides made."""
+    """Merge two versions of a note. `base` is None if both sides made it."""
     old = _Version(base or "")
     first, second = sorted((_Version(one), _Version(other)), key=_Version.rank)
     bodies = old.parts.body, first.parts.body, second.parts.body
@@ -92,14 +95,14 @@ def merge_note(base: str | None, one: str, other: str, *, by_turn: bool) -> Merg
 
 
 def _longer(first: str, second: str) -> Pair:
-    """With no ancestor, only a text that has all the other's lines can stand for both."""
+    """Choose between texts with no ancestor. One wins only if it has all the other's lines."""
     short, long = sorted((first, second), key=len)
     lines = iter(lines_of(long))
     return (long, long) if all(line in lines for line in lines_of(short)) else (first, second)
 
 
 def _keys(version: _Version) -> dict[tuple[str, int], str]:
-    """A comment goes by its own text."""
+    """Split frontmatter into its keys. A comment is keyed by its own text."""
     parts = []
     for key, block in frontmatter.blocks(version.parts.header):
         parts += [(key, block)] if key else [(line, line) for line in lines_of(block)]
@@ -117,20 +120,19 @@ def _settle_key(
     items = [_items(key, value) for value in values]
     if items[1] is not None and items[2] is not None:
         united = unite(items[0] or (), items[1], items[2])
-        settled = (
-            first
-            if united == items[1]
-            else second
-            if united == items[2]
-            else _block(first or second, united)
-        )
+        if united == items[1]:
+            settled = first
+        elif united == items[2]:
+            settled = second
+        else:
+            settled = _with_items(first or second, united)
     elif not is_disputed(*values) and "#" not in first + second:
         settled = second if values[0] == values[1] else first
-    elif key in _STAMPS:
+    elif key in _TIMESTAMP_KEYS:
         settled = max(first, second)
     elif made_twice and key == "created":
         settled = min(first, second)
-    elif key.startswith("mn_") or (made_twice and key in _BY_MACHINE):
+    elif key.startswith("mn_") or (made_twice and key in _DERIVED_KEYS):
         settled = first or second
     else:
         return first, second
@@ -138,41 +140,38 @@ def _settle_key(
 
 
 def _items(key: str, value: Any) -> list[str] | None:
-    """None for a value that is no list of texts."""
+    """Read a key's value as a list of texts, or return None if it is none."""
     if key in _LINK_LISTS:
         return [f"[[{target}]]" for target in link_targets(value)]
     if isinstance(value, list):
         return value if all(isinstance(item, str) for item in value) else None
     if key in _LIST_KEYS and not isinstance(value, dict):
         text = value or ""
-        return [
-            item.strip()
-            for item in text.split(None if key == "tags" and "," not in text else ",")
-            if item.strip()
-        ]
+        separator = None if key == "tags" and "," not in text else ","
+        return [item.strip() for item in text.split(separator) if item.strip()]
     return None
 
 
-def _block(like: str, items: list[str]) -> str:
-    """The key with other items, spelt as it was."""
-    key, ending = like.partition(":")[0].strip("\"' "), like[len(like.rstrip("\r\n")) :]
+def _with_items(like: str, items: list[str]) -> str:
+    """Write a key with other items, in the style of the given block."""
+    key = like.partition(":")[0].strip("\"' ")
+    ending = like[len(like.rstrip("\r\n")) :]
     if not items:
         return ""
-    if dash := re.search(r"(?m)^[ \t]*- ", like):
-        scalars = (
-            frontmatter.compose({"k": item}, "").split("\n")[1].removeprefix("k: ")
-            for item in items
-        )
-        comments = [line for line in lines_of(like)[1:] if line.lstrip().startswith("#")]
-        return "".join(
-            [lines_of(like)[0], *comments, *(f"{dash[0]}{scalar}{ending}" for scalar in scalars)]
-        )
+    dash = re.search(r"(?m)^[ \t]*- ", like)
+    if dash:
+        key_line, *others = lines_of(like)
+        lines = [key_line, *(line for line in others if line.lstrip().startswith("#"))]
+        for item in items:
+            as_yaml = frontmatter.compose({"k": item}, "").split("\n")[1].removeprefix("k: ")
+            lines.append(f"{dash[0]}{as_yaml}{ending}")
+        return "".join(lines)
     note = frontmatter.splice(f"---{ending}id: x{ending}{like}---{ending}", {key: items})
     return frontmatter.split(note).header.removeprefix(f"id: x{ending}")
 
 
 def _turns(body: str) -> dict[tuple[str, int], str]:
-    """Each turn with the blank lines above it. What someone wrote between turns goes by its own text."""
+    """Split a transcript into its turns. Text between turns is keyed by itself."""
     parts = []
     position = 0
     for span in transcript.spans(body):

@@ -1,7 +1,7 @@
 """Three-way merging of text, and of sequences of named parts.
 
-A merge gives a `Pair`: the result with every dispute settled for the first side, and for the second.
-Without a dispute the two are equal. There are never markers.
+A merge never writes conflict markers. It gives a `Pair`: the result with every dispute settled for
+the first side, and the result for the second. Without a dispute the two are equal.
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 T = TypeVar("T")
@@ -18,7 +19,7 @@ Pair = tuple[str, str]
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\n|\r)|[^\r\n]+")
 _TOKEN = re.compile(r"\r\n|[ \t]+|\w+(?:[.,:'’/-]\w+)*|.", re.DOTALL)
-# An exact comparison takes time by the square of the length.
+# The time of an exact comparison grows with the square of the length.
 _MOST_COMPARED_EXACTLY = 3000
 
 
@@ -30,7 +31,7 @@ class _Edit(NamedTuple):
 
 
 def pick(base: T, first: T, second: T) -> T:
-    """The side that changed; the first if both did."""
+    """Return the side that changed, or the first if both did."""
     return second if first == base else first
 
 
@@ -43,23 +44,23 @@ def lines_of(text: str) -> list[str]:
 
 
 def merge_prose(base: str, first: str, second: str) -> Pair:
-    """By line, and by word where both changed a line. Lines that both added in one place are all kept."""
+    """Merge by line, then by word. Lines that both sides added in one place are all kept."""
     return _merge(lines_of(base), lines_of(first), lines_of(second), _settle_lines, _overlap)
 
 
 def merge_lines(base: str, first: str, second: str) -> Pair:
-    """For text whose grammar we do not know: as strict as git."""
+    """Merge as strictly as git does, for text whose grammar is not known."""
     return _merge(lines_of(base), lines_of(first), lines_of(second), _keep_apart, _touch)
 
 
 def unite(base: Iterable[K], first: Sequence[K], second: Sequence[K]) -> list[K]:
-    """The items of both, less those that either removed."""
+    """List the items of both sides, without those that either removed."""
     removed = set(base) - (set(first) & set(second))
     return [item for item in dict.fromkeys([*first, *second]) if item not in removed]
 
 
 def numbered(parts: Iterable[tuple[str, str]]) -> dict[tuple[str, int], str]:
-    """Named parts, with those that share a name told apart by their order."""
+    """Key parts by their names, and number those that share one."""
     seen: Counter[str] = Counter()
     found = {}
     for name, text in parts:
@@ -74,22 +75,33 @@ def merge_parts(
     second: dict[K, str],
     settle: Callable[[K, str, str, str], Pair],
 ) -> Pair:
-    """Part by part; a missing part is "". `settle` gets those that both sides changed."""
+    """Merge part by part. A missing part is "", and `settle` gets those that both changed."""
     pairs = []
     for key in _interleaved(list(first), list(second)):
         versions = base.get(key, ""), first.get(key, ""), second.get(key, "")
-        pairs.append(settle(key, *versions) if is_disputed(*versions) else (pick(*versions),) * 2)
+        pairs.append(_settled(partial(settle, key), *versions))
     return _joined(pairs)
 
 
 def likeness(one: str, other: str) -> float:
-    """The share of words that two texts have in common, from 0 to 1."""
+    """Measure the share of words that two texts have in common, from 0 to 1."""
     words, others = Counter(one.split()), Counter(other.split())
     return 2 * (words & others).total() / max(1, words.total() + others.total())
 
 
+def _settled(settle: Callable[[str, str, str], Pair], base: str, first: str, second: str) -> Pair:
+    """Take the side that changed. If both did, leave it to `settle`."""
+    if is_disputed(base, first, second):
+        return settle(base, first, second)
+    changed = pick(base, first, second)
+    return changed, changed
+
+
 def _interleaved(first: Sequence[K], second: Sequence[K]) -> list[K]:
-    """What only the second has goes before the next item that both have, so each side's runs stay whole."""
+    """Join two orders, so that each side's runs stay whole.
+
+    What only the second has goes before the next item that both have.
+    """
     shared = set(first)
     before: dict[K, list[K]] = {}
     run: list[K] = []
@@ -112,23 +124,22 @@ def _merge(
     position = 0
     for group in _groups(sorted([*_edits(base, first, 0), *_edits(base, second, 1)]), collide):
         start, end = group[0].start, max(edit.end for edit in group)
-        sides = (
-            _applied(base, start, end, [edit for edit in group if edit.side == side])
-            for side in (0, 1)
-        )
-        versions = "".join(base[start:end]), next(sides), next(sides)
+        first_text = _applied(base, start, end, [edit for edit in group if edit.side == 0])
+        second_text = _applied(base, start, end, [edit for edit in group if edit.side == 1])
         kept = "".join(base[position:start])
-        pairs += [
-            (kept, kept),
-            settle(*versions) if is_disputed(*versions) else (pick(*versions),) * 2,
-        ]
+        pairs.append((kept, kept))
+        pairs.append(_settled(settle, "".join(base[start:end]), first_text, second_text))
         position = end
     rest = "".join(base[position:])
     return _joined([*pairs, (rest, rest)])
 
 
 def _edits(base: list[str], changed: list[str], side: int) -> Iterator[_Edit]:
-    """Changes with only a space between them are one, or two rewritten sentences would be shuffled together."""
+    """Find one side's edits.
+
+    Changes with only a space between them count as one, so that two rewritten sentences are not
+    shuffled together.
+    """
     matcher = SequenceMatcher(None, base, changed, autojunk=len(changed) > _MOST_COMPARED_EXACTLY)
     start = new_start = 0
     for at, new_at, size in matcher.get_matching_blocks():
@@ -154,7 +165,7 @@ def _touch(earlier: _Edit, later: _Edit) -> bool:
 
 
 def _overlap(earlier: _Edit, later: _Edit) -> bool:
-    """Neighbouring lines are independent, unless both sides put in the same line there."""
+    """Say whether edits collide. Neighbours do so only if both put in the same line."""
     if later.start != earlier.end:
         return later.start < earlier.end
     return earlier.start == later.end or any(
@@ -172,7 +183,7 @@ def _applied(base: list[str], start: int, end: int, edits: list[_Edit]) -> str:
 
 def _settle_lines(base: str, first: str, second: str) -> Pair:
     if not base:
-        both = _both_runs(lines_of(first), lines_of(second))
+        both = _both_additions(lines_of(first), lines_of(second))
         return both, both
     tokens = [_TOKEN.findall(text) for text in (base, first, second)]
     if max(map(len, tokens)) <= _MOST_COMPARED_EXACTLY:
@@ -181,27 +192,24 @@ def _settle_lines(base: str, first: str, second: str) -> Pair:
             return by_word
     lines = [lines_of(text) for text in (base, first, second)]
     if len(lines[0]) == len(lines[1]) == len(lines[2]) > 1:
-        # The dispute is narrowed to its own lines, so that both versions get the other changes.
+        # Narrow the dispute to its own lines, so that both versions get the other changes.
         rows = zip(*lines, strict=True)
-        narrowed = _joined(
-            [_settle_lines(*row) if is_disputed(*row) else (pick(*row),) * 2 for row in rows]
-        )
+        narrowed = _joined([_settled(_settle_lines, *row) for row in rows])
         if narrowed[0] != narrowed[1]:
             return narrowed
     return first, second
 
 
-def _both_runs(first: list[str], second: list[str]) -> str:
-    """One run after the other. Only a start with words in it that they share is given once."""
-    shared = next(
-        (n for n, (one, other) in enumerate(zip(first, second, strict=False)) if one != other), None
-    )
-    if shared is None:
+def _both_additions(first: list[str], second: list[str]) -> str:
+    """Put one side's new lines after the other's. A shared start with words is given once."""
+    shared = 0
+    while shared < min(len(first), len(second)) and first[shared] == second[shared]:
+        shared += 1
+    if shared == min(len(first), len(second)):
         return max("".join(first), "".join(second), key=len)
-    is_repeat = any(map(str.isalnum, "".join(first[:shared]))) and not any(
-        "```" in line for line in first[:shared]
-    )
-    return "".join(first + second[shared if is_repeat else 0 :])
+    start = "".join(first[:shared])
+    is_repeat = any(map(str.isalnum, start)) and "```" not in start
+    return "".join(first + (second[shared:] if is_repeat else second))
 
 
 def _keep_apart(base: str, first: str, second: str) -> Pair:

@@ -1,10 +1,11 @@
-"""Merging two machines' files: which file is which, where each ends up, and what is kept twice."""
+"""Merging two machines' files: which is which, where each ends up, and what is kept twice."""
 
 from __future__ import annotations
 
 import hashlib
 import posixpath
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from functools import partial
 from typing import NamedTuple
 
 from memnotes.sync.merge.file import is_note, merge_file, text_of
@@ -23,7 +24,7 @@ _MOST_COMPARISONS = 40_000
 
 
 class Conflict(NamedTuple):
-    """What a person should look at after a merge. `copy` is the file with the other version, if there is one."""
+    """Something to look at after a merge. `copy` is the file with the other version, if any."""
 
     path: str
     message: str
@@ -38,32 +39,31 @@ class Merged(NamedTuple):
 def merge_files(
     base: Files, ours: Files, theirs: Files, layout: Layout, untouched: Iterable[str] = ()
 ) -> Merged:
-    """The three need hold only the paths that either side changed; the rest are named in `untouched`."""
+    """Merge the files that either side changed. `untouched` names all the others."""
     merge = _Merge(layout, untouched)
-    for old, our, their in _lineages(base, ours, theirs, layout):
+    for old, our, their in _paths_of_each_file(base, ours, theirs, layout):
         if our and their:
             path = _destination(old, our, their, layout)
             merge.combine(path, base[old] if old else None, ours[our], theirs[their])
-        elif path := our or their or "":
+        elif our or their:
+            path = our or their or ""
             data = ours[path] if our else theirs[path]
             if not old:
                 merge.keep(path, data)
             elif data != base[old]:
-                merge.keep(
-                    path, data, "it was edited on one machine and deleted on another, and is kept"
-                )
+                remark = "it was edited on one machine and deleted on another, and is kept"
+                merge.keep(path, data, remark)
     return merge.finish()
 
 
 def new_paths(base: Files, side: Files, layout: Layout) -> dict[str, str]:
-    """Where each file of `base` is on one side, unless it was deleted there."""
+    """Find where each file of `base` is on one side, unless it was deleted there."""
     added = {path: side[path] for path in side if path not in base}
     changed = {path: base[path] for path in base if side.get(path) != base[path]}
+    same_id = _matches(changed, added, partial(note_id, layout=layout))
     moves = {
         old: new
-        for old, new in _matches(
-            changed, added, lambda path, data: note_id(path, data, layout)
-        ).items()
+        for old, new in same_id.items()
         if old not in side or _was_replaced(base[old], side[old], side[new])
     }
     gone = {path: data for path, data in changed.items() if added and _is_gone(path, data, side)}
@@ -73,7 +73,7 @@ def new_paths(base: Files, side: Files, layout: Layout) -> dict[str, str]:
 
 
 def note_id(path: str, data: bytes, layout: Layout) -> str | None:
-    """A note's own id, or else the one that its path gives it."""
+    """Return a note's own id, or else the one that its path gives it."""
     if not is_note(path):
         return None
     home = header_text(data, "mn_from") or layout.unforgotten(path)
@@ -82,17 +82,19 @@ def note_id(path: str, data: bytes, layout: Layout) -> str | None:
 
 def header_text(data: bytes, key: str) -> str | None:
     value = header_values(decode(data).text).get(key)
-    return value.strip() or None if isinstance(value, str) else None
+    if not isinstance(value, str):
+        return None
+    return value.strip() or None
 
 
 def are_alike(one: bytes, other: bytes) -> bool:
     return likeness(body_of(one), body_of(other)) >= ALIKE
 
 
-def _lineages(
+def _paths_of_each_file(
     base: Files, ours: Files, theirs: Files, layout: Layout
 ) -> Iterator[tuple[str | None, ...]]:
-    """Each file's path in the base, on our side and on theirs."""
+    """Give each file's path in the base, on our side and on theirs. None means it is absent."""
     our_moves, their_moves = new_paths(base, ours, layout), new_paths(base, theirs, layout)
     for path in sorted(base):
         yield path, our_moves.get(path), their_moves.get(path)
@@ -105,7 +107,7 @@ def _lineages(
     twins |= _matches(
         _without(our_new, twins),
         _without(their_new, twins),
-        lambda path, data: _made_as(path, data, layout),
+        partial(_identity, layout=layout),
     )
     for path in sorted(our_new):
         yield None, path, twins.get(path)
@@ -113,9 +115,13 @@ def _lineages(
         yield None, None, path
 
 
-def _made_as(path: str, data: bytes, layout: Layout) -> Hashable:
-    """What two machines' notes share if both made the same one. People copy notes, so an id alone is too little."""
-    if not is_note(path) or not (own := header_text(data, "id")):
+def _identity(path: str, data: bytes, layout: Layout) -> Hashable:
+    """Give a key that two notes share if both machines made the same one.
+
+    People copy notes, so an id alone is enough only for a generated note.
+    """
+    own = header_text(data, "id") if is_note(path) else None
+    if not own:
         return None
     values = header_values(decode(data).text)
     is_generated = generated.was_generated(values) or header_text(data, "type") == "transcript"
@@ -123,34 +129,31 @@ def _made_as(path: str, data: bytes, layout: Layout) -> Hashable:
 
 
 def _destination(old: str | None, our: str, their: str, layout: Layout) -> str:
-    """Renaming and forgetting are separate changes. Of two new names the remote's holds, as others have seen it."""
-    homes = [path and layout.unforgotten(path) for path in (old, their, our)]
-    forgotten = pick(*(path != home for path, home in zip((old, their, our), homes, strict=True)))
-    return f"{layout.folders['forgotten']}/" * forgotten + (pick(*homes) or their)
+    """Decide a note's path. Renaming and forgetting are separate changes.
+
+    Of two new names the remote's wins, as other machines have seen it.
+    """
+    paths = old, their, our
+    homes = [path and layout.unforgotten(path) for path in paths]
+    is_forgotten = pick(*(path != home for path, home in zip(paths, homes, strict=True)))
+    home = pick(*homes) or their
+    return f"{layout.folders['forgotten']}/{home}" if is_forgotten else home
 
 
 def _matches(old: Files, new: Files, key: Callable[[str, bytes], Hashable]) -> dict[str, str]:
-    """Paths whose keys agree. Among several, those with the same file name, and then the same text, go together."""
+    """Pair the paths whose keys agree. The same name, and then the same text, goes first."""
+    if not (old and new):
+        return {}
     candidates: dict[Hashable, list[str]] = {}
-    for path in sorted(new) if old else ():
+    for path in sorted(new):
         candidates.setdefault(key(path, new[path]), []).append(path)
     candidates.pop(None, None)
-    pairs = [
-        (path, other)
-        for path in old
-        if candidates
-        for other in candidates.get(key(path, old[path]), ())
-    ]
-    return _one_to_one(
-        sorted(
-            pairs,
-            key=lambda pair: (
-                len(set(map(posixpath.basename, pair))),
-                old[pair[0]] != new[pair[1]],
-                pair,
-            ),
-        )
-    )
+    ranked = []
+    for path in old if candidates else ():
+        for other in candidates.get(key(path, old[path]), ()):
+            was_renamed = posixpath.basename(path) != posixpath.basename(other)
+            ranked.append((was_renamed, old[path] != new[other], path, other))
+    return _one_to_one((path, other) for _, _, path, other in sorted(ranked))
 
 
 def _same_bytes(old: Files, new: Files) -> dict[str, str]:
@@ -158,17 +161,10 @@ def _same_bytes(old: Files, new: Files) -> dict[str, str]:
 
 
 def _alike(old: Files, new: Files) -> dict[str, str]:
-    """Notes without an id that were moved and edited at once."""
+    """Pair the notes without an id that were moved and edited at once."""
     if not (old and new):
         return {}
-    before, after = (
-        {
-            path: body_of(data)
-            for path, data in files.items()
-            if is_note(path) and not header_text(data, "id")
-        }
-        for files in (old, new)
-    )
+    before, after = _bodies_without_id(old), _bodies_without_id(new)
     if len(before) * len(after) <= _MOST_COMPARISONS:
         pairs = [(path, other) for path in before for other in after]
     else:
@@ -176,6 +172,11 @@ def _alike(old: Files, new: Files) -> dict[str, str]:
         pairs = [(path, other) for path in before if (other := named.get(posixpath.basename(path)))]
     scored = sorted((-likeness(before[path], after[other]), path, other) for path, other in pairs)
     return _one_to_one((path, other) for score, path, other in scored if -score >= ALIKE)
+
+
+def _bodies_without_id(files: Files) -> dict[str, str]:
+    notes = filter(is_note, files)
+    return {path: body_of(files[path]) for path in notes if not header_text(files[path], "id")}
 
 
 def _one_to_one(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
@@ -189,14 +190,14 @@ def _one_to_one(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
 
 
 def _is_gone(path: str, old: bytes, side: Files) -> bool:
-    """Also if a note without an id has given way to quite another."""
+    """Say whether a file was deleted, or is a note without an id that now has another text."""
     return path not in side or (
         is_note(path) and not header_text(old, "id") and not are_alike(old, side[path])
     )
 
 
 def _was_replaced(old: bytes, in_place: bytes, elsewhere: bytes) -> bool:
-    """Whether a note moved away and another took its path."""
+    """Say whether a note moved away and another took its path."""
     if own := header_text(old, "id"):
         return header_text(in_place, "id") != own
     return likeness(body_of(old), body_of(elsewhere)) > likeness(body_of(old), body_of(in_place))
@@ -216,7 +217,7 @@ def _without(files: Mapping[str, bytes], paths: Iterable[str]) -> Files:
 
 
 class _Merge:
-    """The files as they are decided, and then their places."""
+    """Collects the merged files, and then gives each a path of its own."""
 
     def __init__(self, layout: Layout, untouched: Iterable[str]) -> None:
         self._layout = layout
@@ -231,11 +232,8 @@ class _Merge:
 
     def combine(self, path: str, base: bytes | None, ours: bytes, theirs: bytes) -> None:
         data, rival, doubled = merge_file(path, base, ours, theirs, self._layout)
-        self.keep(
-            path,
-            data,
-            "two machines changed the same turn; it now holds both versions" if doubled else None,
-        )
+        remark = "two machines changed the same turn; it now holds both versions"
+        self.keep(path, data, remark if doubled else None)
         if rival != data:
             copy, content = self._copy(path, rival)
             self._wanted.append((copy, content))
@@ -243,7 +241,7 @@ class _Merge:
             self._conflicts.append(Conflict(path, message, copy))
 
     def finish(self) -> Merged:
-        """A file whose path went to another file, or to a folder, gets a name beside it."""
+        """Place the files. One whose path went to another file or a folder gets a new name."""
         files: Files = {}
         folders = {
             folder
@@ -261,7 +259,7 @@ class _Merge:
         return Merged(files, self._conflicts)
 
     def _copy(self, path: str, data: bytes) -> tuple[str, bytes]:
-        """Its id and name come from its content, so every machine would make the same copy."""
+        """Make a conflict copy. Its id comes from its content, so every machine agrees on it."""
         original = header_text(data, CONFLICT_KEY) or note_id(path, data, self._layout)
         copy_id = _digest(original or path, data)
         if original and (text := text_of(data)) is not None:
