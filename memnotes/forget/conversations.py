@@ -16,6 +16,7 @@ from memnotes.notes.removal import Dialogue, Removal
 from memnotes.notes.traces import NEUTRAL_TITLE, Sources
 from memnotes.notes.view import View
 from memnotes.vault import frontmatter, generated, log, names, transcript
+from memnotes.vault.actions import BRANCH_KEY
 from memnotes.vault.transcript import PURGED_TEXT
 
 _SHORTEST_QUOTATION = 12
@@ -110,7 +111,7 @@ class ConversationPurge:
                 self._new_texts[turn.id] = text
             return text
 
-        self._scrub_title(path, removal)
+        self._scrub_header(path, removal)
         text = self._drafts[path]
         body = frontmatter.split(text).body
         header = text.removesuffix(body)
@@ -150,7 +151,7 @@ class ConversationPurge:
         return clauses.blanked(text, spans, PURGED_TEXT)
 
     def _scrub_summary(self, path: str, removal: Removal) -> None:
-        self._scrub_title(path, removal)
+        self._scrub_header(path, removal)
         text = self._drafts[path]
         parts = frontmatter.split(text)
         header = text.removesuffix(parts.body)
@@ -162,12 +163,14 @@ class ConversationPurge:
             header = frontmatter.splice(header, generated.stamp(body))
         self._drafts[path] = header + body
 
-    def _scrub_title(self, path: str, removal: Removal) -> None:
-        text = self._drafts[path]
-        title = frontmatter.parse(frontmatter.split(text).header).values.get("title")
-        if isinstance(title, str) and title != NEUTRAL_TITLE and removal.in_summary(title):
-            self._drafts.record(path, title)
-            self._drafts[path] = frontmatter.splice(text, {"title": NEUTRAL_TITLE})
+    def _scrub_header(self, path: str, removal: Removal) -> None:
+        """Replace a title, and remove the name of a branch, that gives a fact away."""
+        values = frontmatter.parse(frontmatter.split(self._drafts[path]).header).values
+        for key, neutral in (("title", NEUTRAL_TITLE), (BRANCH_KEY, None)):
+            value = values.get(key)
+            if isinstance(value, str) and value != neutral and removal.in_summary(value):
+                self._drafts.record(path, value)
+                self._drafts[path] = frontmatter.splice(self._drafts[path], {key: neutral})
 
     def _rename(self, session: NoteInfo, removal: Removal) -> None:
         """Give a session note a neutral file name, if its own gives a fact away."""

@@ -27,12 +27,8 @@ def without_purged(
     """
     if not purged or not new:
         return list(new)
-    kept = {turn.id: turn.text for turn in stored if turn.role != RETRACTED}
-    traces = []
-    for turn in source:
-        if turn.id in purged:
-            traces += _traces_in(turn, kept.get(turn.id, PURGED_TEXT))
-    removal = Removal(Dialogue(source), traces)
+    kept = Dialogue(stored).turns
+    removal = _removal(source, stored, purged)
     known = [place for place, turn in enumerate(source) if turn.id in kept or turn.id in purged]
     said_since = {turn.id for turn in source[max(known, default=0) :] if turn.role == "user"}
     result = []
@@ -44,6 +40,22 @@ def without_purged(
             text = clauses.blanked(text, removal.in_turn(turn), PURGED_TEXT)
         result.append(turn._replace(text=text))
     return result
+
+
+def gives_purged_away(
+    label: str | None, source: Sequence[Turn], stored: Sequence[Turn], purged: Collection[str]
+) -> bool:
+    """Say whether a label, such as the name of a branch, has the words of a purged fact."""
+    return bool(label and purged and _removal(source, stored, purged).in_summary(label))
+
+
+def _removal(source: Sequence[Turn], stored: Sequence[Turn], purged: Collection[str]) -> Removal:
+    kept = {turn.id: turn.text for turn in stored if turn.role != RETRACTED}
+    traces = []
+    for turn in source:
+        if turn.id in purged:
+            traces += _traces_in(turn, kept.get(turn.id, PURGED_TEXT))
+    return Removal(Dialogue(source), traces)
 
 
 def _traces_in(turn: Turn, kept: str) -> list[Trace]:

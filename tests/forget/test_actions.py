@@ -64,3 +64,17 @@ def test_actions_lose_the_fact_and_keep_the_rest(memory, home, how, actions_come
     if how == "purge":
         stored = files(memory.path)
         assert [path for path in stored if b"warfarin" in path.encode() + stored[path]] == []
+
+
+@pytest.mark.parametrize("how", ["forget", "purge"])
+def test_a_coding_session_goes_whole_and_no_import_brings_it_back(memory, home, how):
+    source = session(home)
+    memory.ingest(source)
+    assert memory.search("pytest")
+    getattr(memory, how)(*memory.notes(type="session"))
+    before = files(memory.path)
+    assert len(memory.ingest(source).skipped) == 1
+    assert files(memory.path) == before
+    assert memory.notes() == []
+    assert list(memory.search("pytest")) == []
+    assert (b"pytest" in b"".join(before.values())) == (how == "forget")
