@@ -21,13 +21,14 @@ from memnotes.text.words import STEMMER
 from memnotes.vault.layout import Layout
 
 # Raise this whenever the tables, the terms or the passages change.
-VERSION = 4
+VERSION = 5
 
 # What kind of text a passage is. A dead one has been edited or deleted, but is still in a segment.
 # NAMED is the turn of a person who has a name.
 DEAD, PROSE, USER, NAMED, ASSISTANT, STATEMENT, SUMMARY, ACTION = range(8)
 # The heading of a line of code in a coding session.
 CODE = "code"
+NARRATION = "narration"
 
 
 class Passage(NamedTuple):

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from memnotes.index.catalog import CODE, Passage
+from memnotes.index.catalog import CODE, NARRATION, Passage
 from memnotes.model import ACTION_ROLE, SPOKEN_ROLES, Turn
 from memnotes.text import markdown
-from memnotes.text.replies import reply_lines
+from memnotes.text.replies import Line, reply_lines
 from memnotes.text.sentences import sentence_breaks
 from memnotes.vault import actions, conflicts, names, transcript
 from memnotes.vault.exchanges import exchanges_of
@@ -63,8 +63,14 @@ def _work_passages(turns: list[Turn]) -> Iterator[Passage]:
                 yield whole
                 continue
             for line in reply_lines(turn.text):
-                heading = whole.heading or (CODE if line.is_code else None)
+                heading = whole.heading or _style(line, turn)
                 yield whole._replace(line=turn.line + line.number, text=line.text, heading=heading)
+
+
+def _style(line: Line, turn: Turn) -> str | None:
+    if line.is_code:
+        return CODE
+    return NARRATION if line.is_narration and turn.role == "assistant" else None
 
 
 def _text_between_turns(note: NoteFile) -> Iterator[Passage]:

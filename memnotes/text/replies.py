@@ -21,16 +21,25 @@ CAUSE = (
     r"\b(?:root cause|caused by|the (?:\w+ )?(?:cause|bug|issue|problem|reason) (?:is|was)"
     r"|found (?:the|it)\b|(?:fail\w*|broke\w*|happen\w*) because|^(?:the )?(?:cause|problem|bug))"
 )
+_BLOCK = re.compile(r"[-*+•>#|]|\d{1,2}[.)]|```|~~~|\s+\S")
+_EXCLAMATION = re.compile(r"^(?:[\w']+ ){0,4}[A-Za-z]+[.!] (?=\S.{30})")
+_NEXT_STEP = re.compile(r"(?<=.{30}[.!]) (?:Now |First,? )?(?:[Ll]et me|[Ll]et's|I'll) [^`]*$")
 _BOLD_LINE = re.compile(r"\*\*[^*]+\*\*:?")
 
 
 class Line(NamedTuple):
-    """A line of prose or code. `number` counts from 0, and `section` is the title above it."""
+    """A line of prose or code. `number` counts from 0, and `section` is the title above it.
+
+    Narration only announces a tool call, as in "Now the tests:". An item of a list has the line
+    that introduces the list as its `lead`.
+    """
 
     number: int
     text: str
     section: str = ""
     is_code: bool = False
+    is_narration: bool = False
+    lead: str = ""
 
 
 def reply_lines(text: str) -> Iterator[Line]:
@@ -38,8 +47,9 @@ def reply_lines(text: str) -> Iterator[Line]:
     outline = markdown.outline(text)
     fenced = outline.fenced_lines()
     titles = {heading.lines.start for heading in outline.headings}
-    section = ""
-    for number, written in enumerate(text.split("\n")):
+    section = lead = ""
+    lines = text.split("\n")
+    for number, written in enumerate(lines):
         line = written.strip()
         if line.startswith(("```", "~~~")) or not any(map(str.isalnum, line)):
             continue
@@ -47,15 +57,21 @@ def reply_lines(text: str) -> Iterator[Line]:
             for part in _parts(line, 0, len(line)):
                 yield Line(number, part, section, is_code=True)
             continue
+        is_title = number in titles or _BOLD_LINE.fullmatch(line)
+        is_item = _BULLET.match(line) and not is_title
         line = _BULLET.sub("", line)
-        if number in titles or _BOLD_LINE.fullmatch(written.strip()):
+        whole = Line(number, line, lead=lead if is_item else "")
+        if is_title:
             section = line.strip("*: ")
-        start = 0
-        for end, following in sentence_breaks(line):
-            if min(end - start, len(line) - following) >= _SHORTEST_PART:
-                yield from (Line(number, part, section) for part in _parts(line, start, end))
-                start = following
-        yield from (Line(number, part, section) for part in _parts(line, start, len(line)))
+        if is_title or is_lead_in(line):
+            lead = line.strip("*: ")
+        elif not is_item:
+            lead = ""
+        *first_parts, last_part = _sentence_parts(line)
+        for part in first_parts:
+            yield whole._replace(text=part, section=section)
+        is_narration = _announces_a_call(lines[number : number + 3])
+        yield whole._replace(text=last_part, section=section, is_narration=is_narration)
 
 
 def code_names(text: str) -> set[str]:
@@ -73,8 +89,30 @@ def names_a_cause(text: str) -> bool:
 
 
 def is_lead_in(text: str) -> bool:
-    """Say whether a line only announces what follows, as an agent does before each tool call."""
+    """Say whether a line only announces what follows."""
     return text.rstrip("*").endswith((":", "：", "...", "…"))
+
+
+def without_asides(text: str) -> str:
+    """Drop an opening "Good catch!" and a closing "Let me check." from a line that says more."""
+    return _NEXT_STEP.sub("", _EXCLAMATION.sub("", text.replace("**", "")))
+
+
+def _announces_a_call(lines: list[str]) -> bool:
+    """A lead-in to a list, a table or code is content. One that leads to nothing led to a call."""
+    first, *following = lines
+    if not is_lead_in(first.strip()) or _BLOCK.match(first):
+        return False
+    return not any(map(_BLOCK.match, following))
+
+
+def _sentence_parts(line: str) -> Iterator[str]:
+    start = 0
+    for end, following in sentence_breaks(line):
+        if min(end - start, len(line) - following) >= _SHORTEST_PART:
+            yield from _parts(line, start, end)
+            start = following
+    yield from _parts(line, start, len(line))
 
 
 def _parts(line: str, start: int, end: int) -> Iterator[str]:

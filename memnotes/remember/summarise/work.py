@@ -12,26 +12,21 @@ from memnotes.model import Action, Turn
 from memnotes.recall.steering import is_steering
 from memnotes.remember.findings import Summary
 from memnotes.remember.summarise.work_lines import PROSE_SECTIONS, key_lines
-from memnotes.text import words
+from memnotes.remember.summarise.work_title import title_of
 from memnotes.text.commands import bare_command, is_routine
 from memnotes.text.prose import prose_lines
-from memnotes.text.replies import reply_lines, without_folders
+from memnotes.text.replies import reply_lines
 from memnotes.text.safe import one_line
-from memnotes.text.sentences import sentences
-from memnotes.text.vocabulary import weights_in
 from memnotes.vault import actions
 from memnotes.vault.exchanges import exchanges_of
 
 _RESUMING = {
-    "claude-code": "claude --resume",
-    "codex": "codex resume",
-    "gemini-cli": "gemini --resume",
-    "opencode": "opencode --session",
-    "copilot": "copilot --resume",
+    "claude-code": "claude --resume ",
+    "codex": "codex resume ",
+    "gemini-cli": "gemini --resume ",
+    "opencode": "opencode --session ",
+    "copilot": "copilot --resume=",
 }
-_TITLE_CHARS = 70
-_SHORTEST_TITLE = 15
-_ENOUGH_TOPIC_WORDS = 3
 _GOAL_CHARS = 220
 _ITEM_CHARS = 120
 _MOST_FILES = 14
@@ -39,11 +34,6 @@ _MOST_COMMANDS = 3
 _MOST_COMMITS = 2
 _MOST_TO_DOS = 5
 _URL = re.compile(r"https?://\S+")
-_ADDRESS_OR_HASH = re.compile(r"^(?:https?://\S+|[0-9a-f]{7,40})\s*")
-_POLITE_OPENING = re.compile(
-    r"(?i)^(?:(?:hi|hey|ok|okay|so|please|help me|i think|(?:can|could) (?:you|we)|let'?s|i want (?:you )?to"
-    r"|i'd like (?:you )?to)\b[\s,.!]*)+"
-)
 
 
 def summarise_work(
@@ -63,7 +53,7 @@ def summarise_work(
     lines["Open"] = _left_open(done) + lines["Open"]
     resume = [f"On branch `{branch}`."] if branch else []
     if session and agent in _RESUMING:
-        resume.append(f"`{_RESUMING[agent]} {shlex.quote(session)}`")
+        resume.append(f"`{_RESUMING[agent]}{shlex.quote(session)}`")
     sections = {
         "Goal": [one_line(goal, _GOAL_CHARS)] if goal else [],
         **{name: lines[name] for name in PROSE_SECTIONS},
@@ -72,7 +62,7 @@ def summarise_work(
         "Resume": [" ".join(resume)] if resume else [],
     }
     written = tuple((name, tuple(items)) for name, items in sections.items() if items)
-    return Summary(title or _title(goal, lines, done), sections=written)
+    return Summary(title or title_of(exchanges, lines), sections=written)
 
 
 def _texts(done: Sequence[Action], kind: str) -> list[str]:
@@ -91,45 +81,6 @@ def _goal(exchanges: Sequence[Sequence[Turn]]) -> str:
             requests.append(" ".join(prose_lines(first.text)) or first.text)
     telling = (text for text in requests if len(_URL.sub("", text)) > 15 and not is_steering(text))
     return next(telling, requests[0] if requests else "")
-
-
-def _title(goal: str, lines: dict[str, list[str]], done: Sequence[Action]) -> str:
-    """A pull request, a plan or a commit was written to name the work. A request often is not."""
-    plans = [next(reply_lines(plan), None) for plan in _texts(done, actions.PLAN)]
-    written = [
-        *_texts(done, actions.PULL_REQUEST),
-        *(line.text.removeprefix("Plan: ") for line in plans if line),
-        *_texts(done, actions.COMMIT),
-    ]
-    for name in map(_headline, written):
-        if len(name) >= _SHORTEST_TITLE:
-            return name
-    asked = [_headline(sentence) for sentence in sentences(goal)[:4]]
-    told = [_headline(line) for line in (*lines["Cause"][:1], *lines["Done"][-3:])]
-    for name in asked:
-        if _topic_words(name) >= _ENOUGH_TOPIC_WORDS:
-            return name
-    return max([*asked, *told], key=_topic_words, default="") or "Coding session"
-
-
-def _headline(text: str) -> str:
-    """Cut a sentence down to a title, without its addresses, folders and polite opening."""
-    text = _URL.sub(lambda url: " ".join(url[0].split("/")[-2:]), _ADDRESS_OR_HASH.sub("", text))
-    text = without_folders(text.replace("`", "").replace("**", "").replace('"', ""))
-    text = _POLITE_OPENING.sub("", one_line(text))
-    if len(text) > _TITLE_CHARS:
-        kept = text[:_TITLE_CHARS].split(" ")
-        kept = kept[:-1] or kept
-        while kept[1:] and not words.terms(kept[-1]):
-            kept.pop()
-        text = " ".join(kept)
-    text = text.rstrip(" .,:;?-")
-    first_word = text.partition(" ")[0]
-    return text[:1].upper() + text[1:] if first_word.isalpha() and first_word.islower() else text
-
-
-def _topic_words(text: str) -> int:
-    return sum(weight == 1 for weight in weights_in(text).values())
 
 
 def _published(done: Sequence[Action]) -> list[str]:

@@ -9,7 +9,7 @@ from math import log
 from typing import NamedTuple
 
 from memnotes.model import Turn
-from memnotes.text.replies import CAUSE, Line, code_names, is_lead_in, reply_lines
+from memnotes.text.replies import CAUSE, Line, code_names, is_lead_in, reply_lines, without_asides
 from memnotes.text.safe import one_line
 from memnotes.vault import actions, transcript
 
@@ -17,6 +17,9 @@ PROSE_SECTIONS = ("Cause", "Done", "Decided", "Tried and dropped", "Open")
 
 _ROOM_CHARS = 1750
 _LONGEST_LINE = 240
+# A short item of a list needs the words that introduce it, such as "Removed:".
+_SHORT_ITEM = 70
+_LONGEST_LEAD = 25
 _LINES_COMPARED = 150
 _LEAST_SCORE = 0.12
 # A line goes under the first of these that it or its heading fits. In other languages it is "Done".
@@ -30,8 +33,6 @@ _CUES = {
     r" (?:work|issues?|tasks?)|left to do)\b",
 }
 _CUE_PATTERNS = {section: re.compile(cue, re.IGNORECASE) for section, cue in _CUES.items()}
-# "Done." or "Good catch!" before the sentence that says something.
-_EXCLAMATION = re.compile(r"^(?:[\w']+ ){0,2}[A-Za-z]+[.!] (?=\S.{30})")
 _WORD = re.compile(r"\w{4,}")
 _NARRATION = re.compile(r"(?i)\b(?:let me|let's|i'll|i need to|would you like|want me to)\b")
 
@@ -92,13 +93,17 @@ def _scored(exchanges: Sequence[Sequence[Turn]]) -> Iterator[_Pick]:
         for place, line in enumerate(lines, 1):
             if line.is_code or transcript.PURGED_TEXT in line.text:
                 continue
-            text = one_line(_EXCLAMATION.sub("", line.text.replace("**", "")), _LONGEST_LINE)
+            text = one_line(without_asides(line.text), _LONGEST_LINE)
             section = _section(line, is_last=number == len(exchanges) - 1)
             score = _score(text, section, [mentions[name] for name in names[line.text]])
             # A reply ends with what came of the work, and starts with guesses.
             score *= 0.8 + 0.4 * place / len(lines)
             if has_edits:
                 score *= 1.3
+            if line.is_narration and text.endswith(":"):
+                score *= 0.3
+            if line.lead and len(text) <= _SHORT_ITEM and len(line.lead) <= _LONGEST_LEAD:
+                text = f"{line.lead.replace('**', '')}: {text}"
             order += 1
             terms = set(_WORD.findall(text.lower()))
             yield _Pick(order, number, section, text.rstrip(":"), names[line.text], terms, score)
