@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from typing import Any
 
 from memnotes.errors import InputError
 from memnotes.index.store import Index
@@ -24,7 +25,11 @@ from memnotes.vault.files import MAX_NOTE_BYTES
 
 @dataclass(frozen=True)
 class Added:
-    """`path` is the new note, or with `repeated` the existing one that it confirmed. `redacted` counts secrets."""
+    """What adding a note did.
+
+    `path` is the new note, or with `repeated` the stored one that says the same. `redacted` is the
+    number of secrets that were taken out.
+    """
 
     path: str
     repeated: bool = False
@@ -55,30 +60,28 @@ def add_note(
         raise InputError(
             f"the text is over the limit of {MAX_NOTE_BYTES // 10**6} MB; import it with `ingest`"
         )
-    if not (text := cleaner.text(text)):
+    text = cleaner.text(text)
+    if not text:
         raise InputError("there is nothing to add: the text is empty")
-    tags = [
-        name
-        for tag in tags
-        for part in cleaner.text(tag).split(",")
-        if (name := names.tag_key(part))
-    ]
+    parts = [part for tag in tags for part in cleaner.text(tag).split(",")]
+    tags = list(filter(None, map(names.tag_key, parts)))
     standing = note_type in ("fact", "procedure") and is_standing(text)
     statement = Statement(text, note_type, standing=standing, tags=tuple(tags))
-    keys = {"title": cleaner.label(title), "expires": expires, "pinned": pin or None}
+    keys: dict[str, Any] = {
+        "title": cleaner.label(title),
+        "expires": expires,
+        "pinned": pin or None,
+        "confidence": AUTOMATIC_CONFIDENCE if by_model else None,
+    }
     with index.vault.writing():
         facts = StoredFacts(index)
         if replaces:
             old = _named(index, facts, scope, replaces)
+            keys["supersedes"] = names.link_to(old.note.path)
             # A replacement stays in the project of what it replaces, unless the caller names one.
-            project = (
-                {}
-                if scope.project
-                else {"scope_project": old.note.project, "mn_project_root": old.note.project_root}
-            )
-            keys = {**keys, **project, "supersedes": names.link_to(old.note.path)}
-        if by_model:
-            keys = {**keys, "confidence": AUTOMATIC_CONFIDENCE}
+            if not scope.project:
+                keys["scope_project"] = old.note.project
+                keys["mn_project_root"] = old.note.project_root
         draft = reconcile.Draft(names.random_id(), statement, said or now(), scope, keys=keys)
         verdict = reconcile.Verdict(supersedes=[old]) if replaces else _judge(facts, draft)
         if verdict.repeats:
@@ -100,7 +103,7 @@ def _named(index: Index, facts: StoredFacts, scope: Scope, name: NoteRef) -> Sto
 
 
 def _judge(facts: StoredFacts, draft: reconcile.Draft) -> reconcile.Verdict:
-    """Saying a forgotten thing outright is asking for it to be remembered."""
+    """Compare with the remembered facts only: adding a forgotten one asks to remember it again."""
     if draft.statement.type not in (*STATEMENT_TYPES, "core"):
         return reconcile.Verdict()
     (nearest,) = facts.stored_near([draft.statement.text], draft.scope)
@@ -108,10 +111,11 @@ def _judge(facts: StoredFacts, draft: reconcile.Draft) -> reconcile.Verdict:
 
 
 def _confirm(index: Index, known: StoredFact, draft: reconcile.Draft, *, by_model: bool) -> None:
-    """What the caller asked for beside the text goes on the existing note."""
+    """Confirm a stored note, and give it the title, tags, expiry and pin that the caller asked for."""
     changes = {key: value for key, value in draft.keys.items() if value and key != "confidence"}
     held = known.note.tags.split()
-    if new_tags := [tag for tag in draft.statement.tags if tag not in held]:
+    new_tags = [tag for tag in draft.statement.tags if tag not in held]
+    if new_tags:
         changes["tags"] = [*held, *new_tags]
     if draft.statement.type == "core" and not known.note.pinned:
         changes["pinned"] = True

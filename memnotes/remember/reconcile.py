@@ -1,4 +1,8 @@
-"""Only what is new gets a note: a repeat confirms, and a change supersedes. When unsure, both are kept."""
+"""Deciding whether a statement gets a note, and what that note points at.
+
+A repeat confirms the stored fact, and a change supersedes it. When it is unclear whether there was
+a change, both are kept and linked, so that they are recalled together.
+"""
 
 from __future__ import annotations
 
@@ -11,17 +15,15 @@ from typing import Any, NamedTuple
 
 from memnotes.model import NoteInfo
 from memnotes.notes.scope import Scope
-from memnotes.notes.traces import FactWords
-from memnotes.remember.extract.rules.compare import relation
+from memnotes.remember.extract.compare import Relation, relation
 from memnotes.remember.findings import Statement, StoredFact
 from memnotes.remember.known import StoredFacts
 from memnotes.text.dates import from_iso, instant, local_day
 from memnotes.vault import frontmatter, names
 from memnotes.vault.files import Vault
+from memnotes.vault.note import NoteFile
 
-_MOST_RELATED = 3
-# A longer note says several things, and a new sentence can outdate one of them at most.
-_LONGEST_REPLACEABLE = 400
+MOST_RELATED = 3
 
 
 @dataclass(frozen=True)
@@ -44,49 +46,46 @@ class Verdict(NamedTuple):
 
 
 def judge(draft: Draft, nearest: Sequence[StoredFact]) -> Verdict:
-    """By date, so that the order of import does not matter."""
+    """Compare a draft with stored facts. Dates decide which came first, not the order of import."""
     statement = draft.statement
     moment = instant(draft.said, end_of_day=True)
-    nearest = list(
-        {known.note.id: known for known in nearest if known.note.speaker == draft.speaker}.values()
-    )
-    held = [known for known in nearest if known.start <= moment < known.end or known.note.forgotten]
-    for known in held:
-        if known.note.id == statement.repeats or _is_repeat(draft, known):
-            return Verdict(repeats=known)
-    living = [known for known in nearest if not known.note.forgotten]
-    supersedes = [
-        known
-        for known in held
-        if not known.note.forgotten
-        and (
-            known.note.id == statement.replaces
-            or _replaces(known.text, known.note.type, statement.text)
-        )
-    ]
-    later = [
-        known
-        for known in living
-        if known.start > moment
-        and (
-            known.note.id in (statement.replaces, statement.repeats)
-            or _is_repeat(draft, known)
-            or _replaces(statement.text, statement.type, known.text)
-        )
-    ]
+    supersedes, later, related = [], [], []
+    for known in {known.note.id: known for known in nearest}.values():
+        if known.note.speaker != draft.speaker:
+            continue
+        is_named = known.note.id in (statement.repeats, statement.replaces)
+        if known.note.forgotten or known.start <= moment < known.end:
+            found = _bearing_on(known, draft)
+            if found == "same":
+                return Verdict(repeats=known)
+            if found == "replaces" and not known.note.forgotten:
+                supersedes.append(known)
+                continue
+        elif known.start > moment:
+            found = relation_of(statement.text, statement.type, known.text)
+            if is_named or found == "replaces" or _bearing_on(known, draft) == "same":
+                later.append(known)
+                continue
+        else:
+            continue
+        is_current = known.end == inf and not known.note.forgotten
+        if is_current and (found == "unsure" or known.note.id in statement.related):
+            related.append(known)
     superseded_by = min(later, key=lambda known: known.start, default=None)
-    others = [
-        known
-        for known in living
-        if known.end == inf and known not in supersedes and known not in later
-    ]
-    return Verdict(None, supersedes, superseded_by, _relatives(statement, others))
+    return Verdict(None, supersedes, superseded_by, related[:MOST_RELATED])
+
+
+def relation_of(old: str, old_type: str, new: str) -> Relation:
+    """Tell how a later text bears on a note. An episode is never replaced: it did happen."""
+    found = relation(old, new)
+    return "independent" if old_type == "episode" and found != "same" else found
 
 
 def write(vault: Vault, facts: StoredFacts, draft: Draft, verdict: Verdict) -> StoredFact:
     """Create the note. It points at what it replaces; no other file changes."""
     statement = draft.statement
     path = f"{vault.layout.folders[statement.type]}/{names.file_name(statement.text, draft.id)}"
+    pinned = [known.note for known in verdict.supersedes if known.note.pinned]
     values = {
         "id": draft.id,
         "type": statement.type,
@@ -97,10 +96,8 @@ def write(vault: Vault, facts: StoredFacts, draft: Draft, verdict: Verdict) -> S
         "keywords": statement.keywords,
         "importance": statement.importance,
         "standing": statement.standing or None,
-        "pinned": any(known.note.pinned for known in verdict.supersedes) or None,
-        "mn_pinned_by": next(
-            (known.note.pinned_by for known in verdict.supersedes if known.note.pinned), None
-        ),
+        "pinned": bool(pinned) or None,
+        "mn_pinned_by": pinned[0].pinned_by if pinned else None,
         "supersedes": _links(verdict.supersedes),
         "superseded_by": verdict.superseded_by and names.link_to(verdict.superseded_by.note.path),
         "related": [names.link_to(known.note.path) for known in verdict.related],
@@ -128,7 +125,7 @@ def write(vault: Vault, facts: StoredFacts, draft: Draft, verdict: Verdict) -> S
 
 
 def _end(vault: Vault, facts: StoredFacts, draft: Draft, old: StoredFact, new: StoredFact) -> None:
-    """If the old fact was said again after this change, it came back: Berlin, Lisbon, Berlin is three facts."""
+    """End a replaced fact. If it was said again after the change, it comes back as a new note."""
     moment = instant(draft.said, end_of_day=True)
     again = [when for when in old.confirmed if moment < instant(when) < old.end]
     old.end = min(old.end, new.start)
@@ -144,36 +141,42 @@ def _end(vault: Vault, facts: StoredFacts, draft: Draft, old: StoredFact, new: S
         write(vault, facts, returned, Verdict(supersedes=[new]))
 
 
-def _is_repeat(draft: Draft, known: StoredFact) -> bool:
-    """The same thing happening on another day is another episode, unless its text gives the date."""
-    if "episode" in (draft.statement.type, known.note.type):
-        same_day = known.note.date and local_day(from_iso(known.note.date)) == local_day(draft.said)
-        if not same_day and not re.search(r"\b(?:19|20)\d\d\b", known.text):
-            return False
-    if max(len(known.text), len(draft.statement.text)) > _LONGEST_REPLACEABLE:
-        return known.text.split() == draft.statement.text.split()
-    return relation(known.text, draft.statement.text) == "same"
+def _bearing_on(known: StoredFact, draft: Draft) -> Relation:
+    """Tell how a draft bears on a fact that came before it. What a model said of it goes first."""
+    statement = draft.statement
+    if known.note.id == statement.repeats:
+        return "same"
+    found = relation_of(known.text, known.note.type, statement.text)
+    if found == "same" and _happened_again(known, draft):
+        found = "independent"
+    if found != "same" and known.note.id == statement.replaces:
+        return "replaces"
+    return found
 
 
-def _replaces(old: str, old_type: str, new: str) -> bool:
-    """What happened stays true."""
-    if old_type == "episode" or max(len(old), len(new)) > _LONGEST_REPLACEABLE:
+def _happened_again(known: StoredFact, draft: Draft) -> bool:
+    """The same words on another day tell of another episode, unless they give its date."""
+    if "episode" not in (draft.statement.type, known.note.type):
         return False
-    return relation(old, new) == "replaces"
-
-
-def _relatives(statement: Statement, nearest: list[StoredFact]) -> list[StoredFact]:
-    """Those that a model named, then those that share two telling words or a name."""
-    fact_words = FactWords(statement.text)
-    named = [known for known in nearest if known.note.id in statement.related]
-    alike = [
-        known
-        for known in nearest[: 2 * _MOST_RELATED]
-        if known not in named and fact_words.is_related(known.text)
-    ]
-    return (named + alike)[:_MOST_RELATED]
+    same_day = known.note.date and local_day(from_iso(known.note.date)) == local_day(draft.said)
+    return not same_day and not re.search(r"\b(?:19|20)\d\d\b", known.text)
 
 
 def _links(targets: Sequence[StoredFact]) -> str | list[str]:
     links = [names.link_to(known.note.path) for known in targets]
     return links[0] if len(links) == 1 else links
+
+
+def add_links(vault: Vault, note: NoteInfo, key: str, targets: Sequence[NoteInfo]) -> None:
+    """Make a stored note point at others. As `supersedes`, it also takes over their pin."""
+    pinned = [target for target in targets if target.pinned]
+
+    def change(text: str) -> str:
+        held = NoteFile(note.path, text, vault.layout).items(key)
+        links = list(dict.fromkeys([*held, *(names.link_to(target.path) for target in targets)]))
+        changes: dict[str, Any] = {key: links}
+        if key == "supersedes" and pinned and not note.pinned:
+            changes |= {"pinned": True, "mn_pinned_by": pinned[0].pinned_by}
+        return frontmatter.splice(text, changes)
+
+    vault.edit(note.path, change)

@@ -7,6 +7,8 @@ import numpy as np
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
+from memnotes.remember.extract import claims, lexicon, pairs, tables
+
 SEED = 0
 FOLDS = 5
 
@@ -26,7 +28,7 @@ def fit_table(examples, strength):
         for features, _ in examples
     ]
     vectorizer = DictVectorizer()
-    model = LogisticRegression(C=strength, max_iter=500, fit_intercept=False, tol=3e-4)
+    model = LogisticRegression(C=strength, solver="newton-cg", fit_intercept=False, tol=5e-5)
     model.fit(vectorizer.fit_transform(kept), [label for _, label in examples])
     weights = model.coef_.T
     if len(model.classes_) == 2:
@@ -35,3 +37,10 @@ def fit_table(examples, strength):
     rows = np.round(weights / scale)
     used = rows.any(axis=1)
     return table_bytes(vectorizer.get_feature_names_out()[used], model.classes_, rows[used], scale)
+
+
+def install(name, content):
+    """Write a file of weights, and make memnotes read it afresh."""
+    (tables.FOLDER / name).write_bytes(content)
+    for cached in (tables.table, lexicon.look_up, claims.read_claim, pairs.network):
+        cached.cache_clear()

@@ -1,15 +1,18 @@
 """The labelled messages, and the two classifiers that are fitted to them."""
 
+import random
 import re
+from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from fitting import fit_table
+from fitting import SEED, fit_table
 
-from memnotes.remember.extract import clauses, kinds
+from memnotes.remember.extract import clauses, kinds, lexicon
 
 DATA = Path(__file__).with_name("data")
 SPAN = re.compile(r"⟦([a-z-]+)\|(.*?)⟧", re.DOTALL)
+OWN_WORDS = re.compile(r"\b(?:i|im|my|we|our|always|never)\b", re.IGNORECASE)
 FRAMES = ("frame", "play")
 
 
@@ -111,5 +114,28 @@ def kind_examples(message, cuts):
         yield kinds.clause_features(found, position), label
 
 
+def on_other_subjects(messages):
+    """Give the unlabelled messages again, with some words swapped for others of their class.
+
+    This teaches the classifier that a word it seldom saw is no sign of a fact.
+    """
+    chooser = random.Random(SEED)
+    by_class = defaultdict(list)
+    for word in sorted({word for each in messages for word in lexicon.WORD.findall(each.text)}):
+        by_class[lexicon.look_up(word.lower()).broad].append(word)
+
+    def swap(found):
+        is_opening = found.start() < 12
+        if is_opening or chooser.random() < 0.3:
+            return found[0]
+        return chooser.choice(by_class[lexicon.look_up(found[0].lower()).broad])
+
+    for message in messages:
+        if not message.spans and not OWN_WORDS.search(message.text):
+            for _ in range(3 if len(message.text) > 60 else 1):
+                yield Message(lexicon.WORD.sub(swap, message.text), [], message.file)
+
+
 def fit_kinds(messages, cuts):
-    return fit_table([pair for message in messages for pair in kind_examples(message, cuts)], 4)
+    every = [*messages, *on_other_subjects(messages)]
+    return fit_table([pair for message in every for pair in kind_examples(message, cuts)], 4)

@@ -15,7 +15,7 @@ from memnotes.notes.scope import Scope
 from memnotes.notes.view import View, age_order
 from memnotes.remember import reconcile
 from memnotes.remember.consolidate.statements import OwnStatements
-from memnotes.remember.extract.rules.compare import relation
+from memnotes.remember.extract.compare import relation
 from memnotes.remember.findings import Statement, StoredFact
 from memnotes.text.cleaning import Cleaner
 from memnotes.text.dates import from_iso, instant, local_day, now

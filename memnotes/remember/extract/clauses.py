@@ -19,7 +19,8 @@ _JOINT = re.compile(
     r"|as(?= (?:i|im|we|my|our)\b)|though|although|btw|fyi|by the way|oh|well|ok|okay|anyway"
     r"|actually|yeah|yes)(?:[\s,:]+|$))*"
 )
-_EDGE = " \t,;:–—-("
+_CLOSING = "%)]°€*'"
+_EDGE = " \t,;:–—-"
 
 
 class Sentence(NamedTuple):
@@ -63,7 +64,10 @@ def split_clauses(sentence: Sentence, model: Table | None = None) -> list[Clause
     starts = [0]
     for position in possible_cuts(sentence):
         if model.probabilities(cut_features(sentence, position))["cut"] > _CUT_PROBABILITY:
-            starts.append(sentence.tokens[position - 1].end())
+            start = sentence.tokens[position - 1].end()
+            while sentence.mask[start] in _CLOSING:
+                start += 1
+            starts.append(start)
     return clauses_at(sentence, starts)
 
 
@@ -74,12 +78,11 @@ def clauses_at(sentence: Sentence, starts: Sequence[int]) -> list[Clause]:
     done = 0
     for start, end in zip(starts, [*starts[1:], len(mask)], strict=True):
         if start:
-            start = end - len(mask[start:end].lstrip(_EDGE + ").!…"))
+            start = end - len(mask[start:end].lstrip(_EDGE + ".!…"))
         joint = _JOINT.match(mask, start, end)
         start = joint.end() if joint else start
-        if words := plain_words(mask[start:end]):
-            if mask[end : end + 1] == ")" and "(" in mask[start:end]:
-                end += 1
+        words = plain_words(mask[start:end])
+        if words:
             mark = mask[end:].lstrip()[:1] if end < len(mask) else mask[-1]
             mark = "" if mark.isalnum() else mark
             between = mask[done:start].strip()
@@ -89,11 +92,17 @@ def clauses_at(sentence: Sentence, starts: Sequence[int]) -> list[Clause]:
 
 
 def possible_cuts(sentence: Sentence) -> Iterator[int]:
-    """Give the positions of the words that follow punctuation or are function words."""
+    """Give the positions of the words that follow punctuation or are function words.
+
+    Text in brackets is never cut.
+    """
     tokens = sentence.tokens
     for position in range(1, len(tokens)):
         gap = sentence.mask[tokens[position - 1].end() : tokens[position].start()]
         word = tokens[position][0].partition("'")[0]
+        before = sentence.mask[: tokens[position].start()]
+        if before.count("(") > before.count(")"):
+            continue
         if " " in gap and (gap != " " or word in STOP_WORDS or _JOINT.fullmatch(word)):
             yield position
 

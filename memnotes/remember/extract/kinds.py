@@ -87,7 +87,7 @@ def wording_features(words: Sequence[str]) -> Features:
     names += [f"bbb {' '.join(broad[n : n + 3])}" for n in range(len(broad) - 2)]
     names += [f"end {word[-3:]}" for word in words if len(word) > 5]
     features = dict.fromkeys(names, 2 / (len(words) + 3) ** 0.5)
-    return features | vector_features("v ", words, _VECTOR_WEIGHT) | {"bias": 1.0}
+    return features | vector_features("v ", words, _VECTOR_WEIGHT) | {"bias": 3.0}
 
 
 def clause_features(clauses: Sequence[Clause], position: int) -> Features:
@@ -104,8 +104,11 @@ def clause_features(clauses: Sequence[Clause], position: int) -> Features:
         f"length {min(len(words), 12) // 2}",
         f"speaker {speaker}",
     ]
-    names += [f"with {speaker} {look_up(word).broad}" for word in words]
+    names.append(f"speaker {speaker} {min(len(words), 20) // 4}")
+    names.append(f"speaker {speaker} {opening}")
     features = dict.fromkeys(names, 0.6)
+    names = [f"with {speaker} {look_up(word).broad}" for word in words]
+    features |= dict.fromkeys(names, 1.5 / (len(words) + 3) ** 0.5)
     context = [f"joint {clause.joint}", f"place {clause.is_first} {clause.mark} {opening}"]
     if any(word[:1].isupper() and word[1:2].islower() for word in clause.text.split()[1:]):
         context.append("has name")
@@ -123,6 +126,7 @@ def clause_features(clauses: Sequence[Clause], position: int) -> Features:
     features |= dict.fromkeys(context, _CONTEXT_WEIGHT)
     features |= _nearby_words("pre", clauses[max(0, position - _NEARBY) : position])
     features |= _nearby_words("post", clauses[position + 1 : position + 1 + _NEARBY])
+    features |= vector_features("first ", words[:1], _VECTOR_WEIGHT / 2)
     features |= vector_features("head ", words[:4], _VECTOR_WEIGHT / 2)
     return features | wording_features(words)
 

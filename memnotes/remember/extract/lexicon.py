@@ -40,6 +40,7 @@ _SPELLED_OUT = {
     "pls": "please",
 }
 _CLASS_COLUMNS = 2
+_ALIKE = 0.3
 # The table of words is in order of frequency.
 _COMMON_WORDS = 6000
 
@@ -134,6 +135,11 @@ def direction(words: Iterable[str]) -> list[float]:
 def similarity(first: Sequence[float], second: Sequence[float]) -> float:
     """Give the cosine of two unit vectors, or 0 if one is missing."""
     return float(sum(map(mul, first, second)))
+
+
+def is_like(word: str, examples: Sequence[str]) -> bool:
+    """Tell whether a word is known, and of the same sort as the examples."""
+    return similarity(look_up(word).vector, direction(examples)) > _ALIKE
 
 
 def vector_features(prefix: str, words: Iterable[str], weight: float) -> Features:

@@ -6,6 +6,7 @@ import datetime as dt
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from memnotes.model import Turn
 from memnotes.remember.extract.clauses import Clause, Sentence, read_sentences, split_clauses
@@ -19,15 +20,19 @@ from memnotes.text.dates import local_day
 KEEP = 0.7
 KEEP_AT_WORK = 0.85
 _KEEP_BETWEEN_PEOPLE = 0.6
+_KEEP_WITHOUT_SPEAKER = 0.95
 _GOES_ON = 0.4
 _FRAME = 0.35
 _PLAY = 0.6
 _ORDER = 0.6
 _LONGEST_NOTE = 400
+_MOST_WORDS_IN_A_REMARK = 14
+_LONGEST_SHORT_MESSAGE = 200
 # A longer message in a work session is a task description or pasted text.
 _LONGEST_REMARK = 1000
 # Of a very long message, only so many sentences at each end are read.
 _SENTENCES_AT_EACH_END = 60
+_LANGUAGE_SAMPLE = 20
 
 _REMEMBER = re.compile(
     r"""
@@ -46,6 +51,14 @@ _PREAMBLE = re.compile(
     r"|(?:please |just )?(?:note|(?:keep|bear) in mind)(?: that|[,:])? )",
     re.IGNORECASE,
 )
+_CODE = re.compile(r"\w::\w|[\w@]\((?!s\)|\d+[fm]\))[^)]|[<=!]=|=>")
+_FOR_GOOD = re.compile(
+    r"\b(?:always|n?ever|whenever|(?:every|each|any) (?:time|\w+ you)|(?:before|after|in) every"
+    r"|from (?:now|here) on|going forward|in (?:the )?future|for good|as a rule|in general|by default"
+    r"|(?:in|for) this (?:repo|repository|project|codebase))\b"
+)
+# snake_case, camelCase, or a name of three words in PascalCase. Products seldom look like these.
+_IDENTIFIER = re.compile(r"\w_\w|\b[a-z]{3,}[A-Z][a-z]|(?:[A-Z][a-z]+){3}|`")
 _TAKES_BACK = re.compile(r"(?:\w+,? )?(?:(?:just|only|i'm) (?:kidding|joking)|jk|not really)\W*$")
 _AFTERTHOUGHT = re.compile(
     r"(?:[\s,]+(?:btw|lol|haha|fyi|tbh|by the way|though|thanks|please|pls))*[\s,;:?–—-]*$",
@@ -98,6 +111,13 @@ def is_standing(text: str) -> bool:
     return any(found.judgement.kind == "rule" for found in _Reader().read(text))
 
 
+def is_in_another_language(turns: Sequence[Turn]) -> bool:
+    """Tell whether most of what the user wrote at the start of some turns is not English."""
+    every = (sentence for turn in _user_turns(turns) for sentence in read_sentences(turn.text))
+    sample = [sentence.mask for sentence in islice(every, _LANGUAGE_SAMPLE)]
+    return 2 * sum(len(mask) for mask in sample if is_foreign(mask)) > sum(map(len, sample))
+
+
 def _user_turns(turns: Sequence[Turn]) -> Iterator[Turn]:
     return (turn for turn in turns if turn.role == "user" and not turn.is_json)
 
@@ -115,17 +135,20 @@ class _Reader:
             self._threshold = KEEP_AT_WORK
         elif between_people:
             self._threshold = _KEEP_BETWEEN_PEOPLE
+        self._is_long = False
         self._found: list[_Found] = []
 
     def read(self, text: str) -> list[_Found]:
         sentences = list(read_sentences(text))
-        if self._at_work and sum(len(each.text) for each in sentences) > _LONGEST_REMARK:
+        length = sum(len(each.text) for each in sentences)
+        if self._at_work and length > _LONGEST_REMARK:
             return []
+        self._is_long = length > _LONGEST_SHORT_MESSAGE
         del sentences[_SENTENCES_AT_EACH_END:-_SENTENCES_AT_EACH_END]
         clauses = [
             clause
             for sentence in sentences
-            if not is_foreign(sentence.mask)
+            if not (is_foreign(sentence.mask) or _CODE.search(sentence.mask))
             for clause in split_clauses(sentence)
         ]
         finished: Sentence | None = None
@@ -155,10 +178,33 @@ class _Reader:
             self._extend(clause)
         elif is_rule and self._between_people:
             return  # Between people, "Never give up!" is advice and no instruction.
-        elif judgement.lasting > self._threshold and _stands_alone(clause):
+        elif not _stands_alone(clause):
+            return
+        elif judgement.lasting > self._needed(clause) and self._has_evidence(clause, is_rule):
             self._found.append(_Found(_without_preamble(clause), judgement, clause))
-        elif judgement.order > _ORDER and _stands_alone(clause):
+        elif judgement.order > _ORDER:
             self.orders.append(clause)
+
+    def _has_evidence(self, clause: Clause, is_rule: bool) -> bool:
+        """At work, a rule must say that it lasts, and a fact must not be about the code at hand."""
+        if not self._at_work:
+            return True
+        if is_rule:
+            return bool(_FOR_GOOD.search(clause.sentence.mask))
+        return not _IDENTIFIER.search(clause.text)
+
+    def _needed(self, clause: Clause) -> float:
+        """Give the probability above which a clause is kept.
+
+        People leave out "I" in short remarks. In a long message or a long clause, its absence is a
+        sign that the clause is part of the task.
+        """
+        if not FIRST_PERSON.isdisjoint(clause.words):
+            return self._threshold
+        is_terse = not self._is_long and len(clause.words) <= _MOST_WORDS_IN_A_REMARK
+        if self._between_people or not is_terse:
+            return _KEEP_WITHOUT_SPEAKER
+        return self._threshold
 
     def _extend(self, clause: Clause) -> None:
         """Add a clause to the note before it."""

@@ -47,10 +47,14 @@ class Table:
         values = [features[name] for name in known]
         columns = zip(*map(self.row, known), strict=True)
         scores = [self.scale * sum(map(mul, values, column)) for column in columns]
-        highest = max(scores)
-        odds = [math.exp(score - highest) for score in scores]
-        total = sum(odds)
-        return {name: odd / total for name, odd in zip(self.columns, odds, strict=True)}
+        return softmax(self.columns, scores)
+
+
+def softmax(names: Sequence[str], scores: Sequence[float]) -> dict[str, float]:
+    highest = max(scores)
+    odds = [math.exp(score - highest) for score in scores]
+    total = sum(odds)
+    return {name: odd / total for name, odd in zip(names, odds, strict=True)}
 
 
 @cache

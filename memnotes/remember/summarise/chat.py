@@ -10,7 +10,7 @@ from itertools import islice, takewhile
 from typing import NamedTuple
 
 from memnotes.model import SPOKEN_ROLES, Turn
-from memnotes.remember.extract.rules.words import FUNCTION_WORDS
+from memnotes.remember.summarise.filler import FUNCTION_WORDS
 from memnotes.remember.findings import Statement, Summary
 from memnotes.remember.summarise.phrases import key_phrases, terms
 from memnotes.text.prose import prose_lines, split_line

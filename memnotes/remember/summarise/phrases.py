@@ -6,23 +6,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from memnotes.remember.extract.rules.chatter import EMPTY_WORDS
-from memnotes.remember.extract.rules.words import wordset
+from memnotes.remember.summarise.filler import FILLER
 from memnotes.text.periods import MONTHS, WEEKDAYS
 
 _MOST_PHRASES = 6
 _FEWEST_PHRASES = 3
-_FOREIGN_FUNCTION_WORDS = wordset("""
-    los las una uno del que qué por para con como cómo pero más muy este esta hola gracias les des une est pour dans
-    avec pas sur qui vous nous mais merci bonjour der die das und ist ich nicht ein eine einen mit für von den dem auf
-    sie wie wir kann hallo danke não uma com che per non sono della het een van voor что как это для или мне привет
-""")
-_SMALL_TALK = wordset("""
-    noted understood gotcha exactly indeed absolutely welcome pleasure gonna wanna gotta dont cant ive thats yourself
-    myself sometime anytime recommend recommended suggest suggested called says happened happen working loved enjoy
-    stay part long catch shall etc okay two three four five six seven eight nine ten minutes years
-""")
-_SKIPPED = EMPTY_WORDS | _SMALL_TALK | _FOREIGN_FUNCTION_WORDS
 _TIMES = frozenset(WEEKDAYS + MONTHS)
 _UNSPACED = r"\u30a1-\u30ff\u3400-\u9fff"
 _KANA = r"\u3041-\u309f"
@@ -39,7 +27,7 @@ def terms(text: str) -> frozenset[str]:
     """The distinct words that carry meaning. Scripts without spaces give pairs of characters."""
     lowered = text.lower()
     plain = lowered.isascii()
-    words = set((_ASCII_WORD if plain else _WORD).findall(lowered)) - _SKIPPED
+    words = set((_ASCII_WORD if plain else _WORD).findall(lowered)) - FILLER
     found = [
         w
         for w in words

@@ -5,14 +5,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memnotes.model import Turn
-from memnotes.remember.extract.rules.extract import extract, is_standing
+from memnotes.remember.extract.offline import extract, is_in_another_language, is_standing
 from memnotes.remember.findings import Statement
 
 SUNDAY = dt.date(2026, 3, 15)
 
 
-def statements(text, name=None):
-    return extract([Turn("t1", "user", text, name)], SUNDAY)
+def statements(text, name=None, at_work=False):
+    return extract([Turn("t1", "user", text, name)], SUNDAY, at_work=at_work)
 
 
 def notes(text, name=None):
@@ -43,7 +43,13 @@ def notes(text, name=None):
             ["Our backend is Rails."],
         ),
         ("Can you always answer in metric?", ["Always answer in metric."]),
-        ("Leave out the emojis. That goes for every chat.", ["Leave out the emojis."]),
+        (
+            "I'm vegetarian and my son Theo is allergic to peanuts.",
+            ["I'm vegetarian.", "My son Theo is allergic to peanuts."],
+        ),
+        ("[purged], and my son is allergic to peanuts.", ["My son is allergic to peanuts."]),
+        ("I live in Oslo [forgotten].", ["I live in Oslo."]),
+        ('Translate "I am a nurse". I live in Hull.', ["I live in Hull."]),
         ("Remember that the gate code is 4471.", ["The gate code is 4471."]),
         ("Could you please remember that bins go out on Monday?", ["Bins go out on Monday."]),
         ("don't forget the cabin wifi is Pinecone", ["The cabin wifi is Pinecone."]),
@@ -88,6 +94,10 @@ def test_keeps_the_lasting_part_in_the_users_words(said, kept):
         'My friend said "I live in Peru. I am a pilot." as a joke.',
         "Rewrite this so it sounds friendlier: I am the manager and I live upstairs.",
         "Can you proofread my letter?\n\nI am a nurse. I live in Hull.",
+        "write a cover letter for my friend Sam. his notes: I am a nurse. I live in Bristol.",
+        "translate into French: I am a baker and I live in Lille",
+        "Write a Python function that reverses a linked list, with tests.",
+        "Ich wohne in Hamburg und ich habe zwei Kinder.",
         "> I live in Hull.",
         "2026-01-02 10:00:01 INFO we use the fallback",
         "They live in Madrid.",
@@ -106,6 +116,8 @@ def test_keeps_nothing_of(said):
         ("We keep six hens.", "fact", True, False),
         ("We deploy with Ansible.", "fact", False, False),
         ("This codebase doesn't use semicolons.", "fact", False, False),
+        ("Always run make lint before committing.", "procedure", False, True),
+        ("We use Postmark for sending receipts.", "fact", False, False),
         ("Always quote prices in pounds.", "procedure", True, True),
         ("Never run migrations against production.", "procedure", False, True),
         ("To release, bump the version and push a tag.", "procedure", False, False),
@@ -134,6 +146,49 @@ def test_between_people_advice_is_no_instruction():
     assert notes("Remember, you're strong. Never stop dancing! I play clarinet.", "Ana") == [
         "I play clarinet."
     ]
+
+
+def test_a_role_play_lasts_beyond_its_turn():
+    said = ["I keep bees.", "Let's roleplay. You're my landlord.", "I live in Oslo."]
+    turns = [Turn(str(number), "user", text) for number, text in enumerate(said)]
+    assert [statement.text for statement in extract(turns, SUNDAY)] == ["I keep bees."]
+
+
+@pytest.mark.parametrize(
+    ("said", "is_kept"),
+    [
+        ("From now on, run the type checker after each change.", True),
+        ("always run the linter before you commit", True),
+        ("Never push to main.", True),
+        ("We use Postmark for sending receipts.", True),
+        ("I'm colour blind.", True),
+        ("Always write steps_count now", False),
+        ("Do not ask anymore.", False),
+        ("use pnpm, not npm", False),
+        ("We use retry_count for the backoff.", False),
+        ("Always run the linter. " + "Then the next step of the plan follows. " * 30, False),
+    ],
+)
+def test_a_work_session_needs_more_evidence(said, is_kept):
+    assert bool(statements(said, at_work=True)) is is_kept
+
+
+@pytest.mark.parametrize(
+    ("said", "is_other"),
+    [
+        ("Ich wohne in Hamburg. Was kann ich am Wochenende machen?", True),
+        ("Vivo en Madrid y tengo dos hijos, ¿qué me recomiendas?", True),
+        ("Je suis allergique aux noix.", True),
+        ("我住在北京。", True),
+        ("Я живу в Москве.", True),
+        ("asthmatic, on salbutamol. best inhaler spacer?", False),
+        ("kubectl rollout restart deploy", False),
+        ("I live in São Paulo.", False),
+        ("", False),
+    ],
+)
+def test_another_language_is_noticed(said, is_other):
+    assert is_in_another_language([Turn("t", "user", said)]) is is_other
 
 
 def test_a_fact_after_a_megabyte_of_log_is_found():

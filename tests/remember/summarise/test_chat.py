@@ -2,7 +2,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memnotes.model import Turn
-from memnotes.remember.extract.rules.extract import extract
+from memnotes.remember.extract.offline import extract
 from memnotes.remember.findings import Summary
 from memnotes.remember.summarise.chat import summarise
 from memnotes.text.prose import prose_lines, split_line

@@ -1,0 +1,168 @@
+"""What one statement says, in the terms in which two statements are compared."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from memnotes.remember.extract.kinds import wording_features
+from memnotes.remember.extract.lexicon import WORD, direction, is_like, look_up, plain_words
+from memnotes.remember.extract.tables import Features, table
+from memnotes.text import words as index_words
+from memnotes.text.english import STOP_WORDS
+from memnotes.text.periods import NUMBERS
+
+_ADDED_DATE = re.compile(r" \((?:week of )?\d{4}[\d-]*\)")
+_NUMBER = re.compile(r"(?<![\w.])[-$€£]?v?\d+(?:[.:]\d+)*(?:k\b)?")
+_THE_USER = re.compile(r"\b(?:the )?user('s)?\b(?= \w)")
+_OTHER_PEOPLE = """
+    wife husband partner spouse girlfriend boyfriend ex mother father parent son daughter child baby
+    sister brother grandma grandpa grandmother grandfather aunt uncle cousin niece nephew friend
+    neighbour neighbor roommate flatmate colleague coworker dog cat
+"""
+_EMPTY = frozenset({"lol", "btw", "fyi", "yeah", "please", "actually", "still", "days", "finally"})
+_FIRST_NAMES = ("anna", "david", "omar", "maria", "tom", "nina", "raj", "emma")
+_PEOPLE = frozenset(map(index_words.stem, _OTHER_PEOPLE.split()))
+# The closed classes of words that show how a statement is meant.
+_MARKERS = {
+    "negation": r"not|no|never|without|none|nothing",
+    "change": r"now|nowadays|these days|instead|again|new(?! york| zealand)|finally|since|just|back",
+    "move": r"(?:mov|switch|chang|swapp|replac|migrat|relocat|upgrad|convert|transferr)ed",
+    "shift": r"(?:up|down) to|upped|raised|bumped|increased|lowered|reduced|doubled|promoted|turned",
+    "ending": r"any more|no longer|stopped|quit|left|dropped|ditched|sold|g[ai]ven? up|cancell?ed"
+    r"|closed|finished|ex|(?:broke|split) up|died|passed away|fired|off",
+    "addition": r"also|too|as well|another|other|second|both|side",
+    "repetition": r"still|always|remember|reminder|said|mentioned",
+    "doubt": r"maybe|perhaps|might|may(?! \d)(?<!in may)(?<!\d may)|could|should|would|if|will|wish"
+    r"|want|hop(?:e|ing)|plan(?:ning)? to|think(?:ing)?|considering|trying|going to|next \w+",
+    "past": r"used to|was|were|lived|worked|as a (?:kid|child)|grew up|in (?:19|20)\d\d",
+    "passing": r"today|tonight|for tomorrow|this week(?:end)?|until|for (?:the|a) (?:day|week|weekend|trip)",
+}
+MARKERS = tuple(_MARKERS)
+_HEAD = re.compile(
+    r"^(?!(?:i|we|they|it|she|he|got|just|finally|\w+ed) )((?:(?!i |we )\S+ ){1,4}?)"
+    r"(?:is|are|'s|has|have|was|got|go(?:es)?|went|runs?|uses?|lives?|\w+ed) "
+)
+_ENDED = re.compile(
+    r"\b(?:not|no longer|never|stopped|quit|left|dropped|ditched|sold|g[ai]ven? up|cancell?ed|closed"
+    r"|off|replaced|swapped|instead of|done with|(?:fired|laid off) from|(?:broke|split) up with)"
+    r" (.+?)(?= (?:,|and|but|so|for|with|since|in|last|any more|now|lol|\w+ \w+ ago)\b| ,|$)"
+)
+_SWITCHED_FROM = re.compile(r"\b(?:switched|moved|migrated|changed) from (.+?) to ")
+
+
+class Claim(NamedTuple):
+    """A statement, taken apart.
+
+    `terms` are the stems of its content words, each with its word, and `names` are those of them
+    that are names. `subject` holds the stems that say whom it is about, and is empty for the
+    speaker. `head` holds the stems of a grammatical subject other than "I" or "we", and `ended`
+    those of what it denies or gives up. `attributes` gives the probability of each thing that it may state, such as "home".
+    """
+
+    words: Sequence[str]
+    terms: Mapping[str, str]
+    names: frozenset[str]
+    numbers: frozenset[str]
+    markers: frozenset[str]
+    subject: frozenset[str]
+    head: frozenset[str]
+    head_attribute: str
+    ended: frozenset[str]
+    attributes: Mapping[str, float]
+    vector: Sequence[float]
+
+    @property
+    def attribute(self) -> str:
+        return max(self.attributes, key=self.attributes.__getitem__)
+
+    @property
+    def has_two_parts(self) -> bool:
+        """Whether it goes on to a second fact, as "I live in Bristol and work at Airbus" does."""
+        return "and" in self.words[3:-3] or "and" in self.words[4:-2]
+
+
+def words_of(text: str) -> list[str]:
+    """Give a statement's plain words. Agents write "the user" where people write "I"."""
+    lowered = _ADDED_DATE.sub("", text).lower().replace("’", "'")
+    if lowered.startswith(("the user", "user")):
+        lowered = _THE_USER.sub(lambda found: "my" if found[1] else "i", lowered)
+    return plain_words(lowered)
+
+
+def attribute_features(words: Sequence[str]) -> Features:
+    stems = {f"stem {index_words.stem(word)}": 1.0 for word in words if word not in STOP_WORDS}
+    kept = ("w ", "ww ", "n ", "v ", "bias")
+    wording = wording_features(words)
+    return stems | {name: value for name, value in wording.items() if name.startswith(kept)}
+
+
+@lru_cache(maxsize=4096)
+def read_claim(text: str) -> Claim:
+    text = _ADDED_DATE.sub("", text)
+    words = words_of(text)
+    plain = " ".join(words)
+    content = [word for word in words if _is_content(word)]
+    capitalised = {word.lower() for word in WORD.findall(text)[1:] if word[0].isupper()}
+    names = [word for word in content if word in capitalised or not look_up(word).vector]
+    markers = [name for name, found in _MARKERS.items() if re.search(rf"\b(?:{found})\b", plain)]
+    if "?" in text:
+        markers.append("doubt")
+    head = _HEAD.findall(plain)
+    with_commas = " , ".join(" ".join(words_of(part)) for part in re.split("[,;]", text))
+    return Claim(
+        words=words,
+        terms={index_words.stem(word): word for word in content},
+        names=frozenset(map(index_words.stem, names)),
+        numbers=_numbers(text, words),
+        markers=frozenset(markers),
+        subject=_subject(text, words),
+        head=_terms_in(head) | set(filter(str.isdecimal, " ".join(head).split())),
+        head_attribute=_attribute_named(head[0]) if head else "",
+        ended=_terms_in(_ENDED.findall(with_commas) + _SWITCHED_FROM.findall(plain)),
+        attributes=table("attributes").probabilities(attribute_features(words)),
+        vector=direction(content),
+    )
+
+
+def _attribute_named(head: str) -> str:
+    """Give the attribute that a subject such as "my boss" names by itself."""
+    chances = table("attributes").probabilities(attribute_features([*head.split(), "is"]))
+    return max(chances, key=chances.__getitem__)
+
+
+def _terms_in(phrases: Sequence[str]) -> frozenset[str]:
+    words = " ".join(phrases).split()
+    return frozenset(index_words.stem(word) for word in words if _is_content(word))
+
+
+def _is_content(word: str) -> bool:
+    return (
+        word not in STOP_WORDS and word not in NUMBERS and word not in _EMPTY and word[0].isalpha()
+    )
+
+
+def _numbers(text: str, words: Sequence[str]) -> frozenset[str]:
+    """Give the numbers in figures, however they were written."""
+    found = set()
+    for number in _NUMBER.findall(re.sub(r"(?<=\d),(?=\d{3})", "", text.lower())):
+        found.add(number.lstrip("$€£v").replace("k", "000"))
+    for word in words:
+        parts = word.split("-")
+        if all(part in NUMBERS for part in parts):
+            found.add(str(sum(NUMBERS[part] for part in parts)))
+    return frozenset(found)
+
+
+def _subject(text: str, words: Sequence[str]) -> frozenset[str]:
+    """Find "my sister" or a name at the start of a statement."""
+    if words[:1] in (["i"], ["we"]):
+        return frozenset()
+    people = _PEOPLE.intersection(map(index_words.stem, words[:3]))
+    if people or len(words) < 2 or not text[:1].isupper():
+        return people
+    is_name = look_up(words[0]).broad == "<unknown>" or is_like(words[0], _FIRST_NAMES)
+    has_verb = words[1].endswith(("s", "ed")) and words[1] not in ("is", "'s")
+    return frozenset([index_words.stem(words[0])] if is_name and has_verb else [])

@@ -1,0 +1,231 @@
+"""The evidence on how two statements relate, and the small network that weighs it."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import pairwise
+from operator import mul
+from typing import Any
+
+from memnotes.remember.extract import tables
+from memnotes.remember.extract.claims import MARKERS, Claim
+from memnotes.remember.extract.lexicon import direction, look_up, similarity
+from memnotes.remember.extract.tables import Features
+from memnotes.text.english import STOP_WORDS
+from memnotes.text.words import stem
+
+# The attribute of a statement that gives none of the listed ones.
+OTHER = "other"
+# One can have many of each of these, so a second one is no change.
+_MANY_VALUED = (OTHER, "habit", "taste", "health", "pet", "family", "service", "rule")
+
+
+def same_attribute(old: Claim, new: Claim) -> float:
+    """Give the probability that both statements give the same listed attribute."""
+    return sum(
+        chance * new.attributes[name] for name, chance in old.attributes.items() if name != OTHER
+    )
+
+
+def single_valued(old: Claim, new: Claim) -> float:
+    """Give the probability that both statements give the same attribute, and that it has one value."""
+    return sum(
+        chance * new.attributes[name]
+        for name, chance in old.attributes.items()
+        if name not in _MANY_VALUED
+    )
+
+
+def wording_of_pair(old: Claim, new: Claim) -> Features:
+    """Describe a pair by the words that it shares, drops and adds."""
+    marked = [
+        word if word not in old.words or word in STOP_WORDS else "<old>" for word in new.words
+    ]
+    names = [f"new {word}" for word in marked if word not in old.words]
+    names += [f"new {first} {second}" for first, second in pairwise(["^", *marked, "$"])]
+    names += [f"shared {term}" for term in old.terms if term in new.terms]
+    names += [f"added {look_up(word).narrow}" for word in new.words if word not in old.words]
+    names += [f"dropped {look_up(word).narrow}" for word in old.words if word not in new.words]
+    return dict.fromkeys([*names, "bias"], 1.0)
+
+
+def evidence(old: Claim, new: Claim) -> list[float]:
+    """Measure how a later statement differs from an earlier one."""
+    shared = old.terms.keys() & new.terms.keys()
+    dropped = [word for term, word in old.terms.items() if term not in shared]
+    added = [word for term, word in new.terms.items() if term not in shared]
+    wording = tables.table("wording").probabilities(wording_of_pair(old, new))
+    old_words, new_words = set(old.words), set(new.words)
+    return [
+        wording["replaces"],
+        wording["same"],
+        same_attribute(old, new),
+        math.log(same_attribute(old, new) + 0.01),
+        single_valued(old, new),
+        old.attributes[new.attribute],
+        new.attributes[old.attribute],
+        *(sum(claim.attributes[name] for name in _MANY_VALUED) for claim in (old, new)),
+        len(shared),
+        len(dropped),
+        len(added),
+        len(shared) / max(1, len(old.terms)),
+        len(shared) / max(1, len(new.terms)),
+        len(old_words & new_words) / len(old_words | new_words),
+        max(map(_rarity, (old.terms[term] for term in shared)), default=0),
+        *_unmatched(added, dropped),
+        *_unmatched(dropped, added),
+        similarity(old.vector, new.vector),
+        similarity(direction(dropped), direction(added)),
+        *_overlap(old.numbers, new.numbers),
+        len(shared & (old.names | new.names)),
+        len(old.names - shared),
+        len(new.names - shared),
+        *_overlap(old.subject, new.subject),
+        _common_run(old.words, new.words),
+        _common_run(reversed(old.words), reversed(new.words)),
+        has_other_qualifier(old, new),
+        ends_it(old, new),
+        ends_it(new, old),
+        not new.ended.isdisjoint(old.terms),
+        bool(new.ended) and new.ended.isdisjoint(old.terms),
+        _head_is_missing(old, new),
+        _head_is_missing(new, old),
+        bool(old.head) and old.head == new.head,
+        bool(shared),
+        not added,
+        changes_a_number(old, new),
+        changes_a_number(old, new) and bool(shared) and not (dropped and added),
+        swaps_a_word(old, new),
+        has_other_head(old, new),
+        has_other_head(new, old),
+        tells_of_change(new) * single_valued(old, new),
+        tells_of_change(new) * len(shared) / max(1, len(old.terms)),
+        bool(old.names - shared and new.names - shared) * single_valued(old, new),
+        bool(old.names - shared and new.names - shared) and changes_a_number(old, new),
+        _number_gap(old, new),
+        ("negation" in old.markers) != ("negation" in new.markers),
+        tells_of_change(new),
+        *(marker in new.markers for marker in MARKERS),
+        *(marker in old.markers for marker in ("negation", "past")),
+    ]
+
+
+def chances(measured: Sequence[float]) -> dict[str, float]:
+    """Weigh the `evidence`, and give the probability of "replaces", "same" and "independent"."""
+    scores = list(network()["bias"])
+    for inputs, offset, outputs in network()["units"]:
+        activation = offset + sum(map(mul, inputs, measured))
+        if activation > 0:
+            for column, weight in enumerate(outputs):
+                scores[column] += activation * weight
+    return tables.softmax(network()["relations"], scores)
+
+
+@cache
+def network() -> dict[str, Any]:
+    """Load the network. It has one hidden layer, of units [input weights, offset, output weights]."""
+    loaded: dict[str, Any] = json.loads((tables.FOLDER / "relations.json").read_bytes())
+    return loaded
+
+
+def ends_it(old: Claim, new: Claim) -> bool:
+    """Tell whether all that the later statement denies or gives up stands in the earlier one."""
+    return bool(new.ended) and new.ended <= old.terms.keys() and not new.ended & old.ended
+
+
+def has_other_head(claim: Claim, other: Claim) -> bool:
+    """Tell whether a statement's subject, such as "the blog", is foreign to the other statement."""
+    if claim.attribute == other.attribute == "owner":
+        return False
+    return _head_is_missing(claim, other) and claim.head_attribute != other.attribute
+
+
+def narrows_a_word(old: Claim, new: Claim) -> bool:
+    """Tell whether the later statement only puts a new word before an old one: "green tea"."""
+    keeps_all = old.terms.keys() <= new.terms.keys()
+    qualifiers = [first for second, first in _qualifiers(new).items() if second in old.terms]
+    verb = stem(new.words[1]) if len(new.words) > 1 else ""
+    return keeps_all and any(first not in old.terms and first != verb for first in qualifiers)
+
+
+def tells_of_change(claim: Claim) -> bool:
+    return not claim.markers.isdisjoint(("change", "move", "shift", "ending"))
+
+
+def changes_a_number(old: Claim, new: Claim) -> bool:
+    return bool(old.numbers - new.numbers and new.numbers - old.numbers)
+
+
+def swaps_a_word(old: Claim, new: Claim) -> bool:
+    """Tell whether the statements are worded alike but for another last word, or another noun."""
+    if len(old.words) != len(new.words):
+        return False
+    changed = [pair for pair in zip(old.words, new.words, strict=True) if pair[0] != pair[1]]
+    if len(changed) != 1 or not STOP_WORDS.isdisjoint(changed[0]):
+        return False
+    before, after = changed[0]
+    is_verb = old.words[0] in ("i", "we") and before == old.words[1]
+    return stem(before) != stem(after) and not is_verb and not old.numbers & new.numbers
+
+
+def _head_is_missing(claim: Claim, other: Claim) -> bool:
+    """Tell whether a statement is about a thing, such as "the blog", that the other never names."""
+    return bool(claim.head) and claim.head.isdisjoint(other.terms)
+
+
+def _number_gap(old: Claim, new: Claim) -> float:
+    """Give how many times larger one changed number is than the other, as a logarithm."""
+    before, after = (
+        [float(number) + 1 for number in numbers if number.isdecimal()]
+        for numbers in (old.numbers - new.numbers, new.numbers - old.numbers)
+    )
+    gaps = [abs(math.log(first / second)) for first in before for second in after]
+    return min([*gaps, 3.0]) if gaps else 0.0
+
+
+def _rarity(word: str) -> float:
+    return math.log(1 + tables.table("words").position(word))
+
+
+def _unmatched(words: list[str], others: list[str]) -> tuple[float, float, float]:
+    """Give how near the worst and the best word come to any of the others, and the top rarity."""
+    vectors = [look_up(other).vector for other in others]
+    nearest = [
+        max((similarity(look_up(word).vector, vector) for vector in vectors), default=0.0)
+        for word in words
+    ]
+    return min(nearest, default=1), max(nearest, default=1), max(map(_rarity, words), default=0)
+
+
+def _overlap(old: frozenset[str], new: frozenset[str]) -> tuple[int, int, int]:
+    return len(old & new), len(old - new), len(new - old)
+
+
+def _common_run(first: Iterable[str], second: Iterable[str]) -> int:
+    count = 0
+    for one, other in zip(first, second, strict=False):
+        if one != other:
+            break
+        count += 1
+    return count
+
+
+def has_other_qualifier(old: Claim, new: Claim) -> bool:
+    """Tell whether a shared word has different words before it: "staging database", "main database"."""
+    before_old, before_new = _qualifiers(old), _qualifiers(new)
+    return any(
+        before_old[term] not in new.terms and before_new[term] not in old.terms
+        for term in before_old.keys() & before_new.keys()
+    )
+
+
+def _qualifiers(claim: Claim) -> dict[str, str]:
+    stems = [stem(word) for word in claim.words]
+    return {
+        second: first
+        for first, second in pairwise(stems)
+        if first in claim.terms and second in claim.terms
+    }
