@@ -67,7 +67,7 @@ def session_note(memory):
 
 
 def test_the_model_writes_the_prose_and_the_rest_is_derived(memory, server, session):
-    from_an_action = note("The tests run with pytest.", "t2", about="project")
+    from_an_action = note("The tests run with pytest.", "t3", about="project")
     server.answer({"summary": PROSE, "notes": [from_an_action]})
     memory.ingest(session.path, llm="anthropic")
     request, reply, done = server.data()["conversation"]
