@@ -1,4 +1,7 @@
-"""The detached worker that a hook starts, to import the host's transcript. Its job comes on standard input."""
+"""The detached worker that a hook starts, to import the host's transcript.
+
+Its job comes as JSON on standard input.
+"""
 
 from __future__ import annotations
 
@@ -25,7 +28,7 @@ from memnotes.text.cleaning import Cleaner
 from memnotes.text.dates import instant, parse_date
 from memnotes.vault.lock import lock_folder
 
-# A host may report a reply before its transcript has it. What is there is imported after the first wait.
+# A host may report a reply before its transcript has it. An import follows each of these waits.
 _LAG_SECONDS = (1.0, 10.0)
 _POLL_SECONDS = 0.05
 _QUEUE_SECONDS = 1800
@@ -35,7 +38,7 @@ _TIMESTAMP = re.compile(rb'"timestamp": ?"([^"]+)"')
 
 
 def capture(vault: str, event: Event) -> None:
-    """Workers for one conversation queue up, and each reads the transcript as it is in its turn."""
+    """Import the transcript as it is now. Workers for the same conversation take turns."""
     window = Window(vault, event.session)
     for patience in _LAG_SECONDS:
         is_complete = event.kind != REPLY or _await_reply(event, patience)
@@ -64,10 +67,8 @@ def _import(vault: str, event: Event, window: Window) -> None:
     if (was_compressed or event.kind in (COMPACTION, END)) and memory.settings.llm != "none":
         reports.append(memory.ingest(event.transcript, upgrade=True))
     for report in reports:
-        for failure in [
-            *(skipped.reason for skipped in report.skipped if skipped.failed),
-            *report.warnings,
-        ]:
+        failures = [skipped.reason for skipped in report.skipped if skipped.failed]
+        for failure in failures + report.warnings:
             record_failure(f"capture after {event.name}", failure)
 
 
@@ -96,7 +97,7 @@ def _said_between(turns: list[Turn], start: float, end: float) -> list[str]:
 
 
 def _last_compression(transcript: str) -> float:
-    """Gemini CLI has no event for a compression that took place, but leaves a canned reply in its transcript."""
+    """Find when Gemini CLI last compressed a session, by the canned reply that it logs."""
     stamps: list[bytes] = []
     with open(transcript, "rb") as lines:
         for line in lines:
@@ -106,24 +107,25 @@ def _last_compression(transcript: str) -> float:
 
 
 def _read(transcript: str) -> Conversation | None:
-    """None if nothing has been said yet; a host then may not even have made the file."""
+    """Read the conversation, or give None if it is empty or its file does not exist yet."""
     records = list(read_file(Path(transcript))) if os.path.exists(transcript) else []
     conversations = [record for record in records if isinstance(record, Conversation)]
-    for record in () if conversations else records:
+    if conversations:
+        return conversations[-1]
+    for record in records:
         if not isinstance(record, Skipped):
             raise InputError(f"{transcript} is not a conversation", path=transcript)
         if record.failed:
             raise InputError(f"{transcript}: {record.reason}", path=transcript)
-    return conversations[-1] if conversations else None
+    return None
 
 
 def _await_reply(event: Event, seconds: float) -> bool:
+    """Wait until the transcript has the reply of this event, and tell whether it came."""
     deadline, size = time.monotonic() + seconds, None
     while True:
-        before, size = (
-            size,
-            os.path.getsize(event.transcript) if os.path.exists(event.transcript) else 0,
-        )
+        before = size
+        size = os.path.getsize(event.transcript) if os.path.exists(event.transcript) else 0
         if size != before and _has_reply(event):
             return True
         if time.monotonic() >= deadline:

@@ -1,4 +1,4 @@
-"""`ingest`."""
+"""The `ingest` command."""
 
 from __future__ import annotations
 
@@ -46,8 +46,8 @@ def ingest(
 ) -> None:
     """Import conversations, other tools' memories and documents.
 
-    PATHS are files, folders or zips, or `-` for standard input. The format is detected, secrets are removed,
-    and importing again adds only what is new.
+    PATHS are files, folders or zips, or `-` for standard input. The format is detected, secrets
+    are removed, and importing again adds only what is new.
 
     \b
     Example:
@@ -60,17 +60,16 @@ def ingest(
     if discover and not (found or paths):
         return
     sources: list[Source] = [*(sys.stdin.buffer if path == "-" else path for path in paths), *found]
-    if (
-        (options["llm"] or memory.settings.llm) != "none"
-        and not options["dry_run"]
-        and "-" not in paths
-    ):
+    uses_model = (options["llm"] or memory.settings.llm) != "none"
+    # Standard input cannot be read twice, so its cost is not estimated first.
+    if uses_model and not options["dry_run"] and "-" not in paths:
         _confirm_cost(memory.ingest(*sources, **{**options, "dry_run": True}), yes)
     with progress_bar("Importing") as progress:
         report = memory.ingest(*sources, progress=progress, **options)
     if as_json:
         show_json(dataclasses.asdict(report))
-    _summarise(report, options["dry_run"])
+    _say_problems(report)
+    say(_summary(report, options["dry_run"]))
     if report.failed:
         raise click.exceptions.Exit(1)
 
@@ -80,9 +79,8 @@ def _discover(yes: bool) -> list[Source]:
 
     histories = discover()
     for history in histories:
-        say(
-            f"{history.tool}: {history.path} ({plural(history.files, 'file')}, {history.size / 1e6:.1f} MB)"
-        )
+        size = f"{plural(history.files, 'file')}, {history.size / 1e6:.1f} MB"
+        say(f"{history.tool}: {history.path} ({size})")
     if histories:
         confirm("Import these?", yes)
     else:
@@ -92,16 +90,16 @@ def _discover(yes: bool) -> list[Source]:
 
 def _confirm_cost(plan: IngestReport, yes: bool) -> None:
     count = plan.new + plan.grown + plan.upgraded
-    if plan.tokens_to_read and (
-        count >= _BULK_CONVERSATIONS or plan.tokens_to_read >= _BULK_TOKENS
-    ):
+    is_bulk = count >= _BULK_CONVERSATIONS or plan.tokens_to_read >= _BULK_TOKENS
+    if plan.tokens_to_read and is_bulk:
         say(
-            f"The model will read about {plan.tokens_to_read:,} tokens of conversation, plus its instructions."
+            f"The model will read about {plan.tokens_to_read:,} tokens of conversation, "
+            "plus its instructions."
         )
         confirm(f"Send {plural(count, 'conversation')}?", yes)
 
 
-def _summarise(report: IngestReport, dry_run: bool) -> None:
+def _say_problems(report: IngestReport) -> None:
     reasons: dict[str, list[str]] = defaultdict(list)
     for skipped in report.skipped:
         if skipped.failed:
@@ -109,38 +107,29 @@ def _summarise(report: IngestReport, dry_run: bool) -> None:
         else:
             reasons[skipped.reason].append(skipped.source)
     for reason, sources in reasons.items():
-        say(
-            f"skipped {sources[0]}{f' and {len(sources) - 1:,} more' if sources[1:] else ''}: {reason}"
-        )
+        others = f" and {len(sources) - 1:,} more" if len(sources) > 1 else ""
+        say(f"skipped {sources[0]}{others}: {reason}")
     for warning in report.warnings:
         say(f"warning: {warning}")
-    counts = {
-        "new": report.new,
-        "grown": report.grown,
-        "updated": report.updated,
-        "upgraded": report.upgraded,
-    }
-    counts |= {"unchanged": report.unchanged, "skipped": len(report.skipped)}
-    line = ", ".join(
-        f"{n:,} {state}" for state, n in counts.items() if n or state not in ("updated", "upgraded")
-    )
-    extras = [
-        f"Dry run: {line}." if dry_run else f"{line}; wrote {plural(len(report.written), 'note')}."
-    ]
-    extras += [f"Redacted {plural(report.redacted, 'secret')}."] if report.redacted else []
+
+
+def _summary(report: IngestReport, dry_run: bool) -> str:
+    counts = [f"{report.new:,} new", f"{report.grown:,} grown"]
+    if report.updated:
+        counts.append(f"{report.updated:,} updated")
+    if report.upgraded:
+        counts.append(f"{report.upgraded:,} upgraded")
+    counts += [f"{report.unchanged:,} unchanged", f"{len(report.skipped):,} skipped"]
+    if dry_run:
+        sentences = [f"Dry run: {', '.join(counts)}."]
+    else:
+        sentences = [f"{', '.join(counts)}; wrote {plural(len(report.written), 'note')}."]
+    if report.redacted:
+        sentences.append(f"Redacted {plural(report.redacted, 'secret')}.")
     if report.input_tokens or report.output_tokens:
-        extras.append(
+        sentences.append(
             f"The model read {report.input_tokens:,} tokens and wrote {report.output_tokens:,}."
         )
-    say(
-        " ".join(
-            [
-                *extras,
-                *(
-                    ["Stopped early; run it again once that is put right."]
-                    if report.stopped
-                    else []
-                ),
-            ]
-        )
-    )
+    if report.stopped:
+        sentences.append("Stopped early; run it again once that is put right.")
+    return " ".join(sentences)

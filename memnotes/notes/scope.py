@@ -9,7 +9,7 @@ from memnotes.vault.project import Aliases, Project
 
 
 class Scope:
-    """A caller. With no project, the notes of every project are seen."""
+    """The project, user and agent of a caller. With no project, every project is seen."""
 
     def __init__(
         self, project: Project | None = None, user: str | None = None, agent: str | None = None
@@ -46,6 +46,7 @@ class Scope:
         return all(theirs or not ours for theirs, ours in pairs)
 
     def without_project(self) -> Scope:
+        """Give the scope of the same user and agent in any project."""
         return Scope(None, self.user, self.agent)
 
     def keys(self) -> dict[str, str | None]:
@@ -65,7 +66,7 @@ class Scope:
 
 
 def _checked_name(name: str | None) -> str | None:
-    """Programs pass numeric ids, and neither 0 nor an empty name may come to mean "everyone"."""
+    """Turn a name or a numeric id into text. An empty name is refused, as it means everyone."""
     if name is None:
         return None
     if cleaned := storable(str(name)).strip():

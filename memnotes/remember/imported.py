@@ -1,4 +1,7 @@
-"""Documents and other tools' memories. A changed source updates its note, unless someone edited that."""
+"""Stores documents and other tools' memories.
+
+A source that has changed updates its note, unless someone has edited the note.
+"""
 
 from __future__ import annotations
 
@@ -19,14 +22,14 @@ from memnotes.vault.note import NoteFile
 
 
 class Outcome(NamedTuple):
-    """`state` is "new", "updated", "unchanged", or the reason that it was skipped."""
+    """What became of an input. `state` is a count of the report, or why it was skipped."""
 
     state: str
     path: str | None = None
 
 
 class Importer:
-    """For one batch. With `dry_run` it decides as usual, and writes nothing."""
+    """Stores the notes of one batch. With `dry_run` it decides as usual, and writes nothing."""
 
     def __init__(self, index: Index, cleaner: Cleaner, *, dry_run: bool) -> None:
         self._index = index
@@ -34,19 +37,21 @@ class Importer:
         self._cleaner = cleaner
         self._dry_run = dry_run
         self._written: dict[str, str] = {}
-        # Which file gave which note is this machine's knowledge, so it stays out of the vault. It holds only hashes.
+        # Paths differ between machines, so this file of their hashes stays out of the vault.
         self._sources_file = places.state_file(
             f"documents-{names.derived_id(index.vault.root)}.json"
         )
         self._sources: dict[str, str] | None = None
 
     def memory(self, memory: ForeignMemory, scope: Scope) -> Outcome:
+        """Store another tool's memory, or update its note."""
         note_id = names.derived_id(memory.format, scope.user or "", scope.agent or "", memory.key)
         aliases = list(filter(None, map(self._cleaner.label, memory.aliases)))
         values = {"expires": memory.expires, "aliases": aliases, **scope.keys()}
         return self._put(note_id, memory.type, memory, self._body(memory), values)
 
     def document(self, document: Document, scope: Scope, source: str | None) -> Outcome:
+        """Store a document, or update its note. `source` is the path of its file."""
         name, body = self._cleaner.label(document.name) or "document", self._body(document)
         family = names.derived_id(name, *(value or "" for value in scope.keys().values()))
         source_key = source and names.derived_id(family, source)
@@ -56,23 +61,16 @@ class Importer:
             or sources.get(source_key or "")
             or names.derived_id(family, generated.body_hash(body))
         )
-        outcome = self._put(
-            note_id,
-            "document",
-            document,
-            body,
-            {"file": name, **scope.keys(), "mn_document": family},
-        )
-        # Only the file that a note came from may change it: files that share a name, or once shared a text, differ.
-        if (
-            source_key
-            and outcome.path
-            and (outcome.state == "new" or note_id not in sources.values())
-        ):
+        values = {"file": name, **scope.keys(), "mn_document": family}
+        outcome = self._put(note_id, "document", document, body, values)
+        # Only the file that a note came from may change it, not another of the same name.
+        is_origin = outcome.state == "new" or note_id not in sources.values()
+        if source_key and outcome.path and is_origin:
             sources[source_key] = note_id
         return outcome
 
     def close(self) -> None:
+        """Save which file gave which note."""
         if self._sources and not self._dry_run:
             with suppress(OSError):
                 os.makedirs(os.path.dirname(self._sources_file), exist_ok=True)
@@ -84,14 +82,13 @@ class Importer:
         return without_remote_images(self._cleaner.text(record.text))
 
     def _with_text(self, family: str, body: str) -> str | None:
-        """The id of the document with this name and this text."""
+        """Find the id of the document that has this name and this text."""
         notes = self._index.read(lambda snapshot: snapshot.notes_named(family), refresh=False)
-        files = (
-            NoteFile(note.path, self._vault.read(note.path), self._vault.layout) for note in notes
-        )
-        return next(
-            (file.info.id for file in files if generated.was_generated_as(file.values, body)), None
-        )
+        for note in notes:
+            file = NoteFile(note.path, self._vault.read(note.path), self._vault.layout)
+            if generated.was_generated_as(file.values, body):
+                return file.info.id
+        return None
 
     def _known_sources(self) -> dict[str, str]:
         if self._sources is None:
@@ -124,10 +121,11 @@ class Importer:
         if isinstance(found, Outcome):
             return found
         title = self._cleaner.label(record.title)
-        slug = more["file"].rpartition(".")[0] or more["file"] if "file" in more else title or body
-        path = self._written[note_id] = (
-            found or f"{self._vault.layout.folders[note_type]}/{names.file_name(slug, note_id)}"
-        )
+        slug = title or body
+        if "file" in more:
+            slug = more["file"].rpartition(".")[0] or more["file"]
+        path = found or f"{self._vault.layout.folders[note_type]}/{names.file_name(slug, note_id)}"
+        self._written[note_id] = path
         with self._vault.writing():
             if self._vault.exists(path):
                 return Outcome(self._update(path, body), path)

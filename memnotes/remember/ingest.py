@@ -1,4 +1,4 @@
-"""A conversation's way in: read, clean, store the turns, then learn from them."""
+"""Imports a batch: reads each source, stores what is new, and learns from it."""
 
 from __future__ import annotations
 
@@ -37,9 +37,10 @@ _STREAM = "stdin"
 
 @dataclass
 class IngestReport:
-    """Counts are of conversations, memories and documents. `written` lists the new notes.
+    """What an import did. The counts are of conversations, memories and documents.
 
-    `tokens_to_read` estimates what a model would be sent of the new turns; `warnings` are its failures.
+    `written` lists the new notes. In a dry run, `tokens_to_read` estimates what a model would be
+    sent. `warnings` tells of what went in less well than it might, as when a model failed.
     """
 
     new: int = 0
@@ -110,7 +111,7 @@ class Ingestion:
     def run(
         self, sources: Iterable[Source], progress: Callable[[int, int], None] | None
     ) -> IngestReport:
-        """Progress is counted in files, and within one file in its records."""
+        """Import the sources. `progress` gets the records done, and an estimate of the total."""
         inputs = [found for source in sources for found in self._inputs(source)]
         done = 0
         for number, (name, records) in enumerate(inputs):
@@ -132,7 +133,8 @@ class Ingestion:
         notes = [note for note in notes if self._scope.sees(note, aliases) and not note.forgotten]
         for done, stored in enumerate(self._conversations.look_up([note.id for note in notes]), 1):
             if not (self.report.stopped or stored.purged):
-                self._count(Outcome("upgraded" if self._learn(stored) else "unchanged"), stored.id)
+                used_model = self._learn(stored)
+                self._count(Outcome("upgraded" if used_model else "unchanged"), stored.id)
             if progress:
                 progress(done, len(notes))
         return self._finish()
@@ -206,7 +208,7 @@ class Ingestion:
             self.report.skipped.append(Skipped(name, reason))
 
     def _learn(self, stored: StoredConversation) -> bool:
-        """Returns whether a model read it, or in a dry run would."""
+        """Learn from a conversation, and tell whether a model read it, or in a dry run would."""
         if self._options.dry_run:
             unread = self._learner.unread_by_model(stored)
             self.report.tokens_to_read += sum(estimate_tokens(turn.text) for turn in unread)
@@ -232,10 +234,8 @@ class Ingestion:
         self._importer.close()
         self.report.redacted = self._cleaner.redacted
         if self._backend:
-            self.report.input_tokens, self.report.output_tokens = (
-                self._backend.input_tokens,
-                self._backend.output_tokens,
-            )
+            self.report.input_tokens = self._backend.input_tokens
+            self.report.output_tokens = self._backend.output_tokens
         return self.report
 
 

@@ -1,4 +1,4 @@
-"""Zip, zstd and gzip. Members are read as streams, so no name in an archive ever becomes a path."""
+"""Reads zip, zstd and gzip. Members are streamed, so no name in an archive becomes a path."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from typing import IO, TYPE_CHECKING
 from memnotes.errors import InputError, MemnotesError
 from memnotes.sources import limits
 from memnotes.sources.records import Record, Skipped
-from memnotes.sources.source import Source, check_size
+from memnotes.sources.source import Readable, Source, check_size
 from memnotes.sources.walk import is_passed_over
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ _DAMAGED = "the archive is damaged or incomplete; download or pack it again"
 
 @dataclass(frozen=True)
 class Unpacking:
-    """How deep in archives a source lies. `sizes` is shared by all levels, so nesting cannot dodge the total."""
+    """How deep in archives a source lies. All levels share `sizes`, so one limit covers them."""
 
     depth: int = 0
     in_export: bool = False
@@ -46,6 +46,7 @@ def is_archive(source: Source) -> bool:
 
 
 def read(source: Source, unpacking: Unpacking, read_member: ReadMember) -> Iterator[Record]:
+    """Unpack an archive, and pass each member that matters to `read_member`."""
     if unpacking.depth >= limits.ARCHIVE_DEPTH:
         raise InputError(
             f"archives are nested over the limit of {limits.ARCHIVE_DEPTH} deep; unpack it first"
@@ -65,11 +66,11 @@ def _read_compressed(
     name = re.sub(r"(?i)\.(zstd?|gz)$", "", source.name)
     with _seekable(source) as packed:
         try:
-            stream = (
-                zstandard.ZstdDecompressor().stream_reader(packed, read_across_frames=True)
-                if source.head.startswith(_ZSTD)
-                else gzip.GzipFile(fileobj=packed, mode="rb")
-            )
+            stream: Readable
+            if source.head.startswith(_ZSTD):
+                stream = zstandard.ZstdDecompressor().stream_reader(packed, read_across_frames=True)
+            else:
+                stream = gzip.GzipFile(fileobj=packed, mode="rb")
             member = Source(stream, source.label, name, source.path, source.named)
             if not member.head:
                 raise InputError(_DAMAGED)
@@ -91,11 +92,7 @@ def _read_zip(source: Source, unpacking: Unpacking, read_member: ReadMember) -> 
                 source.label, "this kind of file is not read; save it as PDF or text", source.named
             )
             return
-        members = [
-            info
-            for info in sorted(archive.infolist(), key=lambda info: info.filename)
-            if _is_wanted(info)
-        ]
+        members = sorted(filter(_is_wanted, archive.infolist()), key=lambda info: info.filename)
         if unpacking.in_export or any(EXPORT_FILE.fullmatch(_parts(info)[-1]) for info in members):
             # The rest of an export is account data and uploads.
             members = [info for info in members if _holds_conversations(_parts(info)[-1])]
@@ -151,7 +148,7 @@ def _holds_conversations(name: str) -> bool:
 
 
 def _check_sizes(members: list[ZipInfo], unpacking: Unpacking) -> None:
-    """The declared sizes can be trusted, as `zipfile` never returns more than a member declares."""
+    """Refuse a zip by its declared sizes. `zipfile` never returns more than is declared."""
     size = sum(info.file_size for info in members)
     unpacking.sizes.append(size)
     if sum(unpacking.sizes) > limits.UNPACKED_BYTES:
@@ -161,13 +158,14 @@ def _check_sizes(members: list[ZipInfo], unpacking: Unpacking) -> None:
     packed = sum(info.compress_size for info in members)
     if size > max(limits.PACKING_RATIO_FROM_BYTES, limits.PACKING_RATIO * packed):
         raise InputError(
-            f"it unpacks to over {limits.PACKING_RATIO} times its size; if you trust it, unpack it first"
+            f"it unpacks to over {limits.PACKING_RATIO} times its size; "
+            "if you trust it, unpack it first"
         )
 
 
 @contextmanager
 def _seekable(source: Source) -> Iterator[IO[bytes]]:
-    """The source from its first byte again. What is not a file of its own goes to a nameless temporary one."""
+    """Open the source again at its first byte, copying a stream to a temporary file."""
     if source.is_whole:
         yield io.BytesIO(source.head)
     elif source.path and isinstance(source.stream, io.FileIO):

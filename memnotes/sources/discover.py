@@ -1,4 +1,4 @@
-"""The histories in the places where other tools keep them."""
+"""Finds histories in the places where other tools keep them."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ _PEEK_BYTES = 64 * 1024
 
 @dataclass(frozen=True)
 class History:
-    """`tool` is a format's name. `files` and `size` (in bytes) count what `find_files([path])` yields."""
+    """A place that holds a tool's history, with the number of its files and their bytes."""
 
     tool: str
     path: Path
@@ -29,7 +29,7 @@ class History:
 
 
 def discover() -> list[History]:
-    """Places that hold at least one file. Claude Code's entry covers each project's memory folder too."""
+    """List the places that hold at least one file. Claude Code's covers its memory folders too."""
     histories = (_measure(tool, path) for tool, path in _places())
     return [history for history in histories if history.files]
 
@@ -67,10 +67,10 @@ def _measure(tool: str, path: Path) -> History:
 
 
 def _moved_memory(claude: Path) -> Path | None:
+    """Find Claude Code's memory folder, if its settings have moved it."""
     try:
-        folder = Path(
-            json.loads((claude / "settings.json").read_bytes())["autoMemoryDirectory"]
-        ).expanduser()
+        settings = json.loads((claude / "settings.json").read_bytes())
+        folder = Path(settings["autoMemoryDirectory"]).expanduser()
         return folder if folder.is_absolute() and (folder / "MEMORY.md").is_file() else None
     except (OSError, ValueError, LookupError, TypeError, RuntimeError):
         return None
@@ -88,7 +88,7 @@ def _exports(downloads: Path) -> Iterator[tuple[str, Path]]:
 
 
 def _peek(path: Path) -> bytes:
-    """The start of an export's conversations, or nothing."""
+    """Read the start of an export's conversations. Any other file gives nothing."""
     try:
         if not path.is_file():
             return b""
@@ -96,12 +96,9 @@ def _peek(path: Path) -> bytes:
             with path.open("rb") as file:
                 return file.read(_PEEK_BYTES)
         with zipfile.ZipFile(path) as archive:
-            name = min(
-                name
-                for name in archive.namelist()
-                if EXPORT_FILE.fullmatch(name.rpartition("/")[2])
-            )
-            with archive.open(name) as member:
+            names = archive.namelist()
+            wanted = [name for name in names if EXPORT_FILE.fullmatch(name.rpartition("/")[2])]
+            with archive.open(min(wanted)) as member:
                 return member.read(_PEEK_BYTES)
-    except Exception:  # noqa: BLE001 - a download can be broken in any way, and is then just not an export
+    except Exception:  # noqa: BLE001 - a download can be broken in any way
         return b""

@@ -1,4 +1,8 @@
-"""JSON in any layout (an array, an object, JSON Lines, or several values in a row) as one stream of objects."""
+"""Reads JSON of any layout as one stream of objects.
+
+The layout may be an array, an object, JSON Lines, or several values in a row. Each value is parsed
+by the standard library. docs/importing.md says why ijson is not used.
+"""
 
 from __future__ import annotations
 
@@ -13,7 +17,7 @@ from memnotes.sources import limits
 from memnotes.sources.fields import Item, kind
 from memnotes.sources.source import Source, split_lines
 
-# Follows the last item of every list. To a reader that does not look for it, it is one more unknown record.
+# This follows the last item of every list. Most readers skip it as an unknown record.
 END_OF_LIST: Item = {}
 
 _WRAPPERS = ("conversations", "results", "memories")
@@ -26,7 +30,6 @@ _TOOL_KINDS = (
     "image",
     "image_url",
 )
-_TOOL_FIELDS = ("toolCalls", "tool_calls")
 _DECODER = json.JSONDecoder(strict=False)
 _SPACE = re.compile(r"[\s\ufeff\0]*")
 _JSON_START = re.compile(r"""[\s\[]*+\{\s*["'}]|\s*(?:\[\s*){4}""")
@@ -35,7 +38,7 @@ _LONGEST_TOKEN = 64
 
 
 def looks_like_json(source: Source) -> bool:
-    """Markdown may open with a bracket too, as in `[[link]]` or `[1] a footnote`."""
+    """Tell JSON from Markdown, which may also open with a bracket, as in `[[link]]`."""
     text = source.opening
     if _JSON_START.match(text):
         return True
@@ -45,7 +48,10 @@ def looks_like_json(source: Source) -> bool:
 
 
 class JsonItems:
-    """Iterate once. Raises InputError for invalid JSON, except in JSON Lines, where a bad line is passed over."""
+    """The objects of one source, which can be iterated once.
+
+    Invalid JSON raises InputError. In JSON Lines, a bad line is noted and passed over instead.
+    """
 
     def __init__(self, source: Source) -> None:
         self.overlong_lines: list[int] = []
@@ -96,7 +102,7 @@ class JsonItems:
         yield END_OF_LIST
 
     def _large_object(self) -> Iterator[Item]:
-        """Key by key, as one of its lists may be most of the file."""
+        """Read an object key by key, as one of its lists may be most of the file."""
         fields: dict[str, Any] = {}
         for _ in self._members("}"):
             key = str(self._value())
@@ -110,7 +116,7 @@ class JsonItems:
         yield fields
 
     def _members(self, closer: str) -> Iterator[None]:
-        """Stop at each member of the list or object that opens here, for the caller to consume it."""
+        """Pause before each member of the list or object that opens here, so it can be read."""
         self._at += 1
         while self._peek() != closer:
             yield
@@ -148,7 +154,7 @@ class JsonItems:
         self._at += 1
 
     def _peek(self) -> str:
-        """The next character that is not a space, or "" at the end."""
+        """Skip spaces, and return the next character, or "" at the end."""
         while True:
             space = _SPACE.match(self._text, self._at)
             self._at = space.end() if space else self._at
@@ -164,7 +170,8 @@ class JsonItems:
         if held > limits.JSON_VALUE_CHARS:
             limit = limits.describe(limits.JSON_VALUE_CHARS)
             raise InputError(
-                f"the JSON value on line {self._line()} is over the limit of {limit}; split or remove it"
+                f"the JSON value on line {self._line()} is over the limit of {limit}; "
+                "split or remove it"
             )
         while size <= min(2 * held, limits.JSON_VALUE_CHARS) and not self._ended:
             chunk = next(self._chunks, None)
@@ -177,29 +184,28 @@ class JsonItems:
         return self._lines_dropped + self._text.count("\n", 0, self._at if at is None else at) + 1
 
     def _invalid(self, cause: str, at: int) -> InputError:
-        cause = (
-            "it ends too soon"
-            if at >= len(self._text)
-            else cause.lower().removesuffix(" starting at")
-        )
+        cause = cause.lower().removesuffix(" starting at")
+        if at >= len(self._text):
+            cause = "it ends too soon"
         return InputError(
             f"invalid JSON on line {self._line(at)} ({cause}); repair the file or export it again"
         )
 
 
 def _flatten(value: Any) -> Iterator[Item]:
+    """Yield the objects in a value. An object that only wraps a list gives that list's."""
     if isinstance(value, list):
         for member in value:
             yield from _flatten(member)
         yield END_OF_LIST
     elif not isinstance(value, dict):
         yield {}
-    elif "messages" not in value and (
-        keys := [key for key in _WRAPPERS if isinstance(value.get(key), list)]
-    ):
-        yield from _flatten(value[keys[0]])
     else:
-        yield value
+        wrapped = [value[key] for key in _WRAPPERS if isinstance(value.get(key), list)]
+        if wrapped and "messages" not in value:
+            yield from _flatten(wrapped[0])
+        else:
+            yield value
 
 
 def _parse_line(line: str) -> Any:
@@ -210,11 +216,12 @@ def _parse_line(line: str) -> Any:
         value = _DECODER.decode(line)
     except (ValueError, RecursionError):
         return None
-    return None if len(line) > 2 * limits.JSON_DEPTH and _is_too_deep(value) else value
+    may_be_deep = line.count("{") + line.count("[") > limits.JSON_DEPTH
+    return None if may_be_deep and _is_too_deep(value) else value
 
 
 def _has_damaged_first_line(text: str) -> bool:
-    """JSON Lines whose start was cut off or has a banner: the next two lines are whole objects, and it is not."""
+    """Recognise JSON Lines whose first line is cut off or is a banner, by the next two lines."""
     lines = [line[0] for line in islice(re.finditer(r"\S.*", text), 3)]
     whole = [line.startswith("{") and _parse_line(line) is not None for line in lines[1:]]
     return whole == [True, True] and _parse_line(lines[0]) is None
@@ -223,12 +230,10 @@ def _has_damaged_first_line(text: str) -> bool:
 def _is_too_deep(value: Any) -> bool:
     level = [value] if isinstance(value, dict | list) else []
     for _ in range(limits.JSON_DEPTH):
-        level = [
-            inner
-            for outer in level
-            for inner in (outer.values() if type(outer) is dict else outer)
-            if type(inner) is dict or type(inner) is list
-        ]
+        members: list[Any] = []
+        for outer in level:
+            members += outer.values() if type(outer) is dict else outer
+        level = [member for member in members if type(member) in (dict, list)]
         if not level:
             return False
     return True
@@ -241,7 +246,7 @@ def _too_deep() -> InputError:
 
 
 def _without_tool_data(message: Any) -> Any:
-    """Only a memory saving: readers drop all of this anyway."""
+    """Drop the tool data that the plain transcript's reader ignores, to save memory."""
     if not isinstance(message, dict):
         return None
     if kind(message, "role") in _TOOL_KINDS or kind(message) in _TOOL_KINDS:
@@ -252,4 +257,5 @@ def _without_tool_data(message: Any) -> Any:
             for block in blocks
             if not isinstance(block, dict) or kind(block) not in _TOOL_KINDS
         ]
-    return {key: value for key, value in message.items() if key not in _TOOL_FIELDS}
+    message.pop("tool_calls", None)
+    return message

@@ -1,4 +1,4 @@
-"""How much input is read before it is refused. Each limit is well above real exports; docs/importing.md lists them."""
+"""How much input is read before it is refused. docs/importing.md lists these limits."""
 
 MB = 1024**2
 GB = 1024**3
@@ -18,6 +18,9 @@ PACKING_RATIO_FROM_BYTES = 64 * MB
 
 
 def describe(size: int) -> str:
-    return (
-        f"{size // GB} GB" if size >= GB else f"{size // MB} MB" if size >= MB else f"{size} bytes"
-    )
+    """Write a size in the largest unit that fits."""
+    if size >= GB:
+        return f"{size // GB} GB"
+    if size >= MB:
+        return f"{size // MB} MB"
+    return f"{size} bytes"

@@ -1,4 +1,4 @@
-"""From paths and streams to records. Bad input comes back as `Skipped`, so one file never stops a batch."""
+"""Reads paths and streams as records. Bad input comes back as `Skipped`, and stops no batch."""
 
 from __future__ import annotations
 
@@ -30,13 +30,14 @@ _SUPPORTED = f"the supported formats are {', '.join(FORMATS)}"
 _LINES_NAMED = 5
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _SIDE_FILE = re.compile(
-    r"(users?|user_settings|projects|memories|message_feedback|model_comparisons|shared_conversations|group_chats"
-    r"|shopping|sora|(export_)?manifest|sessions-index|session_index|history|logs|.*\.meta)\.jsonl?"
+    r"(users?|user_settings|projects|memories|message_feedback|model_comparisons"
+    r"|shared_conversations|group_chats|shopping|sora|(export_)?manifest|sessions-index"
+    r"|session_index|history|logs|.*\.meta)\.jsonl?"
 )
 
 
 def read_file(path: Path, format: str | None = None, *, named: bool = True) -> Iterator[Record]:
-    """`named` is False for a file found in a folder, where side files and binary files are no failure."""
+    """Read one file. Unless the user `named` it, a side file or a binary file is no failure."""
     try:
         status = os.stat(path)
         if not stat.S_ISREG(status.st_mode):
@@ -78,24 +79,21 @@ class _Bytes:
 
 
 def _failure(label: str, error: Exception) -> Skipped:
-    return (
-        unreadable(label, error)
-        if isinstance(error, OSError)
-        else Skipped(label, str(error), failed=True)
-    )
+    if isinstance(error, OSError):
+        return unreadable(label, error)
+    return Skipped(label, str(error), failed=True)
 
 
 def _read(source: Source, format: str | None, unpacking: archives.Unpacking) -> Iterator[Record]:
     if format is not None and format not in FORMATS:
         raise InputError(f"{format!r} is not a format; {_SUPPORTED}")
+    binary_readers = [reader for reader in BINARY_READERS.values() if reader.recognises(source)]
     if archives.is_archive(source):
         yield from archives.read(
             source, unpacking, lambda member, inner: _read(member, format, inner)
         )
-    elif binary := next(
-        (reader for reader in BINARY_READERS.values() if reader.recognises(source)), None
-    ):
-        yield from binary.read(source)
+    elif binary_readers:
+        yield from binary_readers[0].read(source)
     elif source.is_binary:
         yield _unsupported(source, "it is a binary file")
     elif source.is_whole and not source.opening.strip():
@@ -123,9 +121,8 @@ def _read_json(source: Source, format: str | None) -> Iterator[Record]:
     items = iter(stream)
     is_empty = True
     for item in items:
-        if found := next(
-            (name for name in candidates if JSON_READERS[name].recognises(item)), None
-        ):
+        found = next((name for name in candidates if JSON_READERS[name].recognises(item)), None)
+        if found:
             yield from JSON_READERS[found].read(chain([item], items), source)
             yield from _invalid_lines(source, stream, found)
             break
@@ -133,7 +130,8 @@ def _read_json(source: Source, format: str | None) -> Iterator[Record]:
     else:
         yield Skipped(source.label, "it is empty") if is_empty else _unknown_shape(source, format)
     for number in stream.overlong_lines:
-        reason = f"line {number} is over the limit of {limits.describe(limits.LINE_CHARS)}; shorten or remove it"
+        limit = limits.describe(limits.LINE_CHARS)
+        reason = f"line {number} is over the limit of {limit}; shorten or remove it"
         yield Skipped(source.label, reason, failed=True)
 
 

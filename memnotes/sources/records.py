@@ -1,4 +1,4 @@
-"""What a reader yields."""
+"""The records that readers yield."""
 
 from __future__ import annotations
 
@@ -34,7 +34,7 @@ class Message:
 
 @dataclass(frozen=True)
 class Conversation:
-    """The branch that the user kept. `rewound` holds the messages that were taken back."""
+    """The messages that the user kept. `rewound` holds those that were taken back."""
 
     format: str
     messages: tuple[Message, ...]
@@ -59,7 +59,7 @@ class Conversation:
 
 @dataclass(frozen=True)
 class ForeignMemory:
-    """Another tool's memory. `key` is the same on any machine and at any path; links stay `[[links]]` in the text."""
+    """Another tool's memory. Its `key` is the same on any machine and at any path."""
 
     format: str
     key: str
@@ -77,7 +77,7 @@ class ForeignMemory:
 
 @dataclass(frozen=True)
 class Document:
-    """A file's text as Markdown. `name` is its base name; each page of a PDF opens with `## Page N`."""
+    """A file's text as Markdown. Each page of a PDF opens with `## Page N`."""
 
     format: str
     name: str
@@ -89,7 +89,7 @@ class Document:
 
 @dataclass(frozen=True)
 class Skipped:
-    """Something left out. `failed` marks bad input, as against a thing that is rightly not a memory."""
+    """Something that was left out. `failed` is true if the cause is bad input."""
 
     source: str
     reason: str

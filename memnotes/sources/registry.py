@@ -29,14 +29,14 @@ from memnotes.sources.source import Source
 
 
 class JsonReader(NamedTuple):
-    """`read` gets the file's objects, from the first one that `recognises` accepts."""
+    """A JSON format. `read` gets the file's objects, from the first that is recognised."""
 
     recognises: Callable[[Item], bool]
     read: Callable[[Iterator[Item], Source], Iterator[Record]]
 
 
 class FileReader(NamedTuple):
-    """`recognises` may look only at the opening of the source."""
+    """Any other format. `recognises` may look only at the opening of the source."""
 
     recognises: Callable[[Source], bool]
     read: Callable[[Source], Iterator[Record]]

@@ -1,4 +1,4 @@
-"""One input, read once from start to end: its first bytes for detection, then its text in chunks."""
+"""One input, which is read once from start to end, in chunks."""
 
 from __future__ import annotations
 
@@ -23,7 +23,11 @@ class Readable(Protocol):
 
 
 class Source:
-    """`label` names it in messages, `name` is its base name, and `path` is set if it is a file on disk."""
+    """An input whose first chunk, `head`, is read at once so that its format can be detected.
+
+    `label` names it in messages, and `name` is its base name. `path` is set for a file on disk.
+    `named` is false for a file that was only found in a folder or an archive.
+    """
 
     def __init__(
         self, stream: Readable, label: str, name: str, path: Path | None = None, named: bool = True
@@ -47,7 +51,7 @@ class Source:
 
     @property
     def is_binary(self) -> bool:
-        """A few stray NULs, as a crash leaves them, do not make text binary."""
+        """Whether it is not text. A few stray NULs, as a crash leaves them, do not count."""
         start = self.head[:4096]
         if sniff(start)[0] != "utf-8":
             start = self.opening[:4096].encode("utf-8", "replace")
@@ -55,12 +59,13 @@ class Source:
         return odd > len(start) // 50 + 1 or start.count(0) > len(start) // 4 + 1
 
     def byte_chunks(self) -> Iterator[bytes]:
+        """Yield the bytes, starting with `head`."""
         yield self.head
         if not self.is_whole:
             yield from iter(self._read, b"")
 
     def chunks(self) -> Iterator[str]:
-        """The text, with Unix line ends."""
+        """Yield the text, with Unix line ends."""
         yield self.opening
         if not self.is_whole:
             decoder = self._decoder()
@@ -69,15 +74,14 @@ class Source:
             yield decoder.decode(b"", final=True)
 
     def text(self) -> str:
-        """All of the text, for formats that have no records to stream."""
+        """Read all of the text, for formats that have no records to stream."""
         parts, size = [], 0
         for chunk in self.chunks():
             parts.append(chunk)
             size += len(chunk)
             if size > limits.DOCUMENT_SIZE:
-                raise InputError(
-                    f"its text is over the limit of {limits.describe(limits.DOCUMENT_SIZE)}; split it"
-                )
+                limit = limits.describe(limits.DOCUMENT_SIZE)
+                raise InputError(f"its text is over the limit of {limit}; split it")
         return "".join(parts)
 
     def _decoder(self) -> io.IncrementalNewlineDecoder:
@@ -90,7 +94,7 @@ class Source:
         )
 
     def _read(self) -> bytes:
-        """A full chunk, unless the input ends: pipes and decompressors may return less than is asked."""
+        """Read a full chunk if there is one. A pipe may return less than it is asked for."""
         data = b""
         while len(data) < CHUNK_BYTES and (more := self.stream.read(CHUNK_BYTES - len(data))):
             data += more
@@ -100,6 +104,7 @@ class Source:
 
 
 def check_size(size: int) -> None:
+    """Refuse a file that is over the limit."""
     if size > limits.FILE_BYTES:
         raise InputError(
             f"it is over the limit of {limits.describe(limits.FILE_BYTES)} for one file; split it"
@@ -107,7 +112,7 @@ def check_size(size: int) -> None:
 
 
 def split_lines(chunks: Iterable[str]) -> Iterator[str | None]:
-    """Like `split("\\n")`. A line over the limit is never held in memory, and comes as None."""
+    """Yield each line. A line over the limit is never held in memory, and comes as None."""
     pending: list[str] = []
     size = 0
     for chunk in chunks:

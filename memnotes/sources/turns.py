@@ -1,4 +1,4 @@
-"""What all conversation readers share: making messages, joining replies, and following a branch."""
+"""Helps conversation readers to make messages, join replies and follow a branch."""
 
 from __future__ import annotations
 
@@ -29,14 +29,14 @@ def say(
     key: str | None = None,
     name: str | None = None,
 ) -> Message | None:
-    """None if it is not a user's or an assistant's, or has no text."""
+    """Make a message, or None if it has no text or is not a user's or an assistant's."""
     if role not in ROLES or not (text := tidy(text)):
         return None
     return Message(ROLES[role], text, name, time, key)
 
 
 def join_replies(messages: Iterable[Message | None]) -> tuple[Message, ...]:
-    """Consecutive texts of one assistant become one message, with the key and time of the first."""
+    """Join an assistant's consecutive texts into one, with the key and time of the first."""
     joined: list[Message] = []
     for (role, _), group in groupby(
         filter(None, messages), lambda message: (message.role, message.name)
@@ -54,7 +54,7 @@ def join_replies(messages: Iterable[Message | None]) -> tuple[Message, ...]:
 def split_branch(
     messages: Mapping[str, Message | None], parents: Mapping[str, str | None], leaf: str | None
 ) -> tuple[tuple[Message, ...], tuple[Message, ...]]:
-    """The messages from the root to `leaf`, and those on other branches."""
+    """Give the messages from the root to `leaf`, and then those on other branches."""
     branch: dict[str, Message | None] = {}
     while leaf is not None and leaf in parents and leaf not in branch:
         branch[leaf] = messages[leaf]
@@ -64,27 +64,21 @@ def split_branch(
 
 
 def finish(conversation: Conversation) -> Conversation:
-    """Check the limit for one message, and date the conversation by its first dated message if need be."""
+    """Check each message's length, and date an undated conversation by its messages."""
     if any(len(message.text) > limits.MESSAGE_CHARS for message in conversation.messages):
-        raise InputError(
-            f"a message is over the limit of {limits.MESSAGE_CHARS:,} characters; shorten or remove it"
-        )
-    if conversation.date is None and (
-        first := next((m.time for m in conversation.messages if m.time), None)
-    ):
-        return replace(conversation, date=first)
-    return conversation
+        limit = f"{limits.MESSAGE_CHARS:,} characters"
+        raise InputError(f"a message is over the limit of {limit}; shorten or remove it")
+    times = (message.time for message in conversation.messages if message.time)
+    return replace(conversation, date=conversation.date or next(times, None))
 
 
 def settle(source: Source, build: Callable[[], Conversation], which: str | None = None) -> Record:
-    """Build one conversation, so that its fault costs no other conversation in the file."""
+    """Build one conversation. If it is faulty it is skipped, and the others are still read."""
     label = f"{source.label} ({which})" if which else source.label
     try:
         conversation = finish(build())
     except InputError as error:
         return Skipped(label, str(error), failed=True)
-    return (
-        conversation
-        if conversation.messages or conversation.rewound
-        else Skipped(label, "it has no messages")
-    )
+    if conversation.messages or conversation.rewound:
+        return conversation
+    return Skipped(label, "it has no messages")

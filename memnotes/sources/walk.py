@@ -1,4 +1,4 @@
-"""Which files a path stands for."""
+"""Finds the files to import under the paths that the user gave."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _CLAUDE_PROJECT = re.compile(r"-|[A-Za-z]--")
 
 
 def find_files(paths: Iterable[Path]) -> Iterator[Path | Skipped]:
-    """Files as they are given, and the files under each folder in sorted order. No folder is entered twice."""
+    """Yield each given file, and the files under each folder in sorted order."""
     entered: set[str] = set()
     for path in paths:
         try:
@@ -41,6 +41,7 @@ def find_files(paths: Iterable[Path]) -> Iterator[Path | Skipped]:
 
 
 def unreadable(label: str, error: OSError) -> Skipped:
+    """Say why a file or folder could not be opened."""
     if isinstance(error, FileNotFoundError):
         return Skipped(label, "there is no such file or folder; check the path", failed=True)
     return Skipped(
@@ -51,11 +52,12 @@ def unreadable(label: str, error: OSError) -> Skipped:
 
 
 def is_passed_over(name: str) -> bool:
+    """Tell whether a name is hidden, or is that of a folder which holds no history."""
     return name in _PASSED_OVER or (name.startswith(".") and name != AIDER_HISTORY)
 
 
 def is_claude_project(folder: Path) -> bool:
-    """Claude Code names the folder after a full path, with dashes for the separators."""
+    """Recognise a project's folder, which Claude Code names after its path, with dashes."""
     parent = folder.parent
     return parent.name == "projects" and (
         parent.parent.name == ".claude" or bool(_CLAUDE_PROJECT.match(folder.name))
@@ -78,7 +80,7 @@ def _walk(root: Path, entered: set[str]) -> Iterator[Path | Skipped]:
 def _listing(
     folder: Path, entered: set[str], is_root: bool
 ) -> Iterator[tuple[Path | Skipped, bool]]:
-    """Each entry that counts, and whether it is a folder."""
+    """Yield each entry that counts, and whether it is a folder. No folder is listed twice."""
     real = os.path.realpath(folder)
     if real in entered:
         return
@@ -97,10 +99,8 @@ def _listing(
         if is_passed_over(name) or (wanted and not wanted.fullmatch(name)):
             continue
         if any(twin in entries for twin in _better_twins(name)):
-            yield (
-                Skipped(str(folder / name), "its .jsonl or uncompressed twin is read instead"),
-                False,
-            )
+            reason = "its .jsonl or uncompressed twin is read instead"
+            yield Skipped(str(folder / name), reason), False
         else:
             yield _classify(folder / name, entries[name])
 
@@ -115,7 +115,7 @@ def _classify(path: Path, entry: os.DirEntry[str]) -> tuple[Path | Skipped, bool
 
 
 def _history_names(folder: Path) -> re.Pattern[str] | None:
-    """In an agent's own folders, the names that are history; the rest is tool output, checkpoints and logs."""
+    """Give the names that hold history, if this is one of an agent's own folders."""
     if is_claude_project(folder):
         return re.compile(r"memory|(?!agent-).*\.jsonl")
     if folder.parts[-3:-1] == (".gemini", "tmp"):
@@ -134,6 +134,7 @@ def _is_copilot_session(folder: Path) -> bool:
 
 
 def _better_twins(name: str) -> tuple[str, ...]:
+    """List the names of files that would hold a newer or plainer copy of this one."""
     if name.endswith(".json"):
         return (name + "l",)
     return (name.removesuffix(".zst"),) if name.endswith(".zst") else ()

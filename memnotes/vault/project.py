@@ -41,7 +41,7 @@ class Project:
 
     @classmethod
     def as_recorded(cls, name: str, root_commit: str | None) -> Project:
-        """The project of a stored note, whatever this machine has at that path."""
+        """Make a stored note's project, whatever this machine has at that path."""
         project = cls(name)
         project.folder = None
         project._spelling = normalise(name)
@@ -55,7 +55,7 @@ class Project:
 
     @cached_property
     def root_commit(self) -> str | None:
-        """Finding it walks the whole history, so it is cached for as long as that `.git` exists."""
+        """The first commit. Finding it walks the whole history, so it is cached on disk."""
         if not self.folder:
             return None
         created = os.path.join(self.folder, ".git", "description")
@@ -125,12 +125,12 @@ class Project:
         return bool(self._place and places.is_within(self._place, folder))
 
     def _has_another_name(self, name: str) -> bool:
-        """Clones of one starter share a root commit, but unlike forks they are named differently."""
+        """Tell whether a remote names another repository, as a clone of a starter does."""
         ours = self._remotes or [self._spelling]
         repositories = {remote.rpartition("/")[2] for remote in ours if _is_remote(remote)}
-        return (
-            bool(repositories) and _is_remote(name) and name.rpartition("/")[2] not in repositories
-        )
+        if not (repositories and _is_remote(name)):
+            return False
+        return name.rpartition("/")[2] not in repositories
 
     @cached_property
     def _remotes(self) -> list[str]:

@@ -22,6 +22,7 @@ _HEADING = re.compile(
     r"^### (\w[\w-]*) · (.*)\n(?:[ \t\r]*\n)*(`{3,})(\w*)[ \t]*(\r?)\n", re.MULTILINE
 )
 _NEEDS_ESCAPE = re.compile(r"[^\w .'@-]|^[\d ]| $|(?<= ) ")
+_ESCAPED = re.compile(r"%\{((?:10|[0-9a-f])?[0-9a-f]{1,4})\}")
 _TIME = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -34,11 +35,12 @@ class Span(NamedTuple):
 
 
 def format_turns(turns: Iterable[Turn]) -> str:
+    """Write turns as they stand in a transcript."""
     return "".join(map(_format_turn, turns))
 
 
 def parse_turns(body: str, first_line: int = 1) -> list[Turn]:
-    """Every turn and mark, in order. From a file that git left in conflict, the turns of both sides."""
+    """Read every turn and mark in order. A file with a git conflict gives both sides."""
     found = spans(body, first_line)
     if conflict_line(body, found) is None:
         return [span.turn for span in found]
@@ -47,14 +49,14 @@ def parse_turns(body: str, first_line: int = 1) -> list[Turn]:
 
 
 def live_turns(turns: Iterable[Turn]) -> list[Turn]:
-    """Without the retracted turns and their marks."""
+    """Leave out the retracted turns and their marks."""
     turns = list(turns)
     retracted = {turn.id for turn in turns if turn.role == RETRACTED}
     return [turn for turn in turns if turn.id not in retracted]
 
 
 def spans(body: str, first_line: int = 1) -> list[Span]:
-    """Text between turns is passed over. A fence that is never closed runs to the end."""
+    """Find the turns in a body. A fence that is never closed runs to the end."""
     found = []
     position = counted = 0
     line = first_line
@@ -74,44 +76,40 @@ def spans(body: str, first_line: int = 1) -> list[Span]:
 
 
 def loose_text(body: str, found: list[Span]) -> list[tuple[int, str]]:
-    """What someone wrote between the turns, each with its offset."""
-    gaps = zip(
-        [0, *(span.end for span in found)],
-        [*(span.start for span in found), len(body)],
-        strict=True,
-    )
-    return [
-        (start, body[start:end])
-        for start, end in gaps
-        if end - start > 1 and body[start:end].strip()
-    ]
+    """List what someone wrote between the turns, each piece with its offset."""
+    starts = [0, *(span.end for span in found)]
+    ends = [*(span.start for span in found), len(body)]
+    gaps = [(start, body[start:end]) for start, end in zip(starts, ends, strict=True)]
+    return [(start, text) for start, text in gaps if len(text) > 1 and text.strip()]
 
 
 def conflict_line(body: str, found: list[Span]) -> int | None:
-    """Markers inside a fence are somebody's words; git's own begin outside one."""
-    for offset, text in loose_text(body, found) if "<<<<<<<" in body else ():
+    """Find the line of git's first conflict marker. Markers inside a turn do not count."""
+    if "<<<<<<<" not in body:
+        return None
+    for offset, text in loose_text(body, found):
         if line := conflicts.first_marker_line(text):
             return body.count("\n", 0, offset) + line
     return None
 
 
 def with_texts(body: str, texts: Mapping[str, str]) -> str:
-    """The body with the text of the turns with these ids replaced."""
+    """Replace the text of the turns that have these ids."""
     return rewritten(body, lambda turn: texts.get(turn.id, turn.text))
 
 
 def rewritten(body: str, text_for: Callable[[Turn], str]) -> str:
-    """The body with a new text for each turn, bar the marks, and every other character kept."""
-    for span in reversed(spans(body)):
+    """Give each turn a new text, and keep every other character of the body."""
+    parts = []
+    position = 0
+    for span in spans(body):
         if span.turn.role != RETRACTED and (text := text_for(span.turn)) != span.turn.text:
             turn = _format_turn(span.turn._replace(text=text)).lstrip("\n")
-            has_crlf = body.endswith("\r\n", span.start, span.end)
-            body = (
-                body[: span.start]
-                + (turn.replace("\n", "\r\n") if has_crlf else turn)
-                + body[span.end :]
-            )
-    return body
+            if body.endswith("\r\n", span.start, span.end):
+                turn = turn.replace("\n", "\r\n")
+            parts += [body[position : span.start], turn]
+            position = span.end
+    return "".join(parts) + body[position:]
 
 
 def _format_turn(turn: Turn) -> str:
@@ -132,13 +130,5 @@ def _name_and_time(parts: list[str]) -> tuple[str | None, date | None]:
             with suppress(ValueError):
                 time = from_iso(part)
         elif name is None:
-            name = (
-                re.sub(
-                    r"%\{((?:10|[0-9a-f])?[0-9a-f]{1,4})\}",
-                    lambda code: chr(int(code[1], 16)),
-                    part,
-                )
-                if "%" in part
-                else part
-            )
+            name = _ESCAPED.sub(lambda code: chr(int(code[1], 16)), part)
     return name, time

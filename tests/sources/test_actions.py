@@ -218,6 +218,18 @@ def test_what_the_user_types_in_gemini_is_theirs():
     assert steps(log) == [("user", text) for text in ("/plan\n\nadd a cache", "Redis", "Smaller.")]
 
 
+@pytest.mark.parametrize("size", [10, 600_000])
+def test_a_gemini_session_in_one_object_keeps_its_actions_at_any_size(size):
+    call = {"name": "write_file", "status": "success"}
+    call["args"] = {"file_path": "a.py", "content": "x" * size}
+    messages = [
+        {"id": "1", "type": "user", "content": "Go."},
+        {"id": "2", "type": "gemini", "content": "Done.", "toolCalls": [call]},
+    ]
+    session = {"sessionId": "s", "projectHash": "p", "messages": messages}
+    assert steps(session) == [("user", "Go."), ("assistant", "Done."), ("edit", "a.py")]
+
+
 def test_what_cannot_be_understood_is_skipped_and_counted(memory):
     session = Session().ask("Go.").call("Bash", command=None).call("Edit", path=[]).run("make")
     report = memory.ingest(session.text() + '{"cut\n' + '{"half')

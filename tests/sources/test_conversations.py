@@ -201,7 +201,8 @@ def test_a_cycle_in_a_chatgpt_tree_ends():
 
 @pytest.mark.parametrize("ending", ["  ", ""])
 def test_aider_tool_output_over_several_lines(ending):
-    text = f"# aider chat started at 2026-09-14 09:12:03\n\n#### Hi{ending}\n\nHello\n\n> Ran\nnoise{ending}\n"
+    text = "# aider chat started at 2026-09-14 09:12:03\n\n"
+    text += f"#### Hi{ending}\n\nHello\n\n> Ran\nnoise{ending}\n"
     assert turns(read(text)[0]) == SAID
 
 

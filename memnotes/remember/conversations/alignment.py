@@ -1,4 +1,4 @@
-"""Which of a source's turns a transcript lacks.
+"""Works out which of a source's turns a transcript lacks.
 
 Turn ids come from the source alone, so every machine gives a turn the same id.
 """
@@ -116,10 +116,11 @@ def _turn_id(*parts: str) -> str:
 
 
 def opening_length(turns: Sequence[Turn]) -> int:
-    """How many turns name a conversation that has no id."""
+    """Count the opening turns that identify a conversation which has no id."""
     said = 0
     for count, turn in enumerate(turns[:_LONGEST_OPENING], 1):
-        said += len(turn.text) if turn.role == "user" else 0
+        if turn.role == "user":
+            said += len(turn.text)
         if said >= _TELLING_OPENING_CHARS and count > 1:
             return count
     return min(len(turns), _LONGEST_OPENING)
@@ -194,14 +195,13 @@ def _replies(turns: Iterable[Turn]) -> Iterator[tuple[str, Turn]]:
 
 
 def first_difference(stored: Sequence[Turn], source: Sequence[Turn]) -> int | None:
-    """Where two conversations part, or None if one is the start of the other."""
+    """Find where two conversations differ, or give None if one is the start of the other."""
     ids = {turn.id for turn in source}
     known = {turn.id for turn in stored}
-    if (
-        known <= ids
-        or ids <= known
-        or any(_continuation(transcript.live_turns(stored), turn) for turn in source)
-    ):
+    if known <= ids or ids <= known:
+        return None
+    live = transcript.live_turns(stored)
+    if any(_continuation(live, turn) for turn in source):
         return None
     return next(place for place, turn in enumerate(source) if turn.id not in known)
 

@@ -1,4 +1,4 @@
-"""What the folders of a work session decide: its projects, its edits' paths, and what is excluded."""
+"""Uses a work session's folders to find its projects, its edits' paths and what is excluded."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ _WORKTREE = re.compile(r".*[\\/]\.?worktrees[\\/][^\\/]+")
 
 
 class Folders:
-    """Remembers for one batch what each folder is. `chosen` is the project that the caller named."""
+    """Caches what each folder is, for one batch. `chosen` is the project that the caller named."""
 
     def __init__(
         self, chosen: Project | None, aliases: Mapping[str, tuple[str, ...]], exclude: Sequence[str]
@@ -71,7 +71,9 @@ class Folders:
     def excluded_turns(self, source: SourceTurns) -> set[str]:
         """Find the exchanges that touched an excluded folder. A request made outside it stays."""
         found: set[str] = set()
-        for exchange in source.exchanges() if self._has_exclusions else ():
+        if not self._has_exclusions:
+            return found
+        for exchange in source.exchanges():
             inside = {
                 turn.id for turn in exchange if any(map(self.is_excluded, source.folders[turn.id]))
             }
@@ -81,7 +83,7 @@ class Folders:
 
 
 def _edit_in_project(edit: Message, folder: str, root: str) -> Message:
-    """A file outside the project keeps its whole path."""
+    """Make an edit's path relative to the root. A file outside it keeps its whole path."""
     paths = ntpath if _WINDOWS_PATH.match(folder) else posixpath
     path = paths.normpath(paths.join(folder, edit.text))
     text = _relative(path, root) or path

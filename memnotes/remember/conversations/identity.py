@@ -1,4 +1,4 @@
-"""Which stored conversation, if any, a source continues."""
+"""Decides which stored conversation, if any, a source continues."""
 
 from __future__ import annotations
 
@@ -63,7 +63,7 @@ def _is_another_chat(
 def _by_opening(
     known: Conversations, scope: Scope, turns: Sequence[Turn], began: date | None
 ) -> StoredConversation:
-    """A conversation without an id is named by its opening turns, and by more where those clash."""
+    """Identify a conversation by its opening turns, and by more of them where those clash."""
 
     def named_by(count: int) -> str:
         return conversation_id(scope, *(turn.id for turn in turns[:count]))

@@ -1,4 +1,4 @@
-"""Storing what is new in a conversation: one transcript for each project that it was held in."""
+"""Stores what is new in a conversation, in one transcript for each project that it was in."""
 
 from __future__ import annotations
 
@@ -83,7 +83,7 @@ class Storer:
         return [part for part in parts if part.turns]
 
     def _part_for(self, conversation: Conversation, folder: str, earlier: list[_Part]) -> _Part:
-        """A part is named after a folder, since what project that is may change with time."""
+        """Find the part for a folder. It is named after the folder, as its project may change."""
         first = earlier[0]
         if not conversation.id:
             return first
@@ -171,8 +171,8 @@ class Storer:
         elsewhere = source.known_among(turn for turn in new if turn.id in elsewhere)
         new_ids = {turn.id for turn in new}
         own = set(new_ids)
-        for exchange in source.exchanges() if elsewhere else ():
-            # An exchange's actions go with its reply, also where the parent was stored without them.
+        for exchange in source.exchanges():
+            # Actions go with their reply, even if the parent was stored without actions.
             replies = [turn for turn in exchange if turn.role == "assistant"]
             if (replies or exchange[:1])[-1].id in elsewhere:
                 own -= {turn.id for turn in exchange}

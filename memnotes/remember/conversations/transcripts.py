@@ -1,4 +1,4 @@
-"""Storing a conversation's turns. A transcript only grows."""
+"""Finds, creates and extends transcripts. A transcript only grows."""
 
 from __future__ import annotations
 
@@ -39,7 +39,7 @@ class StoredConversation:
 
 
 class Conversations:
-    """For one batch of writes: the index as it was when the batch began, and what the batch has added."""
+    """The conversations that the index had when a batch began, and those added since."""
 
     def __init__(self, index: Index) -> None:
         self.index = index
@@ -48,14 +48,12 @@ class Conversations:
         self._holders: dict[str, str] = {}
 
     def look_up(self, ids: Sequence[str], *, afresh: bool = False) -> list[StoredConversation]:
+        """Say what the vault has of each conversation. `afresh` looks at the files again."""
         if not afresh and len(self._met) > _LOOKED_UP_SINGLY:
             if self._stored_ids is None:
                 self._stored_ids = self.index.read(Snapshot.conversation_ids, refresh=False)
-            self._met |= {
-                name: StoredConversation(name)
-                for name in set(ids) - self._stored_ids
-                if name not in self._met
-            }
+            for name in set(ids) - self._stored_ids:
+                self._met.setdefault(name, StoredConversation(name))
         if missing := [name for name in ids if afresh or name not in self._met]:
             found = self.index.read(
                 lambda snapshot: [_describe(snapshot, name) for name in missing], refresh=afresh
@@ -97,14 +95,16 @@ class Conversations:
 
 
 def read_turns(vault: Vault, path: str) -> tuple[NoteFile, list[Turn]]:
-    """Every turn and mark of a transcript."""
+    """Read a transcript, with all of its turns and marks."""
     file = NoteFile(path, vault.read(path), vault.layout)
     return file, transcript.parse_turns(file.body, file.body_line)
 
 
 def transcript_path(vault: Vault, conversation: str, began: date) -> str:
+    """Give the path for a new transcript."""
     day = local_day(began)
-    return f"{vault.layout.folders['transcript']}/{day.year}/{day}-{conversation[: names.SHORT_ID_LENGTH]}.md"
+    folder = vault.layout.folders["transcript"]
+    return f"{folder}/{day.year}/{day}-{conversation[: names.SHORT_ID_LENGTH]}.md"
 
 
 def create_transcript(
@@ -114,12 +114,13 @@ def create_transcript(
 
 
 def append_turns(vault: Vault, path: str, turns: Sequence[Turn]) -> None:
+    """Add turns at the end of a transcript, with the line ends that it uses."""
+
     def extend(text: str) -> str:
         added = transcript.format_turns(turns)
         grown = text + (added.replace("\n", "\r\n") if text.endswith("\r\n") else added)
-        if [span.turn.id for span in transcript.spans(grown)[-len(turns) :]] != [
-            turn.id for turn in turns
-        ]:
+        read_back = [span.turn.id for span in transcript.spans(grown)[-len(turns) :]]
+        if read_back != [turn.id for turn in turns]:
             raise VaultError(
                 f"{path} ends inside a fence, which would swallow new turns; close the fence",
                 path=path,
@@ -138,22 +139,17 @@ def set_keys(vault: Vault, file: NoteFile, values: Mapping[str, str | None]) -> 
 
 
 def conversation_id(scope: Scope, *source: str) -> str:
-    """Two users' conversations differ, even where the source gives them one id."""
+    """Derive a conversation's id. Two users get different ids for the same source."""
     return names.derived_id("conversation", scope.user or "", scope.agent or "", *source)
 
 
 def _describe(snapshot: Snapshot, conversation: str) -> StoredConversation:
-    notes = [
-        note
-        for note in snapshot.notes_of_conversation(conversation)
-        if note.type in ("transcript", "session")
-    ]
+    every = snapshot.notes_of_conversation(conversation)
+    notes = [note for note in every if note.type in ("transcript", "session")]
+    # Of two copies, the one with the shorter path is taken for the original.
     paths = {note.type: note.path for note in sorted(notes, key=lambda note: -len(note.path))}
-    purges = [
-        event
-        for event in snapshot.events_in(conversation)
-        if event.kind in (log.PURGE, log.PURGE_ECHO)
-    ]
+    events = snapshot.events_in(conversation)
+    purges = [event for event in events if event.kind in (log.PURGE, log.PURGE_ECHO)]
     return StoredConversation(
         conversation,
         paths.get("transcript"),

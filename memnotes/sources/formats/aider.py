@@ -1,4 +1,4 @@
-"""aider's `.aider.chat.history.md`, which holds every session of one repository."""
+"""Reads aider's `.aider.chat.history.md`, which holds every session of one repository."""
 
 from __future__ import annotations
 
@@ -24,18 +24,17 @@ _THINKING = re.compile(r"<(thinking-content-[0-9a-f]+)>.*?(?:</\1>|\Z)", re.DOTA
 
 
 def recognises(source: Source) -> bool:
-    has_session = f"\n{_START}" in source.opening
-    return source.opening.lstrip().startswith(_START) or (
-        has_session and bool(_MARKED_LINE.search(source.opening))
-    )
+    if source.opening.lstrip().startswith(_START):
+        return True
+    return f"\n{_START}" in source.opening and bool(_MARKED_LINE.search(source.opening))
 
 
 def read(source: Source) -> Iterator[Record]:
-    # aider ends its own lines with two spaces, unless an editor has trimmed them from the whole file.
+    # aider ends its own lines with two spaces, unless an editor has trimmed them all.
     ending = "  " if _MARKED_LINE.search(source.opening) else ""
-    cwd = (
-        str(source.path.absolute().parent) if source.path and source.name == AIDER_HISTORY else None
-    )
+    cwd = None
+    if source.path and source.name == AIDER_HISTORY:
+        cwd = str(source.path.absolute().parent)
     start: str | None = None
     said: list[tuple[str, str]] = []
     for role, line in _attribute(_whole_lines(source, ending), ending):
@@ -51,13 +50,12 @@ def read(source: Source) -> Iterator[Record]:
 
 
 def _whole_lines(source: Source, ending: str) -> Iterator[str]:
-    """A last line of aider's own that lacks its ending is still being written."""
+    """Yield the lines, except a last one of aider's own that is still being written."""
     last = ""
     for line in split_lines(source.chunks()):
         if line is None:
-            raise InputError(
-                f"a line is over the limit of {limits.describe(limits.LINE_CHARS)}; shorten or remove it"
-            )
+            limit = limits.describe(limits.LINE_CHARS)
+            raise InputError(f"a line is over the limit of {limit}; shorten or remove it")
         yield last
         last = line
     if last.endswith(ending) or not last.startswith(("#", ">")):
@@ -65,7 +63,7 @@ def _whole_lines(source: Source, ending: str) -> Iterator[str]:
 
 
 def _attribute(lines: Iterable[str], ending: str) -> Iterator[tuple[str, str]]:
-    """Each line with its author: "start", "user", "tool" or "assistant"."""
+    """Yield each line with its author: "start", "user", "tool" or "assistant"."""
     quoted: list[str] = []
     in_fence = after_tool = False
     for line in lines:
@@ -80,11 +78,13 @@ def _attribute(lines: Iterable[str], ending: str) -> Iterator[tuple[str, str]]:
         elif (is_marked and (quoted or line[:2].rstrip() == ">")) or (after_tool and line.strip()):
             role, line, quoted = "tool", "", []
         elif quoted or (ending and line.startswith("> ")):
-            # The reply's own quote, unless it proves to be tool output, whose last line has the ending.
+            # This is a quote in a reply, unless a later line's ending shows it to be tool output.
             quoted.append(line)
             continue
         else:
-            role, in_fence = "assistant", in_fence != line.startswith("```")
+            role = "assistant"
+            if line.startswith("```"):
+                in_fence = not in_fence
         after_tool = role == "tool"
         yield role, line
 

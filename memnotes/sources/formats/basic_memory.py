@@ -1,4 +1,4 @@
-"""Basic Memory's notes. Each stays one note, as its observations and relations are already tags and links."""
+"""Reads Basic Memory's notes. Each is kept whole, with its tags and links."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""The conversations in a ChatGPT data export."""
+"""Reads the conversations in a ChatGPT data export."""
 
 from __future__ import annotations
 
@@ -20,9 +20,8 @@ _CITATION = re.compile("\ue200[^\ue200\ue201]*\ue201|【[^【】†]*†[^【】
 def recognises(item: Item) -> bool:
     has_own_keys = any(key in item for key in ("current_node", "conversation_id", "create_time"))
     nodes = child(item, "mapping").values()
-    return "mapping" in item and (
-        has_own_keys or any(isinstance(node, dict) and "message" in node for node in nodes)
-    )
+    has_messages = any(isinstance(node, dict) and "message" in node for node in nodes)
+    return "mapping" in item and (has_own_keys or has_messages)
 
 
 def read(items: Iterator[Item], source: Source) -> Iterator[Record]:
@@ -63,12 +62,10 @@ def _message(node: Item) -> Message | None:
         or flag(child(body, "metadata"), "is_visually_hidden_from_conversation")
     ):
         return None
-    text = _CITATION.sub(
-        "", paragraphs([_part_text(part) for part in listed(content.get("parts"))])
-    )
-    return say(
-        kind(child(body, "author"), "role"), text, when(body, "create_time"), string(body, "id")
-    )
+    parts = [_part_text(part) for part in listed(content.get("parts"))]
+    text = _CITATION.sub("", paragraphs(parts))
+    role = kind(child(body, "author"), "role")
+    return say(role, text, when(body, "create_time"), string(body, "id"))
 
 
 def _part_text(part: object) -> str:

@@ -1,4 +1,4 @@
-"""The conversations in a Claude.ai data export."""
+"""Reads the conversations in a Claude.ai data export."""
 
 from __future__ import annotations
 
@@ -32,7 +32,7 @@ def _is_manifest(item: Item) -> bool:
 
 
 def _what_to_download(manifest: Item, source: Source) -> Skipped:
-    """A manifest in a folder is no failure, since its downloads often lie beside it."""
+    """Name the files to download. In a folder this is no failure, as they may lie beside it."""
     entries = children(manifest, "data_files")
     wanted = [entry for entry in entries if kind(entry, "category") == "conversations"]
     names = one_line(", ".join(string(entry, "filename") or "" for entry in wanted), 200)

@@ -1,4 +1,4 @@
-"""Claude Code's session files."""
+"""Reads Claude Code's session files."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ from memnotes.sources.fields import (
     text_blocks,
     when,
 )
-from memnotes.sources.formats.claude_code_tools import Tools, typed_words
+from memnotes.sources.formats.claude_code_tools import READING_TOOLS, Tools, typed_words
 from memnotes.sources.records import Conversation, Message, Record
 from memnotes.sources.source import Source
 from memnotes.sources.turns import say, settle
@@ -89,8 +89,9 @@ class _Session:
         self._folders_passed: dict[str, None] = {}
 
     def add(self, item: Item) -> None:
-        if kind(item) in ("custom-title", "ai-title"):
-            self._titles[kind(item)] = string(item, "customTitle", "aiTitle")
+        record_type = kind(item)
+        if record_type in ("custom-title", "ai-title"):
+            self._titles[record_type] = string(item, "customTitle", "aiTitle")
         uuid = string(item, "uuid")
         if flag(item, "isSidechain") or uuid in self._prompt_of:
             return
@@ -99,14 +100,15 @@ class _Session:
         parent = string(item, "parentUuid")
         prompt = self._prompt_of.get(parent or string(item, "logicalParentUuid"))
         steps = self._tool_steps(item)
-        if message := _message(item, uuid):
+        message = _message(item, uuid)
+        if message:
             # A resumed session may open with records that still bear the id of the one before.
             self._id = string(item, "sessionId") or self._id
-            if kind(item) == "user" and (message.role == "user" or message.sent_as):
+            if record_type == "user" and (message.role == "user" or message.sent_as):
                 prompt = self._open_prompt(parent, prompt)
                 self._unanswered_command = None
             steps.append(message)
-        elif command := _slash_command(item, uuid):
+        elif record_type == "user" and (command := _slash_command(item, uuid)):
             steps += self._hold_or_keep(command, item)
         if self._unanswered_command and any(not step.is_aside for step in steps):
             steps.insert(0, self._unanswered_command)
@@ -136,7 +138,7 @@ class _Session:
         )
 
     def _open_prompt(self, parent: str | None, above: _Prompt | None) -> _Prompt:
-        """A second prompt under one parent takes the first one back."""
+        """Start a prompt. If its parent already has one, the user has taken that one back."""
         prompt = _Prompt(above)
         self._prompts.append(prompt)
         if parent:
@@ -146,7 +148,7 @@ class _Session:
         return prompt
 
     def _hold_or_keep(self, command: Message, item: Item) -> list[Message]:
-        """A command without words, such as `/review 12`, is a request only once it is answered."""
+        """Keep a slash command with words. Hold one like `/review 12` until it is answered."""
         self._unanswered_command = None
         if "\n" in command.text:
             return [command]
@@ -156,7 +158,7 @@ class _Session:
         return []
 
     def _tool_steps(self, item: Item) -> list[Message]:
-        """A call becomes an action when its result arrives, as only then is its outcome known."""
+        """Note a record's calls, and describe those whose results it brings."""
         steps = []
         for block in children(child(item, "message"), "content"):
             if block.get("type") == "tool_use":
@@ -168,12 +170,14 @@ class _Session:
     def _result_steps(self, item: Item, result: Item) -> list[Message]:
         key = string(result, "tool_use_id")
         call, details = self._open_calls.pop(key, {}), child(item, "toolUseResult")
+        if call.get("name") in READING_TOOLS and not flag(result, "is_error"):
+            return []
         describe = partial(self._tools.actions_of, call, result, details)
         words = typed_words(call, result, details)
         return self._calls.read(words, describe, when(item, "timestamp"), key)
 
     def _placed(self, step: Message, item: Item) -> Message:
-        """A reply may tell of any folder that the agent has been in since the last step."""
+        """Give a step its branch, and every folder that the agent was in since the last step."""
         passed = self._folders_passed if step.role != "user" else {}
         self._folders_passed = {}
         folders = tuple(dict.fromkeys(filter(None, (string(item, "cwd"), *passed))))
@@ -220,7 +224,8 @@ def _words_of_others(text: str, record: Item) -> Action | None:
 
 
 def _slash_command(item: Item, uuid: str | None) -> Message | None:
-    if kind(item) != "user" or not (text := _text_of(item)).startswith("<command-"):
+    text = _text_of(item)
+    if not text.startswith("<command-"):
         return None
     if not _is_human(item) or any(flag(item, name) for name in _NOT_SAID):
         return None

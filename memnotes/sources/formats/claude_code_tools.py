@@ -10,6 +10,9 @@ from memnotes.sources.work.shell import command_actions
 from memnotes.sources.work.steps import required, to_do
 from memnotes.vault import actions
 
+# These are most of a session's calls, and give no action.
+READING_TOOLS = ("Read", "Grep", "Glob")
+
 _EDIT_TOOLS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
 _REJECTION = "The user doesn't want to"
 _NOT_RUN = (_REJECTION, "<tool_use_error>", "Permission ", "[Request interrupted", "PreToolUse")
@@ -94,7 +97,7 @@ def _command(given: Item, output: str, failed: bool) -> list[Action]:
 
 
 def _report(given: Item, output: str, details: Item) -> list[Action]:
-    """An agent that runs in the background has reported nothing yet."""
+    """Keep a sub-agent's final report. One that runs in the background has none yet."""
     has_finished = string(details, "status") in (None, "completed")
     is_launch = output.startswith(("Async agent launched", "Spawned successfully"))
     if flag(given, "run_in_background") or is_launch or not has_finished:

@@ -1,4 +1,4 @@
-"""Claude Code's memory folder: one memory a file, and an index that may hold facts of its own."""
+"""Reads Claude Code's memory folder: a file for each memory, and an index that may hold more."""
 
 from __future__ import annotations
 
@@ -27,9 +27,8 @@ _RECORDS_TO_FIND_CWD = 50
 
 def recognises(source: Source) -> bool:
     fields = _fields(split_note(source.opening)[0])
-    if kind(fields, "node_type") == "memory" or (
-        kind(fields) in _TYPES and {"name", "description"} <= fields.keys()
-    ):
+    has_own_keys = kind(fields) in _TYPES and {"name", "description"} <= fields.keys()
+    if has_own_keys or kind(fields, "node_type") == "memory":
         return True
     if source.name == _INDEX and _INDEX_LINE.search(source.opening):
         return True
@@ -45,11 +44,9 @@ def recognises(source: Source) -> bool:
 def read(source: Source) -> Iterator[Record]:
     header, body = split_note(source.text())
     fields, name = _fields(header), tidy(source.name)
-    text = (
-        tidy(_INDEX_LINE.sub("", body) if name == _INDEX else body)
-        or string(fields, "description")
-        or ""
-    )
+    if name == _INDEX:
+        body = _INDEX_LINE.sub("", body)
+    text = tidy(body) or string(fields, "description") or ""
     if all(line.startswith("#") or not line.strip() for line in text.split("\n")):
         yield Skipped(
             source.label, "it only lists other memories" if name == _INDEX else "it is empty"
@@ -58,7 +55,7 @@ def read(source: Source) -> Iterator[Record]:
     title, category = string(fields, "name"), kind(fields)
     yield ForeignMemory(
         FORMAT,
-        # Many projects have a file of the same name, and the folder's name differs between machines.
+        # The name alone is not unique, and the folder's name differs between machines.
         f"{name}:{string(fields, 'originsessionid') or digest(text)}",
         _FILE_LINK.sub(r"[[\2|\1]]", text),
         type=_TYPES.get(category, "fact"),
@@ -76,7 +73,7 @@ def _fields(header: Item) -> Item:
 
 
 def _project_cwd(path: Path) -> str | None:
-    """The project folder's name has lost its separators, so ask a session beside the memory folder."""
+    """Find the project's folder in a session beside the memory folder."""
     project = path.absolute().parent.parent
     sessions = sorted(project.glob("*.jsonl")) if is_claude_project(project) else []
     return next(filter(None, map(_session_cwd, filter(os.path.isfile, sessions))), None)

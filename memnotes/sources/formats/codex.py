@@ -1,4 +1,4 @@
-"""Codex CLI rollouts: bare items, legacy events and paginated events."""
+"""Reads Codex CLI rollouts of all three kinds: bare items, legacy events and paginated events."""
 
 from __future__ import annotations
 
@@ -109,7 +109,7 @@ class _Session:
             self._add_event(item, payload)
 
     def conversation(self) -> Conversation:
-        # Most things are stored twice. An event is what the user saw, so events win where any exist.
+        # Most things are stored twice. Events are what the user saw, so they are preferred.
         has_events = {
             step.sort for step in self._steps if isinstance(step, _Step) and step.is_event
         }
@@ -120,6 +120,8 @@ class _Session:
                 rewound += _roll_back(kept, step)
             elif step.is_event or step.sort not in has_events:
                 kept.append(step)
+        # The newest forks point at their parent's file instead of copying it.
+        is_copy = bool(self.meta.get("forked_from_id")) and "history_base" not in self.meta
         return Conversation(
             FORMAT,
             arrange(step.message for step in kept),
@@ -128,14 +130,12 @@ class _Session:
             cwd=self._first_cwd,
             remote=string(child(self.meta, "git"), "repository_url"),
             rewound=tuple(rewound),
-            # The newest forks point at their parent's file instead of copying it.
-            replays_parent=bool(self.meta.get("forked_from_id"))
-            and "history_base" not in self.meta,
+            replays_parent=is_copy,
             not_understood=self._calls.not_understood,
         )
 
     def _move_to(self, cwd: str | None) -> None:
-        """Some versions write a turn's folder only after its prompt."""
+        """Change the folder, also for the latest prompt, which some versions write first."""
         if not cwd or cwd == self._cwd:
             return
         self._cwd = cwd
@@ -184,21 +184,20 @@ def _as_path(folder: str | None) -> str | None:
 
 
 def _sort_of(message: Message) -> str:
+    """Name the group that a message is in, when choosing between events and calls."""
     if message.role != ACTION_ROLE:
         return "aside"
-    comes_from_shell = message.name in (
-        actions.FAILED_COMMAND,
-        actions.COMMIT,
-        actions.PULL_REQUEST,
-    )
-    return actions.COMMAND if comes_from_shell else message.name or ""
+    if message.name in (actions.FAILED_COMMAND, actions.COMMIT, actions.PULL_REQUEST):
+        return actions.COMMAND
+    return message.name or ""
 
 
 def _roll_back(steps: list[_Step], prompts: int) -> tuple[Message, ...]:
     removed = []
     while steps and prompts:
         removed.append(steps.pop())
-        prompts -= removed[-1].sort == "user"
+        if removed[-1].sort == "user":
+            prompts -= 1
     return arrange(step.message for step in reversed(removed))
 
 
@@ -226,7 +225,7 @@ def _typed_texts(content: Any) -> list[str]:
 
 
 def _cwd(item: Item, payload: Item) -> str | None:
-    """The oldest files name it only in an injected message."""
+    """Read a record's folder. The oldest files name it only in an injected message."""
     if kind(item) != "message":
         return string(payload, "cwd")
     matches = filter(None, map(_CWD.match, text_blocks(item.get("content"))))

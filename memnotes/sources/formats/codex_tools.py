@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import shlex
-from collections.abc import Iterator
 
 from memnotes.model import Action
 from memnotes.sources.fields import Item, child, children, kind, parsed, string, text_blocks
@@ -84,7 +83,7 @@ class Calls:
         return []
 
     def _command(self, command: str, outputs: list[str], text: str) -> list[Action]:
-        """A command that has no exit code was rejected, never started, or is still running."""
+        """Describe a command once it has an exit code. Until then, keep its output."""
         code, output = _outcome(text)
         outputs.append(output)
         if code is not None:
@@ -126,16 +125,15 @@ def _is_shell(program: str) -> bool:
 
 
 def _changed_files(changes: Item) -> list[Action]:
-    def paths() -> Iterator[str]:
-        for path in changes:
-            yield path
-            if moved_to := string(child(changes, path), "move_path"):
-                yield moved_to
-
-    return [Action(actions.EDIT, path) for path in paths()]
+    edits = []
+    for path in changes:
+        edits.append(Action(actions.EDIT, path))
+        if moved_to := string(child(changes, path), "move_path"):
+            edits.append(Action(actions.EDIT, moved_to))
+    return edits
 
 
 def _reports(states: Item) -> list[Action]:
-    """Each agent that has finished has a state such as `{"completed": "its last message"}`."""
+    """List the reports in states such as `{"completed": "its last message"}`."""
     texts = [string(child(states, agent), "completed") for agent in states]
     return [Action(actions.REPORT, text) for text in texts if text]

@@ -1,10 +1,11 @@
-"""GitHub Copilot CLI's sessions, each a file of events."""
+"""Reads GitHub Copilot CLI's sessions, each a file of events."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from memnotes.model import Action
 from memnotes.sources.fields import Item, child, children, flag, kind, string, when
@@ -59,7 +60,8 @@ class _Session:
         elif event == "tool.execution_complete":
             call = self._open_calls.pop(string(data, "toolCallId"), {})
             time, key = when(item, "timestamp"), string(item, "id")
-            steps += self._calls.read(_typed_words(call, data), lambda: _did(call, data), time, key)
+            describe = partial(_actions_of, call, data)
+            steps += self._calls.read(_typed_words(call, data), describe, time, key)
         for step in filter(None, steps):
             self._steps.append(replace(step, folders=self._folders, git_branch=self._branch))
 
@@ -83,7 +85,7 @@ class _Session:
 
 
 def _prompt(item: Item, data: Item) -> list[Message | None]:
-    """The host sends skills, reminders and other agents' words as prompts too."""
+    """Read a prompt. The host sends skills, reminders and other agents' words as prompts too."""
     text, time, key = string(data, "content") or "", when(item, "timestamp"), string(item, "id")
     origin = kind(data, "source")
     if origin.startswith("agent-"):
@@ -100,8 +102,8 @@ def _typed_words(call: Item, result: Item) -> str:
     return error.removeprefix(_FEEDBACK) if error.startswith(_FEEDBACK) else ""
 
 
-def _did(call: Item, result: Item) -> list[Action]:
-    """`success` says that the tool ran, even where it ran a command that failed."""
+def _actions_of(call: Item, result: Item) -> list[Action]:
+    """Describe a call. Its `success` means that the tool ran, even if a command failed."""
     name, given = call.get("toolName"), child(call, "arguments")
     output = string(child(result, "result"), "content") or ""
     if not flag(result, "success"):

@@ -1,4 +1,4 @@
-"""Markdown and plain text that is neither a conversation nor another tool's memory."""
+"""Reads Markdown and plain text that is neither a conversation nor another tool's memory."""
 
 from __future__ import annotations
 
@@ -32,12 +32,13 @@ _TITLE = re.compile(r"# +(\S.*)")
 
 
 def split_note(text: str) -> tuple[Item, str]:
-    """A Markdown file's frontmatter and its body."""
+    """Split a Markdown file into its frontmatter and its body."""
     parts = frontmatter.split(text)
     return frontmatter.parse(parts.header).values, parts.body
 
 
 def heading(body: str) -> str | None:
+    """Read the level-one heading that a text opens with."""
     title = _TITLE.match(body)
     return title[1].strip() if title else None
 
@@ -47,7 +48,7 @@ def is_markdown(source: Source) -> bool:
 
 
 def is_text(source: Source) -> bool:
-    """Source code, logs and settings are documents only when they are asked for by name."""
+    """Recognise plain text. Source code and logs count only if the user names the file."""
     return source.suffix in _TEXT_SUFFIXES or (source.named and source.suffix not in _DATA_SUFFIXES)
 
 

@@ -1,4 +1,4 @@
-"""Gemini CLI sessions: one JSON object, or JSON Lines that are replayed as a log of changes."""
+"""Reads Gemini CLI sessions: one JSON object, or JSON Lines that are a log of changes."""
 
 from __future__ import annotations
 
@@ -32,22 +32,15 @@ _CANNED_REPLIES = ("Got it. Thanks for the additional context!", "Got it. Thanks
 
 
 def recognises(item: Item) -> bool:
-    is_message = (
-        kind(item) in ("user", "gemini")
-        and "id" in item
-        and "content" in item
-        and "role" not in item
-    )
+    has_message_keys = "id" in item and "content" in item and "role" not in item
+    is_message = has_message_keys and kind(item) in ("user", "gemini")
     return is_message or _is_header(item) or bool(child(item, "$set"))
 
 
 def read(items: Iterator[Item], source: Source) -> Iterator[Record]:
     session = _Session()
     for item in items:
-        if (
-            _is_header(item)
-            and session.meta.get("sessionId", item["sessionId"]) != item["sessionId"]
-        ):
+        if _is_header(item) and session.meta.get("sessionId") not in (None, item["sessionId"]):
             yield session.record(source)
             session = _Session()
         session.apply(item)
@@ -71,6 +64,7 @@ class _Session:
         self._compressed_at: date | None = None
 
     def apply(self, item: Item) -> None:
+        """Apply one record. A `$patch` only trims what the model sees, so it takes nothing back."""
         if "$rewindTo" in item:
             self._rewind(string(item, "$rewindTo") or "")
         elif changes := item if _is_header(item) else child(item, "$set"):
@@ -97,7 +91,7 @@ class _Session:
         return settle(source, lambda: conversation)
 
     def _arranged(self, entries: Iterable[tuple[str, Message | None]]) -> tuple[Message, ...]:
-        """A slash command that the model did not answer was for the host, and is left out."""
+        """Order the messages and actions, without the slash commands that got no answer."""
         steps: list[Message] = []
         command = None
         for key, message in entries:
@@ -113,7 +107,7 @@ class _Session:
         return arrange(steps)
 
     def _is_part_of_compression(self, item: Item) -> bool:
-        """Newer versions log one as a snapshot, a canned reply and copies, all with one time."""
+        """Recognise a compression's snapshot, canned reply and copies, which share one time."""
         time = when(item, "timestamp")
         text = "".join(text_blocks(item.get("content"))).strip()
         if text in _CANNED_REPLIES and kind(item) == "gemini":
@@ -150,6 +144,8 @@ class _Session:
 
     def _merge(self, items: list[Item]) -> None:
         """Add what is new, since compression repeats recent turns under new ids."""
+        if not items:
+            return
         known = {
             (message.role, message.text): key for key, message in self._messages.items() if message
         }
@@ -189,10 +185,13 @@ def _message(item: Item) -> Message | None:
 
 
 def _project_root(source: Source) -> str | None:
-    if source.path is None or (folder := source.path.absolute().parent).name != "chats":
+    """Read the project's folder from the file that Gemini CLI keeps beside `chats`."""
+    if source.path is None or source.path.absolute().parent.name != "chats":
         return None
-    marker = folder.parent / ".project_root"
+    marker = source.path.absolute().parent.parent / ".project_root"
     try:
-        return tidy(decode(marker.read_bytes()).text) or None if marker.is_file() else None
+        if marker.is_file():
+            return tidy(decode(marker.read_bytes()).text) or None
     except OSError:
-        return None
+        pass
+    return None

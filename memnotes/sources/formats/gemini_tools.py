@@ -56,7 +56,7 @@ def _output(call: Item) -> str:
 
 
 def _command(given: Item, text: str, status: str) -> list[Action]:
-    """A command that failed still has the status "success", and an exit code in its text."""
+    """Describe a command by its exit code, as a failed one has the status "success" too."""
     codes = _EXIT_CODE.findall(text)
     if status == "error" and not codes:
         return []

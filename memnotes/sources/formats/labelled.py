@@ -1,4 +1,4 @@
-"""Conversations in ordinary text: `User: ...` and `Assistant: ...`, also in bold or as headings."""
+"""Reads conversations in ordinary text, whose turns open with labels such as `User:`."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import NamedTuple
 from memnotes.errors import InputError
 from memnotes.sources.fields import string, tidy
 from memnotes.sources.formats.documents import split_note
-from memnotes.sources.records import Conversation, Record
+from memnotes.sources.records import Conversation, Message, Record
 from memnotes.sources.source import Source
 from memnotes.sources.turns import join_replies, say, settle
 from memnotes.text import markdown
@@ -28,7 +28,8 @@ _ROLES = {
 }
 _PLAIN_LABELS = ("user", "human", "assistant", "ai")
 _LABEL = re.compile(
-    rf"""(?P<indent>\s*+)(?P<heading>\#{{1,6}}\s++)?(?:\[(?P<stamp>\d[^\]]{{3,40}})\]\s*+)?(?P<bold>\*\*|__)?
+    rf"""(?P<indent>\s*+)(?P<heading>\#{{1,6}}\s++)?
+    (?:\[(?P<stamp>\d[^\]]{{3,40}})\]\s*+)?(?P<bold>\*\*|__)?
     (?P<word>{"|".join(_ROLES)})(?:\ said)?(?:\s?\((?P<aside>[^()]{{1,60}})\))?
     (?:\s?(?P<colon>[:：])(?(bold)(?P=bold)?)|(?(bold)(?P=bold))(?:\s?(?P<late_colon>[:：])|\s*+$))""",
     re.IGNORECASE | re.VERBOSE,
@@ -66,36 +67,38 @@ def _conversation(text: str) -> Conversation:
     labels = _labels(lines)
     if not labels:
         raise InputError(
-            "no line opens with User: or Assistant:; label the turns, or import it with --format text"
+            "no line opens with User: or Assistant:; "
+            "label the turns, or import it with --format text"
         )
-    stated = filter(
-        None, (_FIELD.match(line.strip()) for line in reversed(lines[: labels[0].line]))
-    )
-    fields = {(field[1] or "title").lower(): field[2] for field in stated} | dict(header)
+    fields = dict(header)
+    preamble = []
+    for line in lines[: labels[0].line]:
+        if field := _FIELD.match(line.strip()):
+            fields.setdefault((field[1] or "title").lower(), field[2])
+        elif line.strip(" -=*_"):
+            preamble.append(line)
+    messages = [say("user", "\n".join(preamble))]
+    ends = [*(label.line for label in labels[1:]), len(lines)]
+    for label, end in zip(labels, ends, strict=True):
+        messages.append(_message(label, lines[label.line : end]))
     written = string(fields, "date", "created")
     date = parse_date(written) if written else None
-    preamble = [
-        line
-        for line in lines[: labels[0].line]
-        if not _FIELD.match(line.strip()) and line.strip(" -=*_")
-    ]
-    messages = [say("user", tidy("\n".join(preamble)), None)]
-    for label, end in zip(labels, [*(label.line for label in labels[1:]), len(lines)], strict=True):
-        said = tidy(
-            "\n".join([lines[label.line][label.match.end() :], *lines[label.line + 1 : end]])
-        )
-        aside = tidy(label.match["aside"] or "")
-        name, stamp = (
-            (None, aside) if aside[:1].isdigit() else (aside or None, label.match["stamp"])
-        )
-        messages.append(say(label.role, said.removesuffix("\n---"), _time(stamp), name=name))
     return Conversation(
         FORMAT, join_replies(messages), string(fields, "id"), string(fields, "title"), date
     )
 
 
+def _message(label: _Label, lines: list[str]) -> Message | None:
+    """Read one turn. The brackets after its label hold either a time or a name."""
+    text = tidy("\n".join(lines)[label.match.end() :]).removesuffix("\n---")
+    aside = tidy(label.match["aside"] or "")
+    if aside[:1].isdigit():
+        return say(label.role, text, _time(aside))
+    return say(label.role, text, _time(label.match["stamp"]), name=aside or None)
+
+
 def _time(stamp: str | None) -> dt.date | None:
-    """A time of day alone names no moment."""
+    """Read a time stamp that has a year. A time of day alone is left out."""
     return parse_date(stamp) if stamp and re.search(r"\d{4}", stamp) else None
 
 
@@ -116,12 +119,13 @@ def _labels(lines: list[str]) -> list[_Label]:
 
 
 def _continues(first: re.Match[str], match: re.Match[str], role: str) -> bool:
-    """A message's own "System: Linux", indented "user: root" or "## AI" heading opens no turn."""
+    """Tell whether a label is styled like the first. An indented "user: root" is not."""
     is_deeper = len(match["indent"]) > len(first["indent"]) + 1
     return role != "system" and not is_deeper and (_is_bare(first) or not _is_bare(match))
 
 
 def _is_bare(match: re.Match[str]) -> bool:
+    """Tell whether a label has no colon."""
     return not (match["colon"] or match["late_colon"])
 
 

@@ -1,4 +1,4 @@
-"""The output of `llm logs -n 0 --json -e`: one row per model call."""
+"""Reads the output of `llm logs -n 0 --json -e`, which has one row for each model call."""
 
 from __future__ import annotations
 
@@ -25,13 +25,10 @@ def read(items: Iterator[Item], source: Source) -> Iterator[Record]:
         if key and key in seen:
             continue
         seen.add(key)
-        threads.setdefault(string(row, "conversation_id", "id"), []).extend(
-            say(role, text, time, key and f"{key}:{role}")
-            for role, text in (
-                ("user", _typed_prompt(row)),
-                ("assistant", string(row, "response") or ""),
-            )
-        )
+        thread = threads.setdefault(string(row, "conversation_id", "id"), [])
+        thread.append(say("user", _typed_prompt(row), time, key and f"{key}:user"))
+        response = string(row, "response") or ""
+        thread.append(say("assistant", response, time, key and f"{key}:assistant"))
     # `conversation_name` is no title: it is the start of the first prompt, fragments and all.
     for identity, messages in threads.items():
         yield settle(
@@ -40,11 +37,13 @@ def read(items: Iterator[Item], source: Source) -> Iterator[Record]:
 
 
 def _typed_prompt(row: Item) -> str:
+    """Give the prompt without the fragments that `llm` put before it."""
     prompt = string(row, "prompt") or ""
     for fragment in children(row, "prompt_fragments"):
         content = string(fragment, "content")
         if content and prompt.startswith(content):
             rest = prompt.removeprefix(content)
-            # A fragment ends its line. Older rows hold no fragments, and may merely open with the same word.
-            prompt = prompt if rest.partition("\n")[0].strip() else rest.lstrip()
+            # A fragment ends its line. A prompt may merely open with the same word.
+            if not rest.partition("\n")[0].strip():
+                prompt = rest.lstrip()
     return prompt

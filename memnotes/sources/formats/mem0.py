@@ -1,4 +1,4 @@
-"""Saved output of mem0's `get_all()`."""
+"""Reads the saved output of mem0's `get_all()`."""
 
 from __future__ import annotations
 
@@ -38,6 +38,6 @@ def _memory(item: Item) -> ForeignMemory:
         tags=tags(item.get("categories")),
         expires=when(item, "expiration_date"),
         user=user,
-        # With both scopes, a user's memory would be hidden from that user unless they named the agent too.
+        # With both scopes, a user would have to name the agent to see their own memory.
         agent=None if user else string(item, "agent_id"),
     )

@@ -1,4 +1,4 @@
-"""The plain transcript, and OpenAI and Anthropic message lists, which are the same shape without ids and dates."""
+"""Reads the plain transcript, and the message lists of OpenAI, Anthropic and LangChain."""
 
 from __future__ import annotations
 
@@ -28,15 +28,12 @@ def recognises(item: Item) -> bool:
 
 def read(items: Iterator[Item], source: Source) -> Iterator[Record]:
     for number, transcript in enumerate(_transcripts(items), 1):
-        yield settle(
-            source,
-            partial(_conversation, transcript),
-            f"conversation {number}" if number > 1 else None,
-        )
+        which = f"conversation {number}" if number > 1 else None
+        yield settle(source, partial(_conversation, transcript), which)
 
 
 def read_messages(data: Mapping[str, Any] | Sequence[Any]) -> Conversation:
-    """A plain transcript or a list of messages that is already in memory. Raises InputError."""
+    """Read a plain transcript or a list of messages that is in memory, or raise InputError."""
     transcript = _folded(data) if isinstance(data, Mapping) else {"messages": list(data)}
     entries = [_from_langchain(entry) for entry in listed(transcript.get("messages"))]
     conversation = finish(_conversation({**transcript, "messages": entries or None}))
@@ -46,7 +43,7 @@ def read_messages(data: Mapping[str, Any] | Sequence[Any]) -> Conversation:
 
 
 def _from_langchain(entry: Any) -> Any:
-    """Turn a LangChain message, known by its attributes, into a plain one. Others stay as they are."""
+    """Turn a LangChain message into a plain one. Any other entry stays as it is."""
     if not (hasattr(entry, "type") and hasattr(entry, "content")):
         return entry
     # The type of a piece of a streamed message is its class's name, such as "AIMessageChunk".
@@ -55,7 +52,7 @@ def _from_langchain(entry: Any) -> Any:
 
 
 def _transcripts(items: Iterator[Item]) -> Iterator[Item]:
-    """Whole transcripts as they come; loose messages are one transcript up to the end of their list."""
+    """Yield each transcript. Loose messages make one transcript, up to the end of their list."""
     loose: list[Item] = []
     for item in items:
         fields = _folded(item)
@@ -80,7 +77,8 @@ def _conversation(transcript: Item) -> Conversation:
     strange = {kind(entry, "role") for entry in entries} - {*ROLES, *_UNSPOKEN_ROLES, ""}
     if strange and not any(message.role == "user" for message in messages):
         raise InputError(
-            f'{min(strange)[:40]!r} is not a role; use "user" or "assistant", and "name" for the speaker'
+            f"{min(strange)[:40]!r} is not a role; "
+            'use "user" or "assistant", and "name" for the speaker'
         )
     date = _date(transcript, ("date", "created_at", "created"), "its date")
     return Conversation(
@@ -120,13 +118,12 @@ def _entries(transcript: Item) -> Iterator[Item]:
 
 
 def _is_message(item: Item) -> bool:
-    if not kind(item, "role"):
-        return False
-    return "content" in item or (
-        kind(item, "role") in ROLES and any(key in item for key in ("parts", "text"))
-    )
+    role = kind(item, "role")
+    if role in ROLES:
+        return any(key in item for key in ("content", "parts", "text"))
+    return bool(role) and "content" in item
 
 
 def _folded(item: Item) -> Item:
-    """People write this format by hand, so its keys may be in any case."""
+    """Put the keys in lower case, since people write this format by hand."""
     return {str(key).strip().lower(): value for key, value in item.items()}

@@ -1,4 +1,4 @@
-"""OpenCode's SQLite database, which is opened read-only and read one session at a time."""
+"""Reads OpenCode's SQLite database, read-only and one session at a time."""
 
 from __future__ import annotations
 
@@ -94,11 +94,13 @@ def _conversation(database: sqlite3.Connection, session: Item) -> Conversation:
         parts = (parsed(data) for (data,) in database.execute(_PARTS, (row["id"],)))
         steps += _steps(dict(row), parts, calls)
     title = string(session, "title") or ""
+    if title.startswith("New session - "):
+        title = ""
     return Conversation(
         FORMAT,
         arrange(kept),
         string(session, "id"),
-        None if title.startswith("New session - ") else title or None,
+        title or None,
         when(session, "time_created"),
         string(session, "directory"),
         rewound=arrange(rewound),
@@ -108,18 +110,20 @@ def _conversation(database: sqlite3.Connection, session: Item) -> Conversation:
 
 
 def _steps(row: Item, parts: Iterator[Item], calls: CallReader) -> Iterator[Message | None]:
-    """A fork gives its copies new ids and keeps their times, so the time serves as the key."""
+    """Read one message. Its time is its key, as a fork's copies keep the time but not the id."""
     message, key, time = parsed(row["data"]), str(row["time_created"]), when(row, "time_created")
-    calls.not_understood += not message
+    if not message:
+        calls.not_understood += 1
     if message.get("summary") is True:
         return
     for part in parts:
-        calls.not_understood += not part
-        if kind(part) == "text":
+        if not part:
+            calls.not_understood += 1
+        elif kind(part) == "text":
             yield _said(kind(message, "role"), part, time, key)
         elif kind(part) == "tool":
             words, call_key = _typed_words(part), f"{key}:{string(part, 'callID')}"
-            yield from calls.read(words, partial(_did, part), time, call_key)
+            yield from calls.read(words, partial(_actions_of, part), time, call_key)
 
 
 def _said(role: str, part: Item, time: dt.date | None, key: str) -> Message | None:
@@ -140,7 +144,7 @@ def _typed_words(part: Item) -> str:
     return (string(state, "error") or "").partition(_FEEDBACK)[2]
 
 
-def _did(part: Item) -> list[Action]:
+def _actions_of(part: Item) -> list[Action]:
     name, state = part.get("tool"), child(part, "state")
     given, output = child(state, "input"), string(state, "output") or ""
     if kind(state, "status") != "completed":

@@ -1,4 +1,4 @@
-"""The text of a PDF, page by page."""
+"""Reads the text of a PDF, page by page."""
 
 from __future__ import annotations
 
@@ -33,10 +33,11 @@ def read(source: Source) -> Iterator[Record]:
     title, pages = _extract(_load(source))
     if not any(pages):
         raise InputError(
-            "the PDF has no text, so it is probably a scan; run OCR on it (ocrmypdf) and import that"
+            "the PDF has no text, so it is probably a scan; "
+            "run OCR on it (ocrmypdf) and import that"
         )
     sections = (f"## Page {number}\n\n{text}" for number, text in enumerate(pages, 1) if text)
-    yield Document(FORMAT, tidy(source.name), "\n\n".join(sections), title)
+    yield Document(FORMAT, tidy(source.name), "\n\n".join(sections), title or None)
     if blank := pages.count(""):
         yield Skipped(
             source.label, f"{blank} of its {len(pages)} pages hold no text, and may be scans"
@@ -54,7 +55,7 @@ def _load(source: Source) -> io.BytesIO:
     return data
 
 
-def _extract(data: io.BytesIO) -> tuple[str | None, list[str]]:
+def _extract(data: io.BytesIO) -> tuple[str, list[str]]:
     import logging
 
     try:
@@ -71,12 +72,13 @@ def _extract(data: io.BytesIO) -> tuple[str | None, list[str]]:
         if reader.is_encrypted and not reader.decrypt(""):
             raise InputError(_ENCRYPTED)
         title = reader.metadata.title if reader.metadata else None
-        return (tidy(title) or None) if isinstance(title, str) else None, list(_pages(reader))
+        pages = list(_pages(reader))
+        return (tidy(title) if isinstance(title, str) else ""), pages
     except MemnotesError:
         raise
     except pypdf.errors.DependencyError:
         raise InputError(_ENCRYPTED) from None
-    except Exception:  # noqa: BLE001 - pypdf raises built-in errors of every kind on damaged files
+    except Exception:  # noqa: BLE001 - pypdf raises errors of every kind on damaged files
         raise InputError("the PDF is damaged; save or download it again") from None
 
 
@@ -86,7 +88,6 @@ def _pages(reader: PdfReader) -> Iterator[str]:
         text = tidy(page.extract_text())
         size += len(text)
         if size > limits.DOCUMENT_SIZE:
-            raise InputError(
-                f"the PDF's text is over the limit of {limits.describe(limits.DOCUMENT_SIZE)}; split it"
-            )
+            limit = limits.describe(limits.DOCUMENT_SIZE)
+            raise InputError(f"the PDF's text is over the limit of {limit}; split it")
         yield _MARKUP.sub(r"\1\\", text)

@@ -1,4 +1,4 @@
-"""What is kept of a shell command: its text without file contents, its failure, and its commits."""
+"""Decides what is kept of a shell command: its text, its failure and its commits."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ _COMMAND_CHARS = 1000
 _ARGUMENT_CHARS = 300
 _EXCERPT_LINES = 6
 _EXCERPT_LINE_CHARS = 240
-# Output is searched for its failure at both ends only, so a huge log costs no more than a small one.
+# Only the two ends of an output are searched, so that a huge log is no slower than a small one.
 _OUTPUT_END_CHARS = 20_000
 
 _HEREDOC = re.compile(r"""(?<!<)<<-?[ \t]*\\?(['"]?)([A-Za-z_][\w-]*+)\1(?!\s*\)\))""")
@@ -146,7 +146,7 @@ def _short_argument(argument: str) -> str:
 
 
 def _commits(command: str, output: str, succeeded: bool) -> list[Action]:
-    """A commit whose hash was not printed, as with `git commit -q`, has only its subject."""
+    """List the commits that a command made. After `git commit -q`, only the subject is known."""
     committing = _COMMITS.search(command)
     if not committing or not _COMMITS.search(_without_heredocs(command)):
         return []

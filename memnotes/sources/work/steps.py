@@ -1,4 +1,4 @@
-"""Making a work session's messages from its prose and its actions."""
+"""Makes a work session's messages from its prose and its actions."""
 
 from __future__ import annotations
 
