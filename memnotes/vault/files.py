@@ -172,6 +172,12 @@ class Vault:
             raise WriteError(
                 f"cannot write {path}: {error.strerror}; {remedy}, and try again", path=path
             ) from error
+        except UnicodeEncodeError as error:
+            raise WriteError(
+                f"cannot write {path}: this locale has no such file names;"
+                " set PYTHONUTF8=1, and try again",
+                path=path,
+            ) from error
 
     @contextmanager
     def _staged(

@@ -27,6 +27,8 @@ from memnotes.vault.layout import Layout
 LINK_KEYS = ("source", "supersedes", "superseded_by", "related")
 TITLE_LENGTH = 80
 _MAX_ITEMS = 20_000
+# Pasted text can bring a NUL or two. Binary files have more.
+_MOST_STRAY_NULS = 2
 _LEVELS = {"low": 0.25, "medium": 0.5, "normal": 0.5, "high": 0.9}
 _INLINE_TAG = re.compile(r"(?<!\S)#(?!\d+\b|[0-9a-fA-F]{6}\b)(\w[\w/-]*)")
 _DATE_IN_NAME = re.compile(r"(?<!\d)((?:19|20)\d\d)[-_.]([01]\d)[-_.]([0-3]\d)(?!\d)")
@@ -52,7 +54,7 @@ class NoteFile:
         self.path = path
         self.problems: list[Problem] = []
         text = decode(data).text
-        if "\0" in text[:4096]:
+        if text.count("\0", 0, 4096) > _MOST_STRAY_NULS:
             raise VaultError("it is not text")
         self._home = layout.unforgotten(path)
         role = layout.role_of(self._home)

@@ -27,20 +27,26 @@ def scan(vault: Vault, folders: Iterable[str] | None = None) -> Iterator[tuple[s
     """Yield each folder ("" or "a/b/") with its notes or logs: all folders, or the given ones."""
     starts = [""] if folders is None else folders
     pending = [folder for folder in starts if not is_skipped(vault, folder)]
-    logs = vault.layout.folders["log"] + "/"
     while pending:
         folder = pending.pop()
-        suffixes = (".jsonl",) if folder == logs else NOTE_SUFFIXES
-        try:
-            listing, children = _list(f"{vault.root}/{folder}", suffixes)
-        except (FileNotFoundError, NotADirectoryError):
-            listing, children = {}, []
-        except OSError:
-            listing, children = UNREADABLE_FOLDER, []
+        listing, subfolders = list_folder(vault, folder)
         yield folder, listing
         if folders is None:
-            below = (f"{folder}{name}/" for name in children)
-            pending += [child for child in below if not is_skipped(vault, child)]
+            pending += subfolders
+
+
+def list_folder(vault: Vault, folder: str) -> tuple[Listing, list[str]]:
+    """Return one folder's notes or logs, and the folders in it that are not skipped."""
+    holds_logs = folder == vault.layout.folders["log"] + "/"
+    suffixes = (".jsonl",) if holds_logs else NOTE_SUFFIXES
+    try:
+        listing, children = _list(f"{vault.root}/{folder}", suffixes)
+    except (FileNotFoundError, NotADirectoryError):
+        return {}, []
+    except OSError:
+        return UNREADABLE_FOLDER, []
+    subfolders = (f"{folder}{name}/" for name in children)
+    return listing, [path for path in subfolders if not is_skipped(vault, path)]
 
 
 def is_skipped(vault: Vault, path: str) -> bool:

@@ -96,7 +96,10 @@ def test_an_older_connection_gains_the_hook_for_failures(
     assert load(home / hooks_file) == current
 
 
-@pytest.mark.skipif(not shutil.which("pwsh"), reason="it needs PowerShell")
+@pytest.mark.skipif(
+    not shutil.which("pwsh") and "GITHUB_ACTIONS" not in os.environ,
+    reason="it needs PowerShell 7 (pwsh) on the PATH; GitHub's runners have it, and never skip it",
+)
 @pytest.mark.parametrize("name", ["plain", "O'Neil", "Ann Lee’s $HOME (x86); `a"])
 def test_the_windows_line_runs_in_powershell(home, name):
     vault = Memory.init(home / name / "vault")

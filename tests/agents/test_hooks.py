@@ -171,6 +171,25 @@ def test_nothing_is_given_twice_until_the_window_is_emptied(memory, agent, home)
     assert files(memory.path) == before
 
 
+def test_a_session_starts_with_its_own_projects_last_work(earlier_fix, agent, home):
+    assert "Build the tide tables" in agent.send("SessionStart", source="startup")
+    assert Agent(home, "s2", "other").send("SessionStart", source="startup") == ""
+
+
+def test_a_prompt_that_only_steers_gets_nothing(earlier_fix, agent):
+    for prompt in ("yes do option 1", "ok, go ahead and build it", "try again"):
+        assert agent.ask(prompt) == ""
+    assert "submodule" in agent.ask("moorings header missing")
+
+
+@pytest.mark.parametrize("has_start_event", [True, False])
+def test_a_standing_instruction_is_given_once(memory, agent, has_start_event):
+    memory.add("From now on, always answer in metric units.")
+    given = [agent.send("SessionStart", source="startup")] if has_start_event else []
+    given += map(agent.ask, ["How far away is the moon?", "Which units do I want?", "yes"])
+    assert "".join(given).count("metric") == 1
+
+
 def test_own_turns_are_recalled_only_once_compacted_away(memory, agent, inline):
     agent.say("user", "Look up the boiler code.")
     agent.say("assistant", "The boiler code is 4711.")

@@ -1,5 +1,7 @@
 """Everyday shapes of secrets, and the harmless text that looks most like them."""
 
+from base64 import b64encode
+
 import pytest
 
 from memnotes.text.cleaning import Cleaner
@@ -60,6 +62,17 @@ mira:§@tcp(db:3306)/tides
 db.example.org:5432:tides:mira:§
 machine example.org login mira password §
 requirepass §
+jdbc:oracle:thin:mira/§@db:1521
+net user mira § /add
+net use Z: //nas/share /user:mira §
+wpa_passphrase Home §
+psk="§"
+rabbitmqctl add_user mira §
+lftp -u mira,§ example.org
+smtp.login("mira@example.org", "§")
+new NetworkCredential("mira", "§")
+[sudo] password for mira: §
+user: mira, pass: §
 the wifi password § works upstairs
 пароль: §
 Мой пароль от почты — §
@@ -81,6 +94,7 @@ Ocp-Apim-Subscription-Key: §
 https://example.org/v1?key=§&q=tides
 {"auths": {"example.org": {"auth": "§"}}}
 //example.org/:_authToken=§
+[![coverage](https://example.org/badge.svg?token=§)](https://example.org)
 client-key-data: §
 AZURE_DEVOPS_PAT=§
 aws configure set aws_secret_access_key §
@@ -93,6 +107,7 @@ https://§:x-oauth-basic@example.org/a.git
 https://example.org/a?X-Amz-Signature=§
 https://hooks.slack.com/workflows/§
 токен: §
+wandb login §
 """
 COLOURED = [
     "\x1b[32m§\x1b[0m",
@@ -126,6 +141,13 @@ The password "field" is hidden.
 All tests pass: 120x faster. Bypass=true
 The suspect was identified by witnesses.
 if owner_password is None:
+pass: testLogin2, pass=120ms
+[sudo] password for mira: Sorry, try again.
+docker login registry2internalmirrorforbuilds.example.org
+net user mira /domain
+org.example.CheckpointStoreSessionWriter2.writesCommittedCheckpointsToDisk
+3f9a1c7e5b2d48609e1f7a3c.3f9a1c7e5b2d48609e1f7a3c5d8b2e64.js
+ca: LS0tLS1CRUdJTiBDRVJUSUZJQ0FURS0tLS0tCk1JSUM1ekNDQWMrZ0F3SUJBZ0lCQURBTkJn
 La contraseña es incorrecta. Das Passwort ist falsch.
 Мой пароль слишком короткий.
 密码是什么？
@@ -170,6 +192,14 @@ def test_a_token_is_known_by_its_setting(frame, secret):
         (TOKEN[:14], ".atlas", "v1.", TOKEN, TOKEN),
         ("$2b", "$12$", TOKEN, "./", TOKEN[:15]),
         ("unheardof", "_live_", TOKEN),
+        ("pcsk", "_Ab3dEf_", TOKEN),
+        ("M", TOKEN[:24], ".Gh3k_d.", TOKEN),
+        ("pat", TOKEN[:14], ".", HEX, HEX),
+        ("AB", "SK", TOKEN * 3, "=="),
+        ("S", "K", HEX),
+        ("GR", "1348941", TOKEN[:20]),
+        ("A3", "-AB3DEF", "-GH2JKL4MNPQ", "-RS5TU" * 3),
+        (b64encode(b"-----BEGIN OPENSSH PRIVATE" + b" KEY-----\n").decode(), TOKEN),
     ],
 )
 def test_a_key_is_known_by_itself(parts):
@@ -179,6 +209,11 @@ def test_a_key_is_known_by_itself(parts):
 def test_cookies_and_putty_keys_are_removed():
     check_removed("curl -H 'Cookie: §' example.org", f"sid={HEX}; theme=dark")
     check_removed("Private-Lines: 2\n§\nPrivate-MAC: 00", f"{TOKEN}\nAb3d==")
+
+
+def test_an_aws_secret_is_known_by_the_id_before_it():
+    row = f"mira,{'AK' + 'IA'}{TOKEN[:16].upper()},{TOKEN}/b+c,console"
+    assert Redactor().clean(row) == "mira,[redacted],[redacted],console"
 
 
 @pytest.mark.parametrize("frame", COLOURED)

@@ -1,11 +1,12 @@
 """Slips and differences between systems must not leak a note, lose a write or hang silently."""
 
+import json
 import os
 import subprocess
 import sys
 
 import pytest
-from support import MEMNOTES, write
+from support import MEMNOTES, chat, cli, write
 
 from memnotes import Memory, places
 from memnotes.errors import WriteError
@@ -112,6 +113,25 @@ def test_on_windows_a_write_waits_for_a_reader(memory, monkeypatch, call, change
         refusals += ["Access is denied"] * 2
         change(vault)
     assert {name: vault.read(name) for name in ("a.md", "b.md") if vault.exists(name)} == left
+
+
+def test_no_text_depends_on_the_systems_encoding(memory, monkeypatch):
+    """A file opened in the default encoding is an error here, and the locale is plain ASCII."""
+    monkeypatch.setenv("LC_ALL", "C")
+    monkeypatch.setenv("PYTHONUTF8", "0")
+    monkeypatch.setenv("PYTHONWARNDEFAULTENCODING", "1")
+    monkeypatch.setenv("PYTHONWARNINGS", "error::EncodingWarning")
+    text = "Zoë's locker code is 4711 ✅"
+    cli("add", "-", input=text)
+    cli("ingest", "-", input=json.dumps(chat("I live in Zürich.", "Noted."), ensure_ascii=False))
+    for command in (["connect", "codex"], ["config", "hook_budget", 500], ["reindex"], ["doctor"]):
+        cli(*command)
+    event = {"hook_event_name": "UserPromptSubmit", "session_id": "a", "prompt": "The locker code?"}
+    assert text in cli("hook", input=json.dumps(event)).stdout
+    assert text in cli("context", "locker code").stdout
+    assert "I live in Zürich." in cli("list", "--type", "fact").stdout
+    if sys.platform == "linux":  # Elsewhere, file names are Unicode in any locale.
+        assert "set PYTHONUTF8=1" in cli("add", "-", input="I was born in Łódź.", status=1).stderr
 
 
 @pytest.mark.parametrize(("system", "ignores_case"), [("darwin", True), ("linux", False)])

@@ -167,6 +167,12 @@ def test_a_note_past_a_limit_is_skipped_and_named(memory, content, cause):
     assert cause in memory.warnings[0]
 
 
+def test_a_stray_nul_does_not_cost_the_note(memory):
+    write(memory, "a.md", "---\ntitle: Zoo\0\n---\nThe walrus\0 is asleep.")
+    (hit,) = memory.search("walrus")
+    assert (hit.title, hit.text) == ("Zoo", "The walrus is asleep.")
+
+
 def test_aliases_and_labelled_links(memory):
     write(memory, "people/Ada L.md", "---\naliases: [Countess]\n---\nShe likes engines.")
     write(memory, "a.md", "See [[countess|her]].")

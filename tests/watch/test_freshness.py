@@ -40,8 +40,7 @@ i.inotify_add_watch = limited
 # Every vault counts as large, and each folder that the command itself scans is named.
 SCAN_EARLY = """
 import sys, memnotes.watch.early_scan as early, memnotes.index.store as store
-early._LEAST_CATALOG_BYTES = 0
-early._can_fork_to_another_processor = lambda: True
+early._count_children = lambda catalog: 3
 scan = store.scan
 def telling(vault, folders):
     print("scan", folders if folders is None else sorted(folders), file=sys.stderr)
@@ -134,7 +133,7 @@ def test_an_early_scan_misses_no_kind_of_edit(rig, memory):
 def test_an_early_scan_that_fails_costs_no_answer(rig, memory):
     memory.reindex()
     write(memory, "a.md", "The kettle is blue.")
-    _, output, scanned = rig.run("search", "kettle", prelude=f"{SCAN_EARLY}early.scan = None")
+    _, output, scanned = rig.run("search", "kettle", prelude=f"{SCAN_EARLY}early.list_folder = None")
     assert b"blue" in output and scanned == b"scan None\n"
 
 

@@ -30,7 +30,12 @@ _COOKIE = r"""(?ix)
     cookie (?: ["']?:\ ? | \  ) ["']?
     ( [\w.-]{1,60}=[^\s;"'\\]{8,}+ (?: ;\ ?[\w.-]++=[^\s;"'\\]*+ )*+ )
 """
-_BASIC_AUTH_CALL = r"""[Aa]uth(?: ?= ?)?\(["'][^"'\n]{1,80}["'], ?["']([^"'\n]{1,200})["']\)"""
+_LOGIN_CALL = r"""(?x)
+    (?: [Aa]uth (?:\ ?=\ ?)? | \.login | Credentials? )
+    \( ["'][^"'\n]{1,80}["'] ,\ ? ["']([^"'\n]{1,200})["'] \)
+"""
+# Many tools take a token as the only argument of `login`.
+_LOGIN_TOKEN = r"\w login ((?=[A-Za-z._-]{0,30}\d)(?:\w{1,4}[._-])?[A-Za-z0-9]{24,}+)(?![\w.@/-])"
 _SQL_IDENTIFIED_BY = r"""(?ix)
     identified \s (?:with\s\w{1,40}\s)? by \s
     (?: \\?["']([^"'\\\n]{1,200}) | ((?=[a-z_]{0,30}\d)\w++)(?=\s?;) )
@@ -79,14 +84,18 @@ RULES = [
     pattern_rule("webhook", "hooks.slack. /webhook", _WEBHOOK),
     pattern_rule("authorization header", "authorization bearer", _AUTHORIZATION),
     pattern_rule("cookie", "cookie", _COOKIE),
-    pattern_rule("password or token", "auth", _BASIC_AUTH_CALL),
+    pattern_rule("password or token", "auth login credential", _LOGIN_CALL),
+    pattern_rule("password or token", "login", _LOGIN_TOKEN),
     pattern_rule("password or token", ":5432:", _PGPASS_LINE),
     pattern_rule("password in SQL", "identified", _SQL_IDENTIFIED_BY),
     _user_and_password("curl", "-[a-zA-Z]{0,4}u|-U|--user|--proxy-user", ":"),
     _user_and_password("http https xh", "-a|--auth", ":"),
     _user_and_password("smbclient rpcclient", "-U", "%"),
+    _user_and_password("lftp", "-u", ","),
     _after("mysql mysqldump mysqladmin mysqlimport mysqlsh mariadb 7z 7za rar unrar", "-p"),
-    _after("mongo mongosh mongodump mongorestore mongoexport twine unlock-keychain", "-p[ =]"),
+    _after(
+        "mongo mongosh mongodump mongorestore mongoexport cqlsh twine unlock-keychain", "-p[ =]"
+    ),
     _after("sqlcmd bcp zip unzip mosquitto_pub mosquitto_sub ipmitool", "-P ?"),
     _after("redis-cli valkey-cli", "-a "),
     _after("ldapsearch ldapadd ldapmodify ldapwhoami add-generic-password", "-w "),
@@ -98,7 +107,12 @@ RULES = [
         "htpasswd", rf"\bhtpasswd -(?=\w{{0,4}}b)(?:\w{{0,4}}n\w*+|\w++ \S++) \S++ {_WORD}"
     ),
     _in_command("secret", rf"\bsecret set{_ARGUMENTS} (?:-b|--body)[ =]{_WORD}"),
-    _in_command("sqlplus", r"\bsqlplus (?:-\w )?\w{1,60}/([^\s@]++)"),
+    _in_command("sqlplus :thin:", r"(?:\bsqlplus (?:-\w )?|:thin:)\w{1,60}/([^\s@]++)"),
+    _in_command(
+        "net /user: wpa_ rabbitmqctl",
+        r"(?:\bnet user(?= \S++ \S++ /)|wpa_passphrase|rabbitmqctl (?:add_user|change_password))"
+        rf" \S++ (?!/){_WORD}|\bnet use {_ARGUMENTS}/user:\S++ (?!/){_WORD}",
+    ),
     _in_command("securestring", rf"(?i)ConvertTo-SecureString (?:-\w++ ){{0,3}}{_WORD}"),
     _in_command(
         "sudo passw with-token secret",

@@ -27,9 +27,9 @@ _PASSWORD_NAMES = (
 )
 _TOKEN_NAMES = "secret|token|credentials?|токен|密钥|令牌|トークン|토큰"
 _KINDS_OF_KEY = "api|access|private|account|auth|encryption|signing|master|license|app"
-# These are names only as the last part of a longer one, as in DB_PASS.
-_PASSWORD_ENDINGS = "pass|pw"
-_VAGUE_NAMES = "key|auth|salt|psk|pat|sessid|ключ"
+# These surely name a password only as the last part of a longer name, as in DB_PASS.
+_PASSWORD_ENDINGS = "pass|pw|psk"
+_VAGUE_NAMES = "key|auth|salt|pat|sessid|ключ"
 # It is matched against the text in lower case.
 _NAME = (
     rf"({_PASSWORD_NAMES}|{_TOKEN_NAMES}|{_PASSWORD_ENDINGS}|{_VAGUE_NAMES})"
@@ -48,7 +48,7 @@ _VALUE = r"""(?:
       \\" (?P<escaped> [^"\\\n]*+ )
     | (?P<quote>["'`]) (?P<quoted> (?: \\. | (?!(?P=quote))[^\n] )*+ )
     | [“«「] (?P<curly> [^”»」\n]*+ )
-    | (?P<bare> (?: (?! [&;,]\w{1,40}= | \\[nr"] ) [^\s"'`，。、；] )++ )
+    | (?P<bare> (?: (?! [&;,]\w{1,40}= | \\[nr"] | \)?\]\( ) [^\s"'`，。、；] )++ )
 )"""
 # What may follow a name.
 _ASSIGNED = rf"""(?ix)
@@ -63,6 +63,8 @@ _SAID = rf"""(?ix)
             | [是为は는]\ ?(?=[!-~“「]) )
     {_VALUE}
 """
+# A program's prompt, such as "[sudo] password for ann: ".
+_PROMPTED = rf"(?x) \ for\ \S{{1,80}}? (?P<sign>:\ ) {_VALUE}"
 _AFTER_SPACE = rf"(?x) (?P<sign>[ \t]{{1,20}}) (?!-) {_VALUE}"
 _IN_TAG = r"""(?x)
     (?:\s[^<>\n]{0,100})? (?P<sign>>) \s{0,40} (?:<!\[CDATA\[)?
@@ -105,7 +107,7 @@ _TABLE_CELL = r"""(?ix)
     \| \ *+ ( (?=[^\s|]{0,80}\d) [^\s|]{6,}+ ) \ *+ \|
 """
 
-_PASSWORD, _TOKEN, _VAGUE = "password", "token", "vague"
+_PASSWORD, _SHORT_PASSWORD, _TOKEN, _VAGUE = "password", "short password", "token", "vague"
 
 
 class _Name(NamedTuple):
@@ -144,7 +146,10 @@ def _read_name(text: str, found: re.Match[str]) -> _Name | None:
     if regex(_PASSWORD_NAMES).fullmatch(found[1]):
         return _Name(word, before, _PASSWORD)
     if regex(_PASSWORD_ENDINGS).fullmatch(found[1]):
-        return _Name(word, before, _PASSWORD) if regex(_BEFORE_ENDING).search(before) else None
+        if regex(_BEFORE_ENDING).search(before):
+            return _Name(word, before, _PASSWORD)
+        is_whole_word = not before[-1:].isalnum() and word != "PASS"
+        return _Name(word, before, _SHORT_PASSWORD) if is_whole_word else None
     if regex(_TOKEN_NAMES).fullmatch(found[1]):
         return _Name(word, before, _TOKEN)
     if found[1] == "key" and regex(_BEFORE_SECRET_KEY).search(before[-12:]):
@@ -155,7 +160,7 @@ def _read_name(text: str, found: re.Match[str]) -> _Name | None:
 
 
 def _forms(name: _Name) -> list[str]:
-    forms = [_ASSIGNED, _SAID, _IN_NEXT_FIELD, _IN_CALL, _AFTER_SPACE]
+    forms = [_ASSIGNED, _SAID, _PROMPTED, _IN_NEXT_FIELD, _IN_CALL, _AFTER_SPACE]
     if "<" in name.before and regex(_BEFORE_TAG).search(name.before):
         forms.append(_IN_TAG)
     return forms
@@ -174,7 +179,10 @@ def _is_secret(name: _Name, form: str, match: re.Match[str], value: str) -> bool
         return False
     if name.kind == _VAGUE:
         return _is_generated_secret(name, value)
-    if form == _IN_CALL or (form == _AFTER_SPACE and not _takes_a_value(name, match)):
+    if name.kind == _SHORT_PASSWORD:
+        looks_like_one = _is_unmistakable(name, value) and not regex(_IDENTIFIER).match(value)
+        return _is_generated_secret(name, value) or (form == _ASSIGNED and looks_like_one)
+    if form in (_IN_CALL, _PROMPTED) or (form == _AFTER_SPACE and not _takes_a_value(name, match)):
         return _is_unmistakable(name, value)
     if match.lastgroup == "bare":
         return _is_bare_secret(name, match, value)
@@ -194,7 +202,7 @@ def _takes_a_value(name: _Name, match: re.Match[str]) -> bool:
 
 def _is_unmistakable(name: _Name, value: str) -> bool:
     """Judge a value that merely stands beside a name, where most words are ordinary prose."""
-    if name.kind != _PASSWORD:
+    if name.kind == _TOKEN:
         return _is_generated_secret(name, value)
     if regex(_TECHNICAL_TERM).fullmatch(value) or regex(_CODE).match(value):
         return False
