@@ -20,6 +20,7 @@ from memnotes.memory import Memory
 from memnotes.model import Turn
 from memnotes.notes.scope import Scope
 from memnotes.remember.conversations import alignment, session, transcripts
+from memnotes.remember.conversations.learn import NOT_ENGLISH
 from memnotes.remember.conversations.storing import part_id
 from memnotes.sources.formats import gemini
 from memnotes.sources.read import read_file
@@ -68,7 +69,8 @@ def _import(vault: str, event: Event, window: Window) -> None:
         reports.append(memory.ingest(event.transcript, upgrade=True))
     for report in reports:
         failures = [skipped.reason for skipped in report.skipped if skipped.failed]
-        for failure in failures + report.warnings:
+        failures += [warning for warning in report.warnings if warning != NOT_ENGLISH]
+        for failure in failures:
             record_failure(f"capture after {event.name}", failure)
 
 

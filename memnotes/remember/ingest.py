@@ -16,7 +16,7 @@ from memnotes.index.store import Index
 from memnotes.model import ACTION_ROLE
 from memnotes.notes.scope import Scope
 from memnotes.remember.conversations.folders import Folders
-from memnotes.remember.conversations.learn import Learner
+from memnotes.remember.conversations.learn import NOT_ENGLISH, Learner
 from memnotes.remember.conversations.storing import Storer
 from memnotes.remember.conversations.transcripts import Conversations, StoredConversation
 from memnotes.remember.imported import Importer, Outcome
@@ -215,6 +215,8 @@ class Ingestion:
             return bool(unread)
         result = self._learner.learn(stored)
         self.report.written += result.written
+        if result.not_english and NOT_ENGLISH not in self.report.warnings:
+            self.report.warnings.append(NOT_ENGLISH)
         if result.error:
             self.report.warnings.append(
                 f"{stored.transcript}: {result.error}; the offline result is kept"

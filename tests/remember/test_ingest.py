@@ -327,6 +327,13 @@ def test_mem0_users_are_kept_apart(memory, home):
     assert [note.text for note in Memory(memory.path, user="ben").notes()] == ["Likes gin"]
 
 
+def test_an_import_says_once_that_facts_come_from_english_only(memory):
+    said = "Ich wohne seit drei Jahren in Köln und arbeite dort als Lehrerin an einer Schule."
+    report = memory.ingest(chat(said, "Schön.", id="a"), chat(said, "Gut.", id="b"))
+    assert (report.new, report.failed, len(report.warnings)) == (2, False, 1)
+    assert "English" in report.warnings[0]
+
+
 def test_two_chats_with_one_id_are_two_conversations(memory):
     first, second = chat("I live in Berlin.", "OK.", id="1"), chat("I drive a Saab.", "OK.", id="1")
     assert [memory.ingest(said).new for said in (first, second)] == [1, 1]

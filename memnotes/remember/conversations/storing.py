@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from memnotes.forget.reimport import without_purged
+from memnotes.forget.reimport import gives_purged_away, without_purged
 from memnotes.model import ACTION_ROLE, WORK_FORMATS, Turn
 from memnotes.notes.scope import Scope
 from memnotes.remember.conversations import alignment, identity, transcripts
@@ -117,6 +117,8 @@ class Storer:
         new = without_purged(new, source.turns, part.old, purged)
         allowed = [turn for turn in source.turns if turn.id not in excluded]
         keys = self._work_keys(conversation, allowed, source)
+        if gives_purged_away(keys.get(actions.BRANCH_KEY), source.turns, part.old, purged):
+            del keys[actions.BRANCH_KEY]
         if part.file and not self.dry_run:
             transcripts.append_turns(vault, path, new)
             transcripts.set_keys(vault, part.file, keys)
