@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from memnotes.agents.tool_result import TOOL_EVENTS, error_of, read_object, text_at
 from memnotes.errors import InputError
-from memnotes.places import is_excluded as is_excluded
 
 START, PROMPT, REPLY, COMPACTION, END = "start", "prompt", "reply", "compaction", "end"
 FAILURE = "failure"

@@ -133,7 +133,9 @@ def test_an_early_scan_misses_no_kind_of_edit(rig, memory):
 def test_an_early_scan_that_fails_costs_no_answer(rig, memory):
     memory.reindex()
     write(memory, "a.md", "The kettle is blue.")
-    _, output, scanned = rig.run("search", "kettle", prelude=f"{SCAN_EARLY}early.list_folder = None")
+    _, output, scanned = rig.run(
+        "search", "kettle", prelude=f"{SCAN_EARLY}early.list_folder = None"
+    )
     assert b"blue" in output and scanned == b"scan None\n"
 
 
