@@ -42,6 +42,12 @@ def test_invalid_json_names_its_line(text, line):
     assert f"invalid JSON on line {line} " in failure(read(text, "chat.json"))
 
 
+def test_a_mem0_memory_without_text_is_counted():
+    kept, *lost = read([{"id": "a", "memory": "Tea"}, {"id": "b", "memory": None}, {"id": "c"}])
+    assert kept.text == "Tea"
+    assert [skipped.reason for skipped in lost] == ["the memory has no text"] * 2
+
+
 def test_a_wrong_or_unknown_format_is_refused():
     assert "not in the codex format" in failure(read([HI], format="codex"))
     assert "'nope' is not a format" in failure(read([HI], format="nope"))

@@ -19,7 +19,7 @@ def recognises(item: Item) -> bool:
 
 
 def read(items: Iterator[Item], source: Source) -> Iterator[Record]:
-    memories = [_memory(item) for item in filter(recognises, items)]
+    memories = [_memory(item) for item in items if "memory" in item or "id" in item]
     is_shared = len({memory.user for memory in memories if memory.user}) > 1
     for memory in memories:
         if not memory.text:
