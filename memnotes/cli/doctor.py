@@ -49,7 +49,7 @@ def doctor(user: str | None, agent: str | None, as_json: bool) -> None:
 
 
 def _examine(user: str | None, agent: str | None) -> list[Problem]:
-    """Broken settings are one more problem, and no reason to skip the rest."""
+    """Collect all problems. Broken settings count as one, and do not stop the other checks."""
     from memnotes.doctor.state import problem_from
 
     found = []

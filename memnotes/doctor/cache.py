@@ -53,7 +53,7 @@ def _check_pages(database: sqlite3.Connection) -> None:
 
 
 def _check_long_values(database: sqlite3.Connection) -> None:
-    """SQLite does not notice zeros in the last page of a long value."""
+    """Look for zeros in the last page of a long value, which SQLite does not notice."""
     columns = catalog.load_columns(database)
     (terms,) = database.execute("SELECT terms FROM totals").fetchone()
     is_sound = sum(columns.length) == terms and 0 not in columns.tiebreak

@@ -20,6 +20,7 @@ from memnotes.vault.actions import BRANCH_KEY
 from memnotes.vault.transcript import PURGED_TEXT
 
 _SHORTEST_QUOTATION = 12
+_SESSION_NAME = re.compile(r"^(\d{4}-\d\d-\d\d-)?(.*?)(?:-[0-9a-f]{8})?$")
 _STRING = r'"(?:[^"\\]|\\.)*"'
 _JSON_STRING = re.compile(
     rf'(?P<structure>"(?:role|type|id|\w+_id|mn_\w+)":\s*{_STRING}|{_STRING}\s*:)|{_STRING}'
@@ -52,10 +53,10 @@ class ConversationPurge:
         for fact in facts:
             # A mark that no other note's tombstone explains is from this very purge, which was cut
             # short or was made on another machine too.
-            marked = [turn for turn in self._sources.turns_of(fact) if turn in scrubbed_for]
-            already = [
-                turn for turn in marked if sources_are_gone or scrubbed_for[turn] <= {fact.id}
-            ]
+            already = []
+            for turn in self._sources.turns_of(fact):
+                if turn in scrubbed_for and (sources_are_gone or scrubbed_for[turn] <= {fact.id}):
+                    already.append(turn)
             traces.append(self._sources.cited(fact).trace(dialogue, already))
         removal = Removal(dialogue, traces)
         for note in staying:
@@ -69,9 +70,8 @@ class ConversationPurge:
 
     def _earlier_purges(self, dialogue: Dialogue) -> dict[str, set[str]]:
         """For each turn that holds a purge's mark, give the notes whose tombstones name it."""
-        found: dict[str, set[str]] = {
-            turn.id: set() for turn in dialogue.turns.values() if PURGED_TEXT in turn.text
-        }
+        marked = [turn.id for turn in dialogue.turns.values() if PURGED_TEXT in turn.text]
+        found: dict[str, set[str]] = {turn_id: set() for turn_id in marked}
         for event in self._view.unscoped.events_in(self._id):
             for turn in found.keys() & event.turns:
                 found[turn].add(event.id)
@@ -80,6 +80,7 @@ class ConversationPurge:
     def _tombstones(
         self, facts: Sequence[NoteInfo], dialogue: Dialogue, goes_whole: bool
     ) -> list[log.Event]:
+        """Name the turns that lost all their words, those that lost some, and the echoes."""
         sources = {turn for fact in facts for turn in self._sources.turns_of(fact)}
         echoes = self._new_texts.keys() - sources
         events: list[log.Event] = []
@@ -125,7 +126,7 @@ class ConversationPurge:
         self._drafts[path] = header + body
 
     def _scrub_json(self, path: str, turn: Turn, removal: Removal) -> str:
-        """Go string by string, so that the turn stays JSON."""
+        """Purge a JSON turn string by string, so that it stays valid JSON."""
 
         def scrubbed(string: re.Match[str]) -> str:
             if string["structure"]:
@@ -135,10 +136,10 @@ class ConversationPurge:
             except ValueError:
                 return string[0]
             # A single word may be the name of a tool, which is no echo.
-            is_prose = " " in text and not removal.is_source(turn.id)
-            spans = (
-                removal.in_turn(turn._replace(text=text)) if is_prose else removal.stated_in(text)
-            )
+            if " " in text and not removal.is_source(turn.id):
+                spans = removal.in_turn(turn._replace(text=text))
+            else:
+                spans = removal.stated_in(text)
             if not spans:
                 return string[0]
             return json.dumps(self._blank(path, text, spans), ensure_ascii=string[0].isascii())
@@ -157,9 +158,8 @@ class ConversationPurge:
         header = text.removesuffix(parts.body)
         body, removed = removal.blanked_summary(parts.body, PURGED_TEXT)
         self._drafts.record(path, *removed)
-        if removed and generated.was_generated_as(
-            frontmatter.parse(parts.header).values, parts.body
-        ):
+        values = frontmatter.parse(parts.header).values
+        if removed and generated.was_generated_as(values, parts.body):
             header = frontmatter.splice(header, generated.stamp(body))
         self._drafts[path] = header + body
 
@@ -174,10 +174,10 @@ class ConversationPurge:
 
     def _rename(self, session: NoteInfo, removal: Removal) -> None:
         """Give a session note a neutral file name, if its own gives a fact away."""
-        pattern = r"^(\d{4}-\d\d-\d\d-)?(.*?)(?:-[0-9a-f]{8})?$"
-        day, slug = re.findall(pattern, names.stem(session.path))[0]
-        was_titled_so = names.file_name(session.title, session.id, day) in session.path
-        if not removal.in_summary(session.title if was_titled_so else slug.replace("-", " ")):
+        day, slug = _SESSION_NAME.findall(names.stem(session.path))[0]
+        is_named_by_title = names.file_name(session.title, session.id, day) in session.path
+        name_words = session.title if is_named_by_title else slug.replace("-", " ")
+        if not removal.in_summary(name_words):
             return
         name = names.file_name(NEUTRAL_TITLE, session.id, day)
         target = posixpath.join(posixpath.dirname(session.path), name)
@@ -186,11 +186,12 @@ class ConversationPurge:
             links.retarget(self._view, session, target, self._purged, self._drafts)
 
 
-def read_dialogue(drafts: Drafts, transcripts: Iterable[NoteInfo]) -> Dialogue:
-    """Read every turn of a conversation, also those that were taken back."""
+def read_dialogue(drafts: Drafts, notes: Iterable[NoteInfo]) -> Dialogue:
+    """Read the turns of the transcripts among these notes, also those that were taken back."""
     turns = []
-    for note in transcripts:
-        turns += transcript.parse_turns(frontmatter.split(drafts[note.path]).body)
+    for note in notes:
+        if note.type == "transcript":
+            turns += transcript.parse_turns(frontmatter.split(drafts[note.path]).body)
     return Dialogue(turns)
 
 
@@ -207,8 +208,10 @@ def remove_quotations(view: View, purged: Mapping[str, NoteInfo], drafts: Drafts
     for line in lines:
         if len(line) >= _SHORTEST_QUOTATION:
             spellings |= {line, json.dumps(line)[1:-1], json.dumps(line, ensure_ascii=False)[1:-1]}
+    if not spellings:
+        return
     longest_first = sorted(spellings, key=lambda spelling: (-len(spelling), spelling))
-    for note in view.unscoped.notes("transcript") if spellings else ():
+    for note in view.unscoped.notes("transcript"):
         if note.path in purged:
             continue
         data = view.vault.read(note.path)
@@ -221,7 +224,9 @@ def remove_quotations(view: View, purged: Mapping[str, NoteInfo], drafts: Drafts
 def _remove_quoted(drafts: Drafts, path: str, quoted: Sequence[str]) -> None:
     def scrubbed(turn: Turn) -> str:
         text = turn.text
-        for spelling in quoted if turn.is_json or turn.role == ACTION_ROLE else ():
+        if not (turn.is_json or turn.role == ACTION_ROLE):
+            return text
+        for spelling in quoted:
             if spelling in text:
                 drafts.record(path, spelling)
                 text = text.replace(spelling, PURGED_TEXT)
@@ -236,7 +241,7 @@ def _remove_quoted(drafts: Drafts, path: str, quoted: Sequence[str]) -> None:
 
 
 def _without_thread_summary(drafts: Drafts, path: str, summary: Turn) -> str:
-    """A model may have put the fact in other words there, and a thread makes its summary again."""
+    """Purge a thread's summary whole, as it may paraphrase the fact. The thread makes another."""
     if summary.text != PURGED_TEXT:
         drafts.record(path, summary.text)
     return PURGED_TEXT

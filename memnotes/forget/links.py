@@ -110,7 +110,7 @@ def _remove_wikilinks(drafts: Drafts, path: str, targets: Collection[str]) -> No
 
 
 def _remove_markdown_links(view: View, purged: Mapping[str, NoteInfo], drafts: Drafts) -> None:
-    """The index does not list `[label](path)` links, so its passages are searched for them."""
+    """Remove `[label](path)` links. The index does not list these, so passages are searched."""
     targets = set(map(view.vault.layout.unforgotten, purged))
     file_names = set(map(posixpath.basename, targets))
     files = set()

@@ -1,4 +1,4 @@
-"""Purging is the one thing that destroys text. Its tombstones hold ids and no words."""
+"""Purging, which is the only operation that destroys text. Its tombstones hold only ids."""
 
 from __future__ import annotations
 
@@ -125,8 +125,7 @@ def rewordings(view: View, facts: Sequence[NoteInfo]) -> list[NoteInfo]:
 
     @cache
     def dialogue_of(conversation: str) -> Dialogue:
-        notes = view.unscoped.notes_of_conversation(conversation)
-        return read_dialogue(drafts, [note for note in notes if note.type == "transcript"])
+        return read_dialogue(drafts, view.unscoped.notes_of_conversation(conversation))
 
     given = {fact.id for fact in facts}
     found = []
@@ -146,7 +145,8 @@ def _say_the_same(fact: str, other: str, source: str) -> bool:
     if fact_words.stated_in(other):
         return True
     shared = fact_words.telling & other_words.telling
-    if 2 * len(shared) <= min(len(fact_words.telling), len(other_words.telling)):
+    shorter = min(len(fact_words.telling), len(other_words.telling))
+    if len(shared) <= shorter / 2:
         return False
     return clauses.overlap(fact_words.source_in(source), other_words.source_in(source))
 
@@ -206,5 +206,5 @@ def _has_no_id(view: View, note: NoteInfo) -> bool:
 
 
 def _is_copy(view: View, other: NoteInfo, note: NoteInfo) -> bool:
-    """A shared id alone is not enough, since people make a new note by copying an old one."""
+    """Say whether two notes with one id are the same. People copy a note to start a new one."""
     return view.text(other) == view.text(note)

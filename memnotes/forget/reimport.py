@@ -30,7 +30,8 @@ def without_purged(
     kept = Dialogue(stored).turns
     removal = _removal(source, stored, purged)
     known = [place for place, turn in enumerate(source) if turn.id in kept or turn.id in purged]
-    said_since = {turn.id for turn in source[max(known, default=0) :] if turn.role == "user"}
+    last_known = max(known, default=0)
+    said_since = {turn.id for turn in source[last_known:] if turn.role == "user"}
     result = []
     for turn in new:
         text = turn.text
@@ -59,7 +60,7 @@ def _removal(source: Sequence[Turn], stored: Sequence[Turn], purged: Collection[
 
 
 def _traces_in(turn: Turn, kept: str) -> list[Trace]:
-    """Take each sentence that a turn has lost for a fact. Only a user's turn is a fact's source."""
+    """Treat each sentence that a turn has lost as a fact. Only a user's turn is a source."""
     traces = []
     for start, end in clauses.removed_from(turn.text, kept):
         sources = {turn.id: [(start, end)]} if turn.role == "user" else {}

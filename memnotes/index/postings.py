@@ -71,10 +71,10 @@ class Postings:
     """The segments in one folder, or with no folder in memory."""
 
     def __init__(self, folder: str | None) -> None:
-        self._folder = folder
-        self._storage = (
-            FileStorage(folder, supports_mmap=False).create() if folder else RamStorage()
-        )
+        if folder:
+            self._storage = FileStorage(folder, supports_mmap=False).create()
+        else:
+            self._storage = RamStorage()
         self.segments: list[Segment] = []
         self._readers: dict[str, Any] = {}
 

@@ -152,8 +152,9 @@ class Index:
             postings.use(catalog.load_segments(database))
             is_new = not database.execute("SELECT 1 FROM folders LIMIT 1").fetchone()
             if refresh or is_new:
-                hinted = watched[self.vault.root]() if self.vault.root in watched else None
-                self._update(database, postings, None if is_new else hinted, progress)
+                watcher = watched.get(self.vault.root)
+                changed_folders = watcher() if watcher else None
+                self._update(database, postings, None if is_new else changed_folders, progress)
             database.execute("BEGIN")  # Or each look-up would lock the file anew.
             yield Snapshot(database, postings, folder)
 
@@ -199,18 +200,15 @@ class Index:
             stored = _stored_listing(database, folder)
             if listing != stored or UNSETTLED in listing.values():
                 old = stored or {}
-                changed += [
-                    folder + name
-                    for name, sign in listing.items()
-                    if sign != old.get(name) or not sign
-                ]
+                for name, signature in listing.items():
+                    if not signature or signature != old.get(name):
+                        changed.append(folder + name)
                 removed += [folder + name for name in old.keys() - listing.keys()]
             if listing != stored:
                 listings[folder] = listing
         if folders is None:
-            indexed = {
-                os.fsdecode(row[0]) for row in database.execute("SELECT folder FROM folders")
-            }
+            rows = database.execute("SELECT folder FROM folders")
+            indexed = {os.fsdecode(row[0]) for row in rows}
             for folder in indexed - seen:
                 removed += [folder + name for name in _stored_listing(database, folder) or ()]
                 listings[folder] = None

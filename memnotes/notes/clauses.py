@@ -18,6 +18,8 @@ _CLAUSE_BREAK = rf"[,;:](?!\S)|[，、；：—]|(?<!\S)[-–]+(?!\S)|{_CONJUNCT
 # A piece this short, with no pronoun to be its subject, is the next item of a list.
 _LIST_ITEM = r"(?!(?:[Ii]|you|we|my|your|our)\b)[\x00-\u0dff]+"
 _LONGEST_LIST_ITEM = 2
+# From here on come the symbols and emoji, which can say as much as a word.
+_FIRST_SYMBOL = "\u2100"
 _FULL_STOPS = ".!?…。！？؟।"
 
 
@@ -40,7 +42,7 @@ def clauses_by_sentence(text: str) -> Iterator[list[Span]]:
             clause = piece.strip().rstrip(_FULL_STOPS)
             first = stop - len(piece.lstrip())
             start = following
-            if not any(char.isalnum() or char > "\u2100" for char in clause):
+            if not any(char.isalnum() or char > _FIRST_SYMBOL for char in clause):
                 continue
             if clauses and _is_list_item(text[clauses[-1][1] : first], clause):
                 clauses[-1] = clauses[-1][0], first + len(clause)
@@ -48,6 +50,10 @@ def clauses_by_sentence(text: str) -> Iterator[list[Span]]:
                 clauses.append((first, first + len(clause)))
         if clauses:
             yield clauses
+
+
+def clauses_in(text: str) -> list[Span]:
+    return [span for sentence in clauses_by_sentence(text) for span in sentence]
 
 
 def has_words(text: str) -> bool:
@@ -102,7 +108,7 @@ def joined(text: str, spans: Iterable[Span]) -> str:
     pieces = []
     for start, end in spans:
         piece = text[start:end]
-        found = [span for sentence in clauses_by_sentence(piece) for span in sentence]
+        found = clauses_in(piece)
         if found:
             after = piece[found[-1][1] :]
             full_stop = after[: len(after) - len(after.lstrip(_FULL_STOPS))]

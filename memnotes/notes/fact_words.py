@@ -24,7 +24,7 @@ _ONE_MISSING_IN = 6
 
 
 class FactWords:
-    """The words of one fact. Its `telling` terms are those that are not everyday words."""
+    """The words of one fact. Its `telling` terms leave out the everyday words."""
 
     def __init__(self, text: str) -> None:
         self._text = text
@@ -77,14 +77,11 @@ class FactWords:
         stated = [span for span in self.stated_in(text) if not clauses.overlap([span], quoted)]
         if quoted:
             return quoted + stated
-        every = [span for sentence in clauses.clauses_by_sentence(text) for span in sentence]
-        found = self._covering(text, every, stated)
+        found = self._covering(text, clauses.clauses_in(text), stated)
         shared = self._shared(" ".join(text[start:end] for start, end in found))
-        if 2 * len(shared) >= len(self.terms) or 2 * len(shared & self.telling) >= len(
-            self.telling
-        ):
-            return found
-        return stated
+        has_half = len(shared) >= len(self.terms) / 2
+        has_half_of_telling = len(shared & self.telling) >= len(self.telling) / 2
+        return found if has_half or has_half_of_telling else stated
 
     def is_echoed(self, text: str, *, nearby: bool) -> bool:
         """Say whether a text has much of this fact. `nearby`, one telling word is enough."""
@@ -121,6 +118,7 @@ class FactWords:
         return self.terms.intersection(words.terms(text))
 
     def _is_unmistakable(self, text: str) -> bool:
+        """Say whether a text has so many of the fact's words that their order does not matter."""
         missing = self._essential - self._shared(text)
         count = len(self._essential)
         return count >= _UNMISTAKABLE and len(missing) <= count // _ONE_MISSING_IN

@@ -10,7 +10,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
@@ -55,7 +55,7 @@ class Dialogue:
 
     @cached_property
     def _actions_by_request(self) -> dict[str, list[str]]:
-        """Actions need not follow their request, as a later import appends them at the end."""
+        """The actions of each request. A later import may have put them at the very end."""
         return {
             request.id: [turn.id for turn in following if turn.role == ACTION_ROLE]
             for request, *following in exchanges_of(self._order)
@@ -88,10 +88,9 @@ class CitedFact(NamedTuple):
         return Trace(self.fact_words, sources)
 
     def _all_but_others(self, turn_id: str, text: str) -> list[Span]:
-        """A note's wording may give no clue. Then only the turn's other facts are known to stay."""
+        """Take all of a turn but its other facts, for a note whose wording matches no part."""
         spared = [span for other in self.turns[turn_id] for span in other.source_in(text)]
-        every = [span for sentence in clauses.clauses_by_sentence(text) for span in sentence]
-        rest = [span for span in every if not clauses.overlap([span], spared)]
+        rest = [span for span in clauses.clauses_in(text) if not clauses.overlap([span], spared)]
         return rest if spared and rest else [(0, len(text))]
 
 
@@ -165,10 +164,10 @@ class Removal:
         if not self._traces:
             return []
         terms = self._wordings.keys() & words.terms(text)
-        candidates = {wording for term in terms for wording in self._wordings[term]}
-        return [
-            span for wording in candidates for span in wording.stated_in(text, is_prose=is_prose)
-        ]
+        spans = []
+        for wording in {wording for term in terms for wording in self._wordings[term]}:
+            spans += wording.stated_in(text, is_prose=is_prose)
+        return spans
 
     def _in_source(self, turn_id: str, text: str) -> list[Span]:
         """Carry the spans of the stored turn over to a text that holds parts of that turn."""
@@ -185,10 +184,11 @@ class Removal:
             if offset < 0:
                 found.append((start, end))
                 continue
+            shift = start - offset
             for first, last in spans:
-                clipped = max(start, first - offset + start), min(end, last - offset + start)
-                if clipped[0] < clipped[1]:
-                    found.append(clipped)
+                first, last = max(start, first + shift), min(end, last + shift)
+                if first < last:
+                    found.append((first, last))
         return found
 
     def _find_spans_of_source(self, turn_id: str) -> list[Span]:
@@ -222,12 +222,9 @@ class Removal:
         """
         wordings = [trace.fact_words for trace in self._traces]
         for trace in self._traces:
-            for turn_id, spans in trace.sources.items():
-                text = self._dialogue.turns[turn_id].text
-                for start, end in spans:
-                    for said in map(FactWords, sentences(text[start:end])):
-                        if said.is_specific and said.terms != trace.fact_words.terms:
-                            wordings.append(said)
+            for said in map(FactWords, self._source_sentences(trace)):
+                if said.is_specific and said.terms != trace.fact_words.terms:
+                    wordings.append(said)
         counts = Counter(term for wording in wordings for term in wording.telling)
         by_term = defaultdict(list)
         for wording in wordings:
@@ -237,13 +234,17 @@ class Removal:
                     by_term[term].append(wording)
         return by_term
 
+    def _source_sentences(self, trace: Trace) -> Iterator[str]:
+        for turn_id, spans in trace.sources.items():
+            for start, end in spans:
+                yield from sentences(self._dialogue.turns[turn_id].text[start:end])
 
-def _clauses_with(terms: Collection[str], text: str) -> list[Span]:
+
+def _clauses_with(terms: set[str], text: str) -> list[Span]:
     if not terms:
         return []
-    return [
-        (start, end)
-        for sentence in clauses.clauses_by_sentence(text)
-        for start, end in sentence
-        if any(term in terms for term in words.terms(text[start:end]))
-    ]
+    found = []
+    for start, end in clauses.clauses_in(text):
+        if not terms.isdisjoint(words.terms(text[start:end])):
+            found.append((start, end))
+    return found

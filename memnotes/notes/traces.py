@@ -154,10 +154,15 @@ class Traces:
         return (current, clauses.joined(text, spans)) if current else ("", text)
 
     def _outdated_spans(self, note: NoteInfo, passage: StoredPassage) -> dict[NoteInfo, list[Span]]:
-        """This is stricter than withholding, as the turn that brings news often names the old."""
+        """Find the words of each ended fact in a passage.
+
+        Later turns are passed over, as the one that brings the news often names the old fact.
+        """
         conversation = self._conversation_of(note)
+        if conversation is None:
+            return {}
         found = {}
-        for fact, removal in conversation.outdated if conversation else ():
+        for fact, removal in conversation.outdated:
             spans = []
             if removal.is_source_or_reply(passage.turn):
                 spans = _spans_in(removal, note, passage)
@@ -202,7 +207,9 @@ class _Conversation:
 
     @cached_property
     def removal(self) -> Removal:
-        return self.withheld.removal(self._dialogue if self.withheld.forgotten else Dialogue([]))
+        if not self.withheld.forgotten:
+            return Removal(Dialogue([]), [])
+        return self.withheld.removal(self._dialogue)
 
     @cached_property
     def _sources(self) -> Sources:

@@ -161,9 +161,8 @@ class View:
     def follow(self, target: str) -> NoteInfo | None:
         """Find the note that a link means."""
         if target not in self._followed:
-            self._followed[target] = next(
-                filter(self.sees, self.unscoped.linked_notes(target)), None
-            )
+            seen = filter(self.sees, self.unscoped.linked_notes(target))
+            self._followed[target] = next(seen, None)
         return self._followed[target]
 
     def links(self, note: NoteInfo, *kinds: str) -> list[NoteInfo]:
@@ -197,7 +196,9 @@ class View:
         def qualifies(note: NoteInfo) -> bool:
             if forgotten not in (None, bool(note.forgotten)):
                 return False
-            return self.scope.sees(note, self.vault.layout.projects) if purged else self.sees(note)
+            if purged:
+                return self.scope.sees(note, self.vault.layout.projects)
+            return self.sees(note)
 
         lookups = (self._at_path, self.unscoped.notes_named, self.unscoped.notes_starting)
         for lookup in lookups if names.link_key(wanted) else ():

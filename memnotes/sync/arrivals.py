@@ -42,15 +42,15 @@ def purge_returned(index: Index, added: Collection[str], news: Collection[log.Ev
 
 
 def _has_lost_its_source(view: View, note: NoteInfo, news: Collection[log.Event]) -> bool:
+    """Say whether an earlier purge took the words that an unedited note was taken from."""
     if note.edited or not note.conversation:
         return False
     events = view.unscoped.events_in(log.PART_OF + note.conversation)
     purged_turns = {turn for event in events if event not in news for turn in event.turns}
-    cited = {origin.turn for origin in view.origins(note)} if purged_turns else set()
+    cited = {origin.turn for origin in view.origins(note)}
     if cited.isdisjoint(purged_turns):
         return False
     parts = view.unscoped.notes_of_conversation(note.conversation)
-    transcripts = [part for part in parts if part.type == "transcript"]
-    turns = read_dialogue(Drafts(view.vault), transcripts).turns
+    turns = read_dialogue(Drafts(view.vault), parts).turns
     texts = [turns[turn].text for turn in cited if turn in turns]
     return bool(texts) and not FactWords(view.text(note)).source_in("\n".join(texts))

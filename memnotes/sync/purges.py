@@ -1,4 +1,4 @@
-"""Making a purge win in a sync.
+"""Carrying purges through a sync, so that no merge brings purged text back.
 
 Before a merge, each machine's new purges are replayed on the other machine's files. That is done
 in a scratch vault by the code that purges, so both sides end up with the same edits and names.
@@ -64,7 +64,7 @@ class Replayed(NamedTuple):
 
 
 class ViewOfEveryone(View):
-    """A sync serves every user, agent and project of the vault."""
+    """An unscoped view, since a sync serves every user, agent and project of the vault."""
 
     def sees(self, note: NoteInfo) -> bool:
         return True
@@ -123,11 +123,10 @@ class PurgeReplay:
     def on_other_machine(self) -> Replayed:
         files = self._other.files
         now_at = new_paths(self._base, files, self._layout) if self._purged_paths else {}
-        paths = [
-            now_at[path]
-            for path in self._purged_paths
-            if path in now_at and not self._is_another_note(path, now_at[path])
-        ]
+        paths = []
+        for path in self._purged_paths:
+            if path in now_at and not self._is_another_note(path, now_at[path]):
+                paths.append(now_at[path])
         return self._replay(files, paths)
 
     def _id(self, path: str, data: bytes) -> str | None:
@@ -253,8 +252,10 @@ class PurgeReplay:
         for event in self._purging.tombstones:
             if event.kind == log.PURGE and event.conversation:
                 texts[event.conversation] |= dict.fromkeys(event.turns, transcript.PURGED_TEXT)
+        if not texts:
+            return {}
         blanked = {}
-        for path, data in files.items() if texts else ():
+        for path, data in files.items():
             if turns := texts.get(self._id(path, data)):
                 decoded = decode(data)
                 text = transcript.with_texts(decoded.text, turns)

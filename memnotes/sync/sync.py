@@ -16,6 +16,7 @@ from typing import TypeVar
 
 from memnotes.errors import ConflictError, SyncError, VaultError, WriteError
 from memnotes.index.store import Index
+from memnotes.remember.reconcile_synced import reconcile_merged
 from memnotes.settings import Settings
 from memnotes.sync.arrivals import purge_returned
 from memnotes.sync.combine import PURGED_MESSAGE, MergeResult, merge_commits
@@ -191,9 +192,26 @@ class _Sync:
             "nothing was pushed, as commits that the remote lacks seem to hold a secret",
             f"remove it and undo those commits with `{undo}`, which keeps your files",
         )
-        if tip is None or self._git.ask("merge-base", "--is-ancestor", tip, head) is not None:
+        if tip is None:
             return head
-        return self._locally(lambda: self._merge(tip))
+        if self._git.ask("merge-base", "--is-ancestor", tip, head) is None:
+            head = self._locally(lambda: self._merge(tip))
+        return self._locally(self._commit) if self._reconcile(head, tip) else head
+
+    def _reconcile(self, head: str, tip: str) -> bool:
+        """Link the facts that met in the merges that are not pushed yet. Say if a note changed.
+
+        That takes in a plain `git pull`, and the merge of a sync that was cut short.
+        """
+        changed = []
+        merges = self._git.run("rev-list", "--reverse", "--merges", "--parents", f"{tip}..{head}")
+        for merge in merges.splitlines():
+            ours, theirs = merge.split()[1:3]
+            base = self._git.tree(self._git.ask("merge-base", ours, theirs))
+            our_paths = self._git.tree(ours).keys() - base.keys()
+            their_paths = self._git.tree(theirs).keys() - base.keys()
+            changed += reconcile_merged(self._index, our_paths, their_paths)
+        return bool(changed)
 
     def _locally(self, step: Callable[[], T]) -> T:
         """Run a step under the lock. Editors take none, so it starts again if a file changes."""

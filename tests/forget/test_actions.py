@@ -33,6 +33,7 @@ def session(home):
             "uuid": f"m{number}",
             "parentUuid": f"m{number - 1}" if number else None,
             "sessionId": "reminders",
+            "gitBranch": "fix-warfarin",
             "timestamp": f"2026-01-05T10:{number:02}:00Z",
             "message": {"role": role, "content": content},
         }

@@ -126,12 +126,11 @@ def test_expiry(memory):
     assert len(memory.notes(history=True)) == 2
 
 
-def test_relatives_are_linked(memory):
+def test_backlinks_are_derived_from_the_linking_note(memory):
     first = memory.add("My sister Ines lives in Braga.").path
-    second = memory.add("My sister Ines is a vet.").path
+    write(memory, "vet.md", f'---\nrelated: "[[{Path(first).stem}]]"\n---\nInes is a vet.\n')
     memory.add("I play the oboe.")
-    assert f"[[{Path(first).stem}]]" in (memory.path / second).read_text()
-    assert cli("show", first).stdout.endswith(f"Linked from:\n  {second}\n")
+    assert cli("show", first).stdout.endswith("Linked from:\n  vet.md\n")
 
 
 def test_outcomes_show_and_move_the_rank(memory):

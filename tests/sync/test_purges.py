@@ -167,7 +167,7 @@ def test_a_purge_reaches_transcripts_that_are_kept_out_of_git(pair):
     ],
     indirect=["meet"],
 )
-def test_a_purge_by_path_dooms_the_old_note_and_not_its_successor(pair, meet, target):
+def test_a_purge_by_path_takes_the_old_note_and_not_its_successor(pair, meet, target):
     a, b = pair
     write(a, "diary.md", DIARY)
     settle(a, b)
@@ -204,7 +204,7 @@ def test_a_purge_by_path_follows_renames_across_three_machines(home):
     assert_gone(machines, "molar")
 
 
-def test_a_purge_under_a_new_name_dooms_an_edit_under_the_old(pair):
+def test_a_purge_under_a_new_name_takes_an_edit_under_the_old(pair):
     a, b = pair
     write(a, "diary.md", DIARY)
     settle(a, b)

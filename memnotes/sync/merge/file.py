@@ -54,16 +54,16 @@ def merge_file(
     decoded = [decode(data) for data in versions]
     newlines = [_first_newline(file.text) for file in decoded]
     newline = pick(*newlines) or max(newlines) or "\n"
-    texts = [
-        _with_newline(file.text, own, newline) for file, own in zip(decoded, newlines, strict=True)
-    ]
+    texts = [_with_newline(file.text, newline) for file in decoded]
     merged = _merge_text(path, None if base is None else texts[0], texts[1], texts[2], layout)
     if merged is None:
         return first, second, False
     ends_open = pick(*(not file.text.endswith(("\n", "\r")) for file in decoded))
     encode = pick(*(file._replace(text="") for file in decoded)).encode
-    text, rival = (encode(text.removesuffix(newline) if ends_open else text) for text in merged[:2])
-    return text, rival, merged.doubled
+    text, rival = merged.text, merged.other
+    if ends_open:
+        text, rival = text.removesuffix(newline), rival.removesuffix(newline)
+    return encode(text), encode(rival), merged.doubled
 
 
 def _first_newline(text: str) -> str:
@@ -71,10 +71,13 @@ def _first_newline(text: str) -> str:
     return found[0] if found else ""
 
 
-def _with_newline(text: str, own: str, newline: str) -> str:
+def _with_newline(text: str, newline: str) -> str:
     """Even out line ends, so that an editor that changed them has not changed every line."""
-    text = text if own == newline else unix_lines(text).replace("\n", newline)
-    return text if not text or text.endswith(("\n", "\r")) else text + newline
+    if _first_newline(text) != newline:
+        text = unix_lines(text).replace("\n", newline)
+    if text and not text.endswith(("\n", "\r")):
+        text += newline
+    return text
 
 
 def _merge_text(

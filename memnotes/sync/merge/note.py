@@ -71,13 +71,12 @@ def merge_note(base: str | None, one: str, other: str, *, by_turn: bool) -> Merg
     if not is_disputed(*bodies):
         body: Pair = (pick(*bodies),) * 2
     elif by_turn:
-        body = merge_parts(
-            _turns(bodies[0]), _turns(bodies[1]), _turns(bodies[2]), partial(_settle_turn, doubled)
-        )
+        turns = _turns(old.parts.body), _turns(first.parts.body), _turns(second.parts.body)
+        body = merge_parts(*turns, partial(_settle_turn, doubled))
     elif second.is_generated:
-        body = bodies[1], bodies[1]
+        body = first.parts.body, first.parts.body
     elif base is None:
-        body = _longer(*bodies[1:])
+        body = _longer(first.parts.body, second.parts.body)
     else:
         body = merge_prose(*bodies)
     made_twice = base is None and (by_turn or generated.was_generated(first.values))
@@ -86,12 +85,11 @@ def merge_note(base: str | None, one: str, other: str, *, by_turn: bool) -> Merg
     keys = _keys(old), _keys(first), _keys(second)
     header = merge_parts(*keys, partial(_settle_key, made_twice))
     frame = first.parts if first.parts.opening else second.parts
-    merged = [frame.opening + head + frame.closing if head else "" for head in header]
-    # A second copy of the turns would be a conversation that no purge knows of.
-    disputed_title = by_turn and merged[0] != merged[1]
-    return MergedNote(
-        merged[0] + body[0], merged[1] + ("" if disputed_title else body[1]), bool(doubled)
-    )
+    top, rival_top = (frame.opening + head + frame.closing if head else "" for head in header)
+    if by_turn and top != rival_top:
+        # A second copy of the turns would be a conversation that no purge knows of.
+        body = body[0], ""
+    return MergedNote(top + body[0], rival_top + body[1], bool(doubled))
 
 
 def _longer(first: str, second: str) -> Pair:
@@ -112,6 +110,7 @@ def _keys(version: _Version) -> dict[tuple[str, int], str]:
 def _settle_key(
     made_twice: bool, name: tuple[str, int], base: str, first: str, second: str
 ) -> Pair:
+    """Merge a frontmatter key that both sides changed. Each version is given as its lines."""
     key = name[0]
     values = [
         header_values(f"---\nid: x\n{block}---\n").get(key) if block else None
@@ -189,17 +188,18 @@ def _turns(body: str) -> dict[tuple[str, int], str]:
 def _settle_turn(
     doubled: list[str], name: tuple[str, int], base: str, first: str, second: str
 ) -> Pair:
+    """Merge a turn that both sides changed, and add its id to `doubled` if both versions stay."""
     if not (first and second):
         return (first or second,) * 2
     one, other = (transcript.spans(text)[0].turn for text in (first, second))
-    old = transcript.spans(base)[0].turn.text if base else None
-    by_word = merge_prose(old, one.text, other.text) if old is not None else (one.text, other.text)
+    by_word = one.text, other.text
+    if base:
+        by_word = merge_prose(transcript.spans(base)[0].turn.text, one.text, other.text)
     if by_word[0] == by_word[1]:
         settled = transcript.with_texts(first, {one.id: by_word[0]})
     elif transcript.PURGED_TEXT in one.text + other.text:
-        settled = transcript.with_texts(
-            first, {one.id: _left_by_both(one.text, other.text, one.is_json)}
-        )
+        left = _left_by_both(one.text, other.text, one.is_json)
+        settled = transcript.with_texts(first, {one.id: left})
     else:
         doubled.append(one.id)
         twin = names.derived_id(other.id, other.text)[: transcript.TURN_ID_LENGTH]

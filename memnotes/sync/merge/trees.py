@@ -148,8 +148,10 @@ def _matches(old: Files, new: Files, key: Callable[[str, bytes], Hashable]) -> d
     for path in sorted(new):
         candidates.setdefault(key(path, new[path]), []).append(path)
     candidates.pop(None, None)
+    if not candidates:
+        return {}
     ranked = []
-    for path in old if candidates else ():
+    for path in old:
         for other in candidates.get(key(path, old[path]), ()):
             was_renamed = posixpath.basename(path) != posixpath.basename(other)
             ranked.append((was_renamed, old[path] != new[other], path, other))
@@ -191,9 +193,9 @@ def _one_to_one(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
 
 def _is_gone(path: str, old: bytes, side: Files) -> bool:
     """Say whether a file was deleted, or is a note without an id that now has another text."""
-    return path not in side or (
-        is_note(path) and not header_text(old, "id") and not are_alike(old, side[path])
-    )
+    if path not in side:
+        return True
+    return is_note(path) and not header_text(old, "id") and not are_alike(old, side[path])
 
 
 def _was_replaced(old: bytes, in_place: bytes, elsewhere: bytes) -> bool:
@@ -243,17 +245,14 @@ class _Merge:
     def finish(self) -> Merged:
         """Place the files. One whose path went to another file or a folder gets a new name."""
         files: Files = {}
-        folders = {
-            folder
-            for path in (*self._untouched, *dict(self._wanted))
-            for folder in _folders_of(path)
-        }
+        folders: set[str] = set()
+        for path in (*self._untouched, *dict(self._wanted)):
+            folders.update(_folders_of(path))
         for path, data in sorted(set(self._wanted)):
             if path in files or path in folders or path in self._untouched:
                 copy = _beside(path, _digest(path, data))
-                self._conflicts.append(
-                    Conflict(path, f"two machines used this name; one file is now {copy}", copy)
-                )
+                message = f"two machines used this name; one file is now {copy}"
+                self._conflicts.append(Conflict(path, message, copy))
                 path = copy
             files[path] = data
         return Merged(files, self._conflicts)
