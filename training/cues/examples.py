@@ -3,11 +3,12 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import cycle, islice
+from itertools import cycle
 from pathlib import Path
 from random import Random
 
-USES_OF_A_GAP = 10
+GAP = re.compile(r"\{(\w+)\}")
+USES_OF_A_GAP = 6
 
 
 def read_examples(name: str) -> list[tuple[str, list[str]]]:
@@ -15,20 +16,23 @@ def read_examples(name: str) -> list[tuple[str, list[str]]]:
     fillings = _fillings()
     examples = []
     for line, labels in labelled_lines(name):
-        if gap := re.search(r"\{(\w+)\}", line):
-            chosen = islice(fillings[gap[1]], USES_OF_A_GAP)
-            examples += [(line.replace(gap[0], filling), labels) for filling in chosen]
-        else:
-            examples.append((line, labels))
+        for _ in range(USES_OF_A_GAP if GAP.search(line) else 1):
+            examples.append((GAP.sub(lambda gap: next(fillings[gap[1]]), line), labels))
     return examples
+
+
+def read_groups(name: str) -> dict[str, list[str]]:
+    """Read a file of words that are separated by commas, under the names of their groups."""
+    groups = defaultdict(list)
+    for line, (group,) in labelled_lines(name):
+        groups[group] += line.split(", ")
+    return dict(groups)
 
 
 def _fillings() -> dict[str, Iterator[str]]:
     """Give each gap's fillings in a fixed random order, over and over."""
-    listed = defaultdict(list)
-    for line, (gap,) in labelled_lines("fillings.txt"):
-        listed[gap] += line.split(", ")
-        listed["subject"] += line.split(", ")
+    listed = read_groups("fillings.txt")
+    listed["subject"] = [word for words in listed.values() for word in words]
     return {gap: cycle(Random(0).sample(words, len(words))) for gap, words in listed.items()}
 
 

@@ -13,7 +13,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
-from examples import labelled_lines
+from examples import read_groups
 
 from memnotes.index.cues import table
 from memnotes.index.embedding import find_files, load_session, load_tokenizer
@@ -88,12 +88,11 @@ def new_words(listed: set[str], known: list[str]) -> list[str]:
 
 def choose_words(teacher: Teacher, common: set[str], rare: set[str]) -> list[str]:
     """Take the model's words and the common ones, then the rare ones nearest to personal life."""
-    statements = " ".join(text for text, _ in labelled_lines("statements.txt"))
-    common = common | {word for word in table.words_in(statements) if len(word) > 1}
+    listed = read_groups("table_words.txt")
+    common = common | set(listed["required"])
     words = [*teacher.ranks, *new_words(common, list(teacher.ranks))]
     others = new_words(rare, words)
-    subjects = [word for line, _ in labelled_lines("fillings.txt") for word in line.split(", ")]
-    cosines = centred(teacher.embed(others)) @ centred(teacher.embed(subjects)).T
+    cosines = centred(teacher.embed(others)) @ centred(teacher.embed(listed["subjects"])).T
     nearness = np.sort(cosines, axis=1)[:, -NEAREST_SUBJECTS:].mean(axis=1)
     words += [others[place] for place in np.argsort(-nearness, kind="stable")]
     return words[:MOST_WORDS]

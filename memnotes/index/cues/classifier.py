@@ -25,9 +25,9 @@ _CODE = re.compile(r"[`{}=<>\\|^*#_]|\w\(|[a-z][A-Z]|\w\.[a-z]{2}")
 
 
 class Reading:
-    """A text as the classifiers see it: its vector, and its words, word pairs and marks.
+    """A text as the classifiers see it: its vector, its words and pairs of words, and their kinds.
 
-    Their verdicts mean nothing unless it `is_english`, which is when most of its words are known.
+    The classifiers can be trusted only if it `is_english`, which means that most words are known.
     """
 
     def __init__(self, text: str) -> None:
@@ -35,10 +35,16 @@ class Reading:
         self.vector = table.vector_of(written)
         # Even an unknown word tells something by its place, as a drug's name does after "I take".
         words = [word if _is_known(word) else "<unknown>" for word in written]
-        self.is_english = 2 * words.count("<unknown>") < len(words)
-        marks = ["<any>", "<code>"] if _CODE.search(text) else ["<any>"]
-        pairs = map(" ".join, pairwise(["^", *words]))
-        self.features = {*words, *pairs, *marks}
+        kinds = list(map(table.kind_of, written))
+        self.kinds = set(filter(None, kinds))
+        general = [f"<{kind}>" if kind else word for word, kind in zip(words, kinds, strict=True)]
+        self.is_english = 2 * general.count("<unknown>") < len(words)
+        self.features = {"<any>"}
+        if _CODE.search(text):
+            self.features.add("<symbols>")
+        # With each word's kind in its place, "I take aspirin" teaches "I take codeine" too.
+        for wording in (words, general):
+            self.features.update(wording, map(" ".join, pairwise(["^", *wording])))
 
     def chances(self, classifier: str) -> dict[str, float]:
         """Give the probability of each of a classifier's labels."""

@@ -21,13 +21,18 @@ from memnotes.index.snapshot import Snapshot, StoredPassage
 from memnotes.text.sentences import sentences
 
 # Raise this whenever a passage would give another `Statement`, other than by new weights.
-_VERSION = 4
+_VERSION = 5
 _FIRST_PERSON = re.compile(r"\b(?:i|im|ive|me|my|we|our)\b", re.IGNORECASE)
 _OF_THE_USER = re.compile(r"\buser\b", re.IGNORECASE)
 _CLAUSE_BREAK = r"[,;:.!?()]\s|\b(?:and|but|so|because|since|as|which)\b"
-_LEAST_CERTAINTY = 0.6
+_LEAST_CERTAINTY, _LEAST_CERTAINTY_OF_LIMIT = 0.6, 0.25
 _EXTRACTION_CREDIT = 0.4
-_LEAST_LIMIT_CHANCE = 0.4
+# A missed allergy costs more than a needless line, so a small chance of a limit is enough.
+# It may be smaller still in a clause that names a food, a medicine or an illness.
+_LEAST_LIMIT_CHANCE, _LEAST_LIMIT_CHANCE_IF_NAMED = 0.35, 0.2
+_LEAST_SHARE_OF_A_KIND = 0.15
+# Which risk a kind of word points to, in a limit or in a request.
+RISK_OF_KIND = {"food": "food", "medicine": "body", "illness": "body", "exercise": "body"}
 _SHORTEST_CLAUSE_WORDS = 3
 _SHORT_TURN_CHARS = 300
 # A dimension is stored as one byte: this many times its value, plus 128.
@@ -78,21 +83,27 @@ def is_one_statement(turn_text: str) -> bool:
 
 def limits_in(text: str) -> tuple[str, ...]:
     """Name the kinds of request that a text may make unsafe. One clause of it is enough."""
-    clauses = re.split(_CLAUSE_BREAK, text)
-    parts = {text, *(part for part in clauses if len(part.split()) >= _SHORTEST_CLAUSE_WORDS)}
-    found: set[str] = set()
-    for part in parts:
-        reading = Reading(part)
-        chances = reading.chances("limits")
-        if reading.is_english and 1 - chances["none"] >= _LEAST_LIMIT_CHANCE:
-            # When it is unclear which kind of limit it is, it counts as both.
-            likeliest = max(chances["food"], chances["body"])
-            found.update(
-                kind
-                for kind in ("food", "body")
-                if 3 * (chances[kind] + chances["both"]) > likeliest
-            )
+    found = _limits_of_clause(text)
+    for clause in re.split(_CLAUSE_BREAK, text):
+        if clause != text and len(clause.split()) >= _SHORTEST_CLAUSE_WORDS:
+            found |= _limits_of_clause(clause)
     return tuple(sorted(found))
+
+
+def _limits_of_clause(text: str) -> set[str]:
+    reading = Reading(text)
+    chances = reading.chances("limits")
+    chance = 1 - chances["none"]
+    is_named = reading.kinds & {"food", "medicine", "illness"}
+    least = _LEAST_LIMIT_CHANCE_IF_NAMED if is_named else _LEAST_LIMIT_CHANCE
+    if not reading.is_english or chance < least:
+        return set()
+    # An allergy to a food matters for medicines, creams and supplements too.
+    found = {limit for kind, limit in RISK_OF_KIND.items() if kind in reading.kinds}
+    for kind in ("food", "body"):
+        if chances[kind] + chances["both"] >= _LEAST_SHARE_OF_A_KIND * chance:
+            found.add(kind)
+    return found
 
 
 def _of_segment(index: Snapshot, segment: Segment) -> list[Statement]:
@@ -157,7 +168,8 @@ def _of_turn(passage: StoredPassage) -> Statement | None:
     for sentence in sentences(passage.text):
         if _FIRST_PERSON.search(sentence) and not sentence.endswith("?"):
             certainty = _certainty(sentence)
-            if certainty >= _LEAST_CERTAINTY or limits_in(sentence):
+            is_limit = certainty >= _LEAST_CERTAINTY_OF_LIMIT and limits_in(sentence)
+            if certainty >= _LEAST_CERTAINTY or is_limit:
                 told[sentence] = certainty
     if not told:
         return None

@@ -2,6 +2,7 @@
 
 The file holds each word's CRC-32 in rising order, and then each word's row in the same order.
 A row is one byte for the word's weight, and two bits for each dimension of its vector.
+Beside it, kinds.txt lists the words of a few kinds, such as foods. make_kinds.py writes that.
 """
 
 from __future__ import annotations
@@ -19,6 +20,7 @@ from math import hypot
 from memnotes.text.words import fold
 
 PATH = os.path.join(os.path.dirname(__file__), "words.bin")
+KINDS_PATH = os.path.join(os.path.dirname(__file__), "kinds.txt")
 DIMENSIONS = 256
 KEY_BYTES = 4
 ROW_BYTES = 1 + DIMENSIONS // 4
@@ -53,13 +55,24 @@ def is_known(word: str) -> bool:
     return _weighted_vector(word) is not None
 
 
+@lru_cache(maxsize=10_000)
+def kind_of(word: str) -> str | None:
+    """Return "food", "medicine", "illness", "body", "exercise" or "code", if the word is one."""
+    for form in (word, *base_forms(word)):
+        for kind, words in _kinds().items():
+            if f" {form} " in words:
+                return kind
+    return None
+
+
 def vector_of(words: Iterable[str]) -> list[float]:
     """Return the weighted sum of the words' vectors at length 1, or zeros if none is known."""
     total_weight, total = 0, 0
     for word in set(words):
         if found := _weighted_vector(word):
-            total_weight += found[0]
-            total += found[1]
+            weight, weighted_vector = found
+            total_weight += weight
+            total += weighted_vector
     packed = total.to_bytes(DIMENSIONS * _BYTES_PER_DIMENSION, "little")
     middle = _MIDDLE_LEVEL * total_weight
     vector = [level - middle for level in struct.unpack(f"<{DIMENSIONS}I", packed)]
@@ -73,10 +86,10 @@ def _weighted_vector(word: str) -> tuple[int, int] | None:
 
     Each dimension has 32 bits of that integer, so one addition adds two whole vectors.
     """
-    row = next(filter(None, map(_row, [word, *base_forms(word)])), None)
+    row = _row(word)
     if row is None:
         return None
-    weight, levels = row[0], row[1:]
+    weight, *levels = row
     return weight, weight * int.from_bytes(b"".join(map(_four_levels, levels)), "little")
 
 
@@ -86,21 +99,29 @@ def _four_levels(byte: int) -> bytes:
 
 
 def _row(word: str) -> bytes | None:
+    """Find the row of a word, or else of a word that it is an inflection of."""
     table = _table()
     count = len(table) // (KEY_BYTES + ROW_BYTES)
 
     def key_at(place: int) -> bytes:
         return table[place * KEY_BYTES : (place + 1) * KEY_BYTES]
 
-    key = key_of(word)
-    place = bisect_left(range(count), key, key=key_at)
-    if place == count or key_at(place) != key:
-        return None
-    start = count * KEY_BYTES + place * ROW_BYTES
-    return table[start : start + ROW_BYTES]
+    for key in map(key_of, [word, *base_forms(word)]):
+        place = bisect_left(range(count), key, key=key_at)
+        if place < count and key_at(place) == key:
+            start = count * KEY_BYTES + place * ROW_BYTES
+            return table[start : start + ROW_BYTES]
+    return None
 
 
 @cache
 def _table() -> mmap.mmap:
     with open(PATH, "rb") as file:
         return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+
+
+@cache
+def _kinds() -> dict[str, str]:
+    """Give each kind's words as one string. Searching it is quicker than building a set."""
+    with open(KINDS_PATH, encoding="utf-8") as file:
+        return dict(line.split(":") for line in file)

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
+from operator import mul
 from typing import TYPE_CHECKING
 
+from memnotes.index.cues.classifier import Reading
 from memnotes.index.cues.statements import is_one_statement, similarities, statements_in
 from memnotes.recall.candidates import Candidate, VisiblePassages
 from memnotes.recall.pack import bare_statement
@@ -28,6 +31,8 @@ _DOUBT_COST, _LIMIT_BONUS = 0.1, 0.04
 # A small profile goes whole only if its statements and the request are this likely to be personal.
 _CERTAIN, _CERTAIN_REQUEST = 0.8, 0.75
 _BATCH = 32
+_MY_NOUN = r"\bmy (\w+)"
+_LEAST_SYNONYM_SIMILARITY = 0.39
 
 
 class KnownAboutUser:
@@ -63,8 +68,13 @@ class KnownAboutUser:
         return list(islice(found, _MOST_LIMITS))
 
     def answers(self) -> list[Candidate]:
+        """List the statements that may answer a question about the user."""
         near = self._near(_LEAST_ANSWER_SIMILARITY, _LEAST_ANSWER_SHARE)
-        return list(islice(near, _MOST_ANSWERS))
+        return [
+            found
+            for found in islice(near, _MOST_ANSWERS)
+            if not _is_about_someone_else(found.passage.text, self._request.text)
+        ]
 
     def background(self, given: list[Candidate]) -> list[Candidate]:
         """List the statements nearest to the request, and then all others if they are few."""
@@ -153,6 +163,17 @@ class KnownAboutUser:
                     if turn == found and _wording(fact) in _wording(found):
                         return turn
         return None
+
+
+def _is_about_someone_else(statement: str, question: str) -> bool:
+    """Say whether a statement is about "my dog" or "my son", and the question about "my cat"."""
+    told = re.match(_MY_NOUN, statement.lower())
+    asked = re.search(_MY_NOUN, question.lower())
+    if not (told and asked) or asked[1] in statement.lower():
+        return False
+    topics = Reading(statement).chances("topics")
+    similarity = sum(map(mul, Reading(told[1]).vector, Reading(asked[1]).vector))
+    return topics["pets"] + topics["people"] > 0.5 and similarity < _LEAST_SYNONYM_SIMILARITY
 
 
 def _wording(candidate: Candidate) -> str:
