@@ -1,4 +1,4 @@
-"""BM25 over the living passages, term by term, so an updated index scores as a rebuilt one does."""
+"""BM25 scores. Deleted passages are not counted, so an updated index scores as a new one does."""
 
 from __future__ import annotations
 
@@ -89,9 +89,10 @@ class Keywords:
 
         A note such as "Rechnungen bezahlen" is too short to show its language, so it has no stems.
         """
-        if _is_english(term):
+        if languages.is_english(term):
             return []
-        return [form for form in self.variants(term, misspelt_too=False) if not _is_english(form)]
+        forms = self.variants(term, misspelt_too=False)
+        return [form for form in forms if not languages.is_english(form)]
 
     def rarity(self, term: str) -> float:
         """Return BM25's inverse document frequency of a term."""
@@ -129,10 +130,6 @@ class Keywords:
     def _first_living(self, terms: list[str]) -> list[str]:
         living = (term for term in terms if term.isalpha() and self.passages_with(term))
         return list(islice(living, _MOST_VARIANTS))
-
-
-def _is_english(term: str) -> bool:
-    return languages.english_zipf(term) > languages.UNLISTED_ZIPF
 
 
 def _one_typo_apart(first: str, second: str) -> bool:

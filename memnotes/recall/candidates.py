@@ -1,4 +1,4 @@
-"""From scores to the passages that a caller may be shown."""
+"""Turning scores into the passages that a caller may be shown."""
 
 from __future__ import annotations
 
@@ -41,9 +41,12 @@ class Candidate(NamedTuple):
     def speaker(self) -> str | None:
         return self.passage.speaker or self.passage.role or self.note.speaker
 
+    def scaled(self, factor: float) -> Candidate:
+        return Candidate(self.passage, self.note, self.score * factor, self.reasons)
+
 
 def is_topic_list(candidate: Candidate) -> bool:
-    """A generated summary's topics are words to find it by, and state nothing."""
+    """Tell whether this is a generated summary's list of topics, which states nothing."""
     return (
         candidate.passage.kind == catalog.SUMMARY
         and candidate.passage.heading == "Topics"
@@ -67,12 +70,12 @@ def folder_prefix(vault: Vault, folder: str | os.PathLike[str] | None) -> str:
 
 
 def rank_order(candidate: Candidate) -> tuple[float, str, int]:
-    """A sort key, best first, that does not depend on how the index was built."""
+    """Return a sort key, best first, that does not depend on how the index was built."""
     return -round(candidate.score, 9), candidate.note.path, candidate.passage.position
 
 
 class VisiblePassages:
-    """The passages within a view, less those that are forgotten or withheld."""
+    """Gives the passages of a view, except those that are forgotten or withheld."""
 
     def __init__(
         self,
@@ -102,15 +105,10 @@ class VisiblePassages:
         done = 0
         while done < len(scores):
             floor = nlargest(done + batch, scores.values())[-1]
-            ahead = sorted(
-                ((score, tiebreaks[n], n) for n, score in scores.items() if score >= floor),
-                reverse=True,
-            )
-            numbers = [
-                number
-                for _, _, number in ahead[done : done + batch]
-                if self.holds_note(files[number])
-            ]
+            ahead = [number for number, score in scores.items() if score >= floor]
+            ahead.sort(key=lambda number: (scores[number], tiebreaks[number], number), reverse=True)
+            in_batch = ahead[done : done + batch]
+            numbers = [number for number in in_batch if self.holds_note(files[number])]
             loaded = index.passages(numbers)
             for passage in self.shown(loaded[number] for number in numbers):
                 is_whole = passage == loaded[passage.number]
@@ -133,28 +131,26 @@ class VisiblePassages:
 
     def _is_wanted(self, passage: StoredPassage) -> bool:
         note = self.view.unscoped.note(passage.file)
-        return (
-            self.view.was_said(passage.time)
-            and not (
-                self.view.as_of and passage.kind == catalog.SUMMARY and self._went_on_later(note)
-            )
-            and (self._admits is None or self._admits(Candidate(passage, note, 0.0)))
-        )
+        if not self.view.was_said(passage.time):
+            return False
+        # A summary covers its whole conversation, so it could tell of turns after the date.
+        if self.view.as_of and passage.kind == catalog.SUMMARY and self._went_on_later(note):
+            return False
+        return self._admits is None or self._admits(Candidate(passage, note, 0.0))
 
     def whole(self, note: NoteInfo, score: float, reason: str) -> list[Candidate]:
+        """Return all the passages of a note that may be shown, each with the same score."""
         passages = self.shown(self.view.passages(note))
         return [Candidate(passage, note, score, (reason,)) for passage in passages]
 
     def holds_note(self, file: int) -> bool:
+        """Say whether a note may be shown, and count it if only its project hides it."""
         if file not in self._holds:
             note, view = self.view.unscoped.note(file), self.view
             eligible = not note.forgotten and (self._wanted is None or self._wanted(note))
             self._holds[file] = eligible and view.sees(note)
-            if (
-                eligible
-                and view.scope.sees_owner(note)
-                and not view.scope.sees(note, view.vault.layout.projects)
-            ):
+            is_callers = eligible and view.scope.sees_owner(note)
+            if is_callers and not view.scope.sees(note, view.vault.layout.projects):
                 self.in_other_projects.add(file)
         return self._holds[file]
 
@@ -162,7 +158,6 @@ class VisiblePassages:
         return {origin.turn for origin in self.view.origins_in(note)}
 
     def _went_on_later(self, session: NoteInfo) -> bool:
-        """A summary covers the whole conversation, so it would tell of turns after the date asked about."""
         transcripts = self.view.with_id(session.conversation or "")
         passages = (said for note in transcripts for said in self.view.passages(note))
         return not all(self.view.was_said(said.time) for said in passages)

@@ -1,4 +1,4 @@
-"""Whole notes, with what is derived when they are read."""
+"""Listing whole notes, with their end dates, confidence and other derived values."""
 
 from __future__ import annotations
 
@@ -12,7 +12,6 @@ from typing import Any
 from memnotes.errors import InputError, VaultError
 from memnotes.index.keywords import Keywords
 from memnotes.model import STATEMENT_TYPES, USUAL_CONFIDENCE, NoteInfo
-from memnotes.notes.clauses import WITHHELD_TEXT as WITHHELD_TEXT
 from memnotes.notes.traces import Traces
 from memnotes.notes.view import View, age_order, start_of
 from memnotes.recall.search import Filters
@@ -48,7 +47,7 @@ class Note:
 
 
 def load_notes(view: View, infos: Iterable[NoteInfo]) -> list[Note]:
-    """The text that a forgotten fact came from is withheld here too. A file that has just gone is passed over."""
+    """Read whole notes, without their forgotten text. A file that has just gone is left out."""
     traces = Traces(view)
     notes = []
     for info in infos:
@@ -57,53 +56,70 @@ def load_notes(view: View, infos: Iterable[NoteInfo]) -> list[Note]:
     return notes
 
 
+def select_notes(
+    view: View, filters: Filters, *, history: bool = False, forgotten: bool = False
+) -> list[NoteInfo]:
+    """List the notes that pass the filters, newest first."""
+    found = []
+    for note in view.notes(forgotten_too=forgotten):
+        passes = filters.admits_kind(note) and filters.admits_date(note.date)
+        is_wanted = passes and bool(note.forgotten) == forgotten
+        if is_wanted and (history or forgotten or view.is_current(note)):
+            found.append(note)
+    return sorted(found, key=lambda note: -age_order(note._replace(valid_from=None))[0])
+
+
 def unreviewed(view: View, since: dt.date) -> list[NoteInfo]:
-    """What was written lately and nobody has confirmed. File times count, as an import writes old facts today."""
+    """List the statements that were written since a day and that nobody has confirmed.
+
+    The time of the file counts, since an import writes facts with old dates.
+    """
 
     def is_recent(note: NoteInfo) -> bool:
         with suppress(OSError):
             return os.path.getmtime(view.vault.locate(note.path)) >= instant(since)
         return False
 
-    notes = filter(is_recent, select_notes(view, Filters(STATEMENT_TYPES)))
-    return [
-        note for note in notes if not any(event.kind == log.CONFIRM for event in view.events(note))
-    ]
+    def is_confirmed(note: NoteInfo) -> bool:
+        return any(event.kind == log.CONFIRM for event in view.events(note))
+
+    notes = select_notes(view, Filters(STATEMENT_TYPES))
+    return [note for note in notes if is_recent(note) and not is_confirmed(note)]
 
 
 def matching(view: View, query: str | None, *, forgotten_too: bool) -> list[NoteInfo]:
-    """Of the notes that carry the caller's scope, those with all of a query's words in one passage, or else all.
-
-    A conversation is listed only where no fact that matches came from it, since forgetting that withholds its text.
-    """
+    """List the notes of the caller's scope that match a query, or with no query all of them."""
     scope, aliases = view.scope, view.vault.layout.projects
-    if query is None:
-        if not (scope.project or scope.user or scope.agent):
-            raise InputError(
-                "say what to forget: notes, a --query, or a --project, --user or --agent"
-            )
-        found = view.unscoped.notes()
+    if query is not None:
+        found = _with_all_words(view, query)
+    elif scope.project or scope.user or scope.agent:
+        found = list(view.unscoped.notes())
     else:
-        keywords = Keywords(view.unscoped)
-        holders = [
-            set(keywords.passages_with(term))
-            for token in words.tokens(query)
-            for term in words.word_terms(token)
-        ]
-        files = (
-            {view.unscoped.columns.file[number] for number in set.intersection(*holders)}
-            if holders
-            else set()
-        )
-        found = sorted(map(view.unscoped.note, files), key=lambda note: note.path)
-        covered = {origin.conversation for note in found for origin in view.origins(note)}
-        found = [
-            note
-            for note in found
-            if note.type not in ("session", "transcript") or note.conversation not in covered
-        ]
+        raise InputError("say what to forget: notes, a --query, or a --project, --user or --agent")
     found = [note for note in found if scope.sees(note, aliases) and scope.is_carried_by(note)]
     return [note for note in found if forgotten_too or not note.forgotten]
+
+
+def _with_all_words(view: View, query: str) -> list[NoteInfo]:
+    """Find the notes that have all of a query's words in one passage.
+
+    A conversation is left out if a matching fact came from it, because forgetting the fact also
+    withholds the words that it came from.
+    """
+    index = view.unscoped
+    terms = [term for token in words.tokens(query) for term in words.word_terms(token)]
+    if not terms:
+        return []
+    keywords = Keywords(index)
+    numbers = set.intersection(*(set(keywords.passages_with(term)) for term in terms))
+    files = {index.columns.file[number] for number in numbers}
+    found = sorted(map(index.note, files), key=lambda note: note.path)
+    covered = {origin.conversation for note in found for origin in view.origins(note)}
+    return [
+        note
+        for note in found
+        if note.type not in ("session", "transcript") or note.conversation not in covered
+    ]
 
 
 def _load_note(view: View, info: NoteInfo, traces: Traces) -> Note:
@@ -132,21 +148,6 @@ def _load_note(view: View, info: NoteInfo, traces: Traces) -> Note:
         agent=info.agent,
         frontmatter=file.values if title == info.title else {**file.values, "title": title},
     )
-
-
-def select_notes(
-    view: View, filters: Filters, *, history: bool = False, forgotten: bool = False
-) -> list[NoteInfo]:
-    """Newest first."""
-    found = [
-        note
-        for note in view.notes(forgotten_too=forgotten)
-        if bool(note.forgotten) == forgotten
-        and filters.admits_kind(note)
-        and filters.admits_date(note.date)
-    ]
-    found = [note for note in found if history or forgotten or view.is_current(note)]
-    return sorted(found, key=lambda note: -age_order(note._replace(valid_from=None))[0])
 
 
 def _date(written: str | None) -> dt.date | None:

@@ -1,12 +1,12 @@
-"""Filling a budget with passages, and never one statement twice."""
+"""Filling a budget with passages, so that no statement is given twice."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
+from memnotes.index import catalog
 from memnotes.recall.render import CLOSING, OPENING, OUTDATED, PINNED, Entry, render
 from memnotes.text.tokens import estimate_tokens
 
@@ -14,9 +14,11 @@ _WORD = re.compile(r"[\u3040-\u9fff]|\w+")
 _ADDED = re.compile(r" \(\d{4}[-\d]*\)|^[^\W\d][\w ]{0,30}: ")
 _SHORTEST_EXCERPT = 40
 
+WordPairs = frozenset[tuple[str, str]]
+
 
 class Size(NamedTuple):
-    """A cost or a limit."""
+    """An amount of text, as a cost or as a limit."""
 
     tokens: float
     chars: float
@@ -29,6 +31,7 @@ class Size(NamedTuple):
         return Size(self.tokens + times * other.tokens, self.chars + times * other.chars)
 
     def share(self, part: float) -> Size:
+        # A limit may be infinite, and zero times that is not a number.
         return Size(self.tokens * part, self.chars * part) if part else Size(0, 0)
 
     def within(self, limit: Size) -> bool:
@@ -36,53 +39,44 @@ class Size(NamedTuple):
 
 
 class Packer:
-    """Entries are offered best first. The wrapper and the headings count too."""
+    """Takes entries, best first, while they fit. The wrapper and the headings count too."""
 
     def __init__(self, limit: Size) -> None:
         self.limit = limit
         self.used = Size.of(OPENING + CLOSING)
         self.entries: list[Entry] = []
-        self._wording: dict[Entry, frozenset[tuple[str, str]]] = {}
+        self._wording: dict[Entry, WordPairs] = {}
 
     def repeats(self, entry: Entry) -> bool:
-        """Whether a packed entry, or a run of them, already says this in the same words."""
-        wording = self._words(entry)
-        said = [self._words(other) for other in self.entries if _same_voice(entry, other)]
-        return any(wording <= other for other in said) or any(
-            wording <= self._words(first) | self._words(second)
-            for first, second in pairwise(self.entries)
-            if first.candidate.passage.turn
-            and first.candidate.passage.turn == second.candidate.passage.turn
-        )
+        """Tell whether a packed entry, or two of one turn, already say this in the same words."""
+        wording = self._word_pairs(entry)
+        for other in self.entries:
+            if wording <= self._word_pairs(other) and _can_repeat(entry, other):
+                return True
+        for first, second in pairwise(self.entries):
+            turn = first.candidate.passage.turn
+            is_one_turn = bool(turn) and turn == second.candidate.passage.turn
+            if is_one_turn and wording <= self._word_pairs(first) | self._word_pairs(second):
+                return True
+        return False
 
     def offer(self, *entries: Entry, limit: Size | None = None) -> bool:
-        """Take all of these or none. An entry that says all that a packed one says takes its place."""
+        """Take all of these entries or none. One that includes a packed entry takes its place."""
         new = [self._without_pinned(entry) for entry in entries if not self.repeats(entry)]
-        covered = [
-            other
-            for other in self.entries
-            if any(
-                _same_voice(entry, other)
-                and entry.section <= other.section
-                and self._words(other) < self._words(entry)
-                for entry in new
-            )
-        ]
-        kept = (
-            [other for other in self.entries if other not in covered] if covered else self.entries
-        )
-        used = Size.of(render(kept) or OPENING + CLOSING) if covered else self.used
-        headings = {entry.heading for entry in new} - {other.heading for other in kept}
-        used = used.plus(
-            Size.of("".join(f"{line}\n" for line in [*headings, *(entry.line for entry in new)]))
-        )
+        kept = [packed for packed in self.entries if not self._is_included(packed, new)]
+        used = self.used
+        if len(kept) < len(self.entries):
+            used = Size.of(render(kept) or OPENING + CLOSING)
+        headings = {entry.heading for entry in new} - {packed.heading for packed in kept}
+        lines = [*headings, *(entry.line for entry in new)]
+        used = used.plus(Size.of("".join(f"{line}\n" for line in lines)))
         if not used.within(limit or self.limit):
             return False
         self.entries, self.used = [*kept, *new], used
         return True
 
     def offer_start(self, entry: Entry, limit: Size | None = None) -> bool:
-        """As much of an entry as fits, for when the best one alone is too long."""
+        """Take as much of an entry as fits, for when the best one is too long by itself."""
         length = len(entry.text)
         while (length := length * 7 // 8) >= _SHORTEST_EXCERPT:
             start = entry.text[:length].rpartition(" ")[0] or entry.text[:length]
@@ -91,49 +85,56 @@ class Packer:
         return False
 
     def block(self) -> str:
-        """Costs were reckoned line by line; the rendered block has the last word."""
+        """Render the entries. Costs were added up by line, so the last may still have to go."""
         while not Size.of(text := render(self.entries)).within(self.limit):
             self.entries.pop()
         return text
 
+    def _is_included(self, packed: Entry, new: list[Entry]) -> bool:
+        return any(
+            self._word_pairs(packed) < self._word_pairs(entry)
+            and entry.section <= packed.section
+            and _can_repeat(entry, packed)
+            for entry in new
+        )
+
     def _without_pinned(self, entry: Entry) -> Entry:
-        """A pinned sentence keeps its place, so the turn that it came from gives it up."""
-        for other in self.entries if entry.candidate.passage.turn else ():
-            if (
-                other.section == PINNED
-                and other.candidate.note.conversation
-                and other.text in entry.text
-            ):
+        """Cut from a turn the sentences that are already in the block as pinned notes."""
+        if not entry.candidate.passage.turn:
+            return entry
+        for other in self.entries:
+            is_pinned_quote = other.section == PINNED and other.candidate.note.conversation
+            if is_pinned_quote and other.text in entry.text:
                 entry = entry._replace(text=entry.text.replace(other.text, "…"))
         return entry
 
-    def _words(self, entry: Entry) -> frozenset[tuple[str, str]]:
+    def _word_pairs(self, entry: Entry) -> WordPairs:
         if entry not in self._wording:
-            self._wording[entry] = _word_pairs(
-                _WORD.findall(
-                    bare_statement(entry.text)
-                    if entry.candidate.note.conversation and not entry.candidate.passage.turn
-                    else entry.text.casefold()
-                )
-            )
+            is_generated = entry.candidate.note.conversation and not entry.candidate.passage.turn
+            text = bare_statement(entry.text) if is_generated else entry.text.casefold()
+            found = _WORD.findall(text)
+            self._wording[entry] = frozenset(list(pairwise(found)) or [("".join(found), "")])
         return self._wording[entry]
 
 
 def bare_statement(text: str) -> str:
-    """A generated line without what was added to the words as they were said: a speaker, a resolved date."""
+    """Return a generated line in lower case, without the speaker and dates that were added."""
     return _ADDED.sub("", text).casefold()
 
 
-def _word_pairs(found: Iterable[str]) -> frozenset[tuple[str, str]]:
-    found = list(found)
-    return frozenset(pairwise(found)) or frozenset({("".join(found), "")})
+def _can_repeat(new: Entry, packed: Entry) -> bool:
+    """Tell whether the same words would be the same statement.
+
+    They are not if two people say them, or if the packed entry is outdated and the new one is not.
+    """
+    if catalog.ACTION in (new.candidate.passage.kind, packed.candidate.passage.kind):
+        # "make test" is not said by "make test-all", nor by the run of it that failed.
+        return new.line == packed.line
+    speakers = {_speaker(new), _speaker(packed)} - {None}
+    if len(speakers) > 1:
+        return False
+    return new.section == OUTDATED or packed.section != OUTDATED
 
 
-def _same_voice(first: Entry, second: Entry) -> bool:
-    """Two people who say the same words say two things, and so does one who says them again after a change."""
-    names = [
-        entry.candidate.passage.speaker or entry.candidate.note.speaker for entry in (first, second)
-    ]
-    return (not all(names) or names[0] == names[1]) and (
-        first.section == OUTDATED or second.section != OUTDATED
-    )
+def _speaker(entry: Entry) -> str | None:
+    return entry.candidate.passage.speaker or entry.candidate.note.speaker or None

@@ -1,4 +1,4 @@
-"""What indexing knows of English."""
+"""The English stop words, and the word forms that a stemmer cannot join."""
 
 # Words that are also names or nouns ("may", "will") stay out of this list.
 _STOP_WORDS = """

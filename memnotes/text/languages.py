@@ -15,6 +15,7 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 
 from memnotes.text import words
+from memnotes.text.english import STOP_WORDS
 
 TABLE = os.path.join(os.path.dirname(__file__), "vocabulary.tsv")
 # The table's groups of words. UNIQUE holds the stop words that no other language has.
@@ -26,7 +27,6 @@ LANGUAGE_MARK = "="
 # The Snowball languages that are written in the Latin alphabet. `words.stem` knows the others.
 _LATIN = "ca cs da de eo es et eu fi fr ga hu id it lt nl no pl pt ro sr st sv tr"
 _LATIN_STEMMED = frozenset(_LATIN.split())
-STEMMED = _LATIN_STEMMED | set(words.SCRIPT_LANGUAGES.values())
 _LEAST_ENGLISH_SHARE, _LEAST_FOREIGN_SHARE = 0.06, 0.2
 _MOST_LANGUAGES = 4
 # On the Zipf scale, 6 is once in a thousand words and 3 is once in a million.
@@ -39,11 +39,15 @@ def languages_of(text: str) -> list[str]:
     if len(group("en", UNIQUE).intersection(split)) > _LEAST_ENGLISH_SHARE * len(split):
         return []
     said = {word for word in words_in(words.fold(text).casefold()) if len(word) > 1}
-    if all(english_zipf(words.stem(word)) >= _PLAINLY_ENGLISH_ZIPF for word in said):
+    english = {word for word in said if english_zipf(words.stem(word)) >= _PLAINLY_ENGLISH_ZIPF}
+    english |= said & STOP_WORDS
+    if english == said:
         return []
     counts = {code: len(said & listed) for code, listed in _foreign_words().items()}
     most = max(counts.values())
-    if most < _LEAST_FOREIGN_SHARE * len(said) or most <= len(said & group("en", EVERYDAY)):
+    if most < _LEAST_FOREIGN_SHARE * len(said) or most < len(english):
+        return []
+    if most == len(english) and said & STOP_WORDS:
         return []
     tied = [code for code, count in counts.items() if count == most]
     tied.sort(key=lambda code: -len(said & group(code, GRAMMAR)))
@@ -64,12 +68,22 @@ def stem_terms(word: str, codes: Iterable[str]) -> list[str]:
     return [_stem_term(word.lower(), code) for code in codes]
 
 
+def is_form_of_stop_word(word: str, code: str) -> bool:
+    """Tell whether a word shares its stem with a stop word, as "puedes" does with "puede"."""
+    return words.snowball(word.casefold(), code) in _stop_word_stems(code)
+
+
 def words_in(text: str) -> list[str]:
     """Return the runs of letters in a text, with their accents, which the stemmers need."""
     if text.isascii():
         return re.findall(r"[A-Za-z]+", text)
     composed = unicodedata.normalize("NFC", text)
     return re.findall(r"(?:[^\W\d_]|[\u0900-\u0963\u0970-\u0e7f])+", composed)
+
+
+def is_english(term: str) -> bool:
+    """Tell whether a term is the stem of a fairly common English word."""
+    return english_zipf(term) > UNLISTED_ZIPF
 
 
 @lru_cache(maxsize=100_000)
@@ -107,6 +121,12 @@ def _foreign_words() -> dict[str, frozenset[str]]:
         for code, groups in table().items()
         if code not in ("en", ENGLISH_STEMS)
     }
+
+
+@cache
+def _stop_word_stems(code: str) -> frozenset[str]:
+    stop_words = group(code, GRAMMAR) | group(code, STOP)
+    return frozenset(words.snowball(word, code) for word in stop_words)
 
 
 @lru_cache(maxsize=100_000)

@@ -66,6 +66,8 @@ def weights_in(text: str) -> dict[str, float]:
 
 def english_rarity(term: str) -> float:
     """Return 0 for the commonest English stems, rising to 1 for a term that is not listed."""
+    if term.isdigit() and len(term) < 3:
+        return 0.0
     below_commonest = max(0.0, _COMMONEST_ZIPF - languages.english_zipf(term))
     return below_commonest / (_COMMONEST_ZIPF - languages.UNLISTED_ZIPF)
 
@@ -90,7 +92,10 @@ def _foreign_weight(word: str, codes: list[str]) -> float:
         for code in codes
         if word.casefold() in languages.group(code, name)
     )
-    return min(held, default=1.0)
+    weight = min(held, default=1.0)
+    if weight == 1 and any(languages.is_form_of_stop_word(word, code) for code in codes):
+        return COMMON_WEIGHT
+    return weight
 
 
 def _unspaced_weights(run: str) -> dict[str, float]:

@@ -110,7 +110,16 @@ def test_a_question_in_everyday_words_finds_its_fact(mixed, fact, prompt):
     assert [part.text for part in mixed.context(prompt).parts] == [fact]
 
 
-@pytest.mark.parametrize("text", ["my son Dan", "die cast model", "terraform provider", "f(x) = 1"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "my son Dan",
+        "My son Theo is allergic to peanuts.",
+        "die cast model",
+        "terraform provider",
+        "f(x) = 1",
+    ],
+)
 def test_english_is_not_taken_for_another_language(text):
     assert languages.index_terms(text) == []
 

@@ -1,11 +1,11 @@
 """Write memnotes/text/vocabulary.tsv: the common words of each language.
 
-    pip install wordfreq stopwordsiso
+    pip install jieba pyspellchecker stopwordsiso
     python training/ranking/word_table.py
 
-Reading either library takes longer than a whole `memnotes context`, so the part that recall needs
-is copied into one small file. Raise `catalog.VERSION` after a change: the table decides which
-language a passage is indexed in.
+Loading these libraries takes longer than a whole `memnotes context`, so the part that recall needs
+goes into one small file. Raise `catalog.VERSION` after a change: the table decides which language
+a passage is indexed in.
 """
 
 from __future__ import annotations
@@ -15,30 +15,27 @@ from collections.abc import Iterable, Iterator
 from math import log10
 from pathlib import Path
 
+import jieba
 import stopwordsiso
-import wordfreq
+from spellchecker import SpellChecker
 
 from memnotes.text import languages, words
 from memnotes.text.english import STOP_WORDS
 
 CREDIT = """\
 # Made by training/ranking/word_table.py. Columns: language, group, words.
-# Frequencies: wordfreq 3.1 by Robyn Speer (https://github.com/rspeer/wordfreq), which draws on
-# Wikipedia, Google Books Ngrams, the Leeds Internet Corpus, ParaCrawl, OpenSubtitles and the freely
-# available SUBTLEX lists of Marc Brysbaert et al. Stop words: Stopwords ISO (MIT).
-# Like wordfreq's data, this file is under CC BY-SA 4.0:
-# https://creativecommons.org/licenses/by-sa/4.0/
+# Its sources and their licence (MIT) are in vocabulary.LICENSE.
 """
-# The commonest words of a language are grammar, and so are its stop words down to a lower rank.
-GRAMMAR_RANK, GRAMMAR_RANK_OF_STOP_WORD, EVERYDAY_RANK = 40, 200, 500
-# Chinese and Japanese are matched by characters, which many more words share.
-UNSPACED_EVERYDAY_RANK = 1000
+# A stop word is pure grammar if it is among the commonest words. With no counts, it must be short.
+GRAMMAR_RANK, LONGEST_GRAMMAR_WORD = 150, 3
+# Chinese is counted in news and books, where the words of conversation rank lower than in films.
+EVERYDAY_RANK, CHINESE_EVERYDAY_RANK = 400, 1500
 # English stems are listed down to this Zipf frequency: 3.5 is about three in a million words.
 RAREST_ENGLISH, ZIPF_STEP = 3.5, 0.25
-# wordfreq's codes, where they differ from those of the stemmers and the stop words.
-RENAMED = {"nb": "no", "sh": "sr", "fil": "tl"}
-MERGED = {"hr": "sr"}
-HIRAGANA = "".join(map(chr, range(0x3041, 0x30A0)))
+# The Serbian stemmer serves Croatian too.
+RENAMED = {"hr": "sr"}
+
+Row = tuple[str, str, set[str]]
 
 
 def plain(listed: Iterable[str]) -> set[str]:
@@ -46,44 +43,46 @@ def plain(listed: Iterable[str]) -> set[str]:
     return {word for word in folded if languages.words_in(word) == [word]}
 
 
-def commonest(code: str) -> list[str]:
-    """Rank a language's words, without the English ones that its sources quote."""
-    english = wordfreq.get_frequency_dict("en", "small")
-    own = wordfreq.get_frequency_dict(code, "small")
-    stop_words = stopwordsiso.stopwords(RENAMED.get(code, code))
-    if code in ("ja", "zh"):
-        # The lists count Japanese words with their endings, which recall sets aside as grammar.
-        ranked = wordfreq.top_n_list(code, UNSPACED_EVERYDAY_RANK, "small")
-        return [word.strip(HIRAGANA) or word for word in ranked]
-    ranked = wordfreq.top_n_list(code, EVERYDAY_RANK, "small")
-    return [word for word in ranked if word in stop_words or english.get(word, 0) < 3 * own[word]]
+def word_counts(code: str) -> Counter[str]:
+    if code == "zh":
+        with jieba.get_dict_file() as file:
+            rows = [line.decode().split() for line in file]
+        return Counter({word: int(count) for word, count, _ in rows})
+    if code not in SpellChecker.languages():
+        return Counter()
+    return Counter(SpellChecker(language=code).word_frequency.dictionary)
 
 
-def foreign_rows() -> Iterator[tuple[str, str, set[str]]]:
-    codes = set(wordfreq.available_languages("small")) - {"en"}
-    ranked = {RENAMED.get(code, code): commonest(code) for code in codes}
-    listed: dict[str, set[str]] = defaultdict(set)
-    for code in stopwordsiso.langs():
-        listed[MERGED.get(code, code)] |= plain(stopwordsiso.stopwords(code))
-    for code in sorted({*ranked, *languages.STEMMED, "th"}):
-        stop_words, common = listed[code], ranked.get(code, [])
-        grammar = plain(common[:GRAMMAR_RANK])
-        grammar |= stop_words & plain(common[:GRAMMAR_RANK_OF_STOP_WORD])
-        yield code, languages.GRAMMAR, grammar
-        yield code, languages.STOP, stop_words - grammar
-        yield code, languages.EVERYDAY, plain(common) - stop_words - grammar
+def commonest(counts: Counter[str], how_many: int) -> set[str]:
+    return plain(word for word, _ in counts.most_common(how_many))
 
 
-def english_rows(foreign: set[str]) -> Iterator[tuple[str, str, set[str]]]:
+def foreign_rows() -> Iterator[Row]:
+    for code in sorted(stopwordsiso.langs() - {"en"}):
+        stop_words, counts = plain(stopwordsiso.stopwords(code)), word_counts(code)
+        if counts and code != "zh":
+            grammar = stop_words & commonest(counts, GRAMMAR_RANK)
+        else:
+            grammar = {word for word in stop_words if len(word) <= LONGEST_GRAMMAR_WORD}
+        name = RENAMED.get(code, code)
+        yield name, languages.GRAMMAR, grammar
+        yield name, languages.STOP, stop_words - grammar
+        rank = CHINESE_EVERYDAY_RANK if code == "zh" else EVERYDAY_RANK
+        yield name, languages.EVERYDAY, commonest(counts, rank) - stop_words
+
+
+def english_rows(foreign: set[str]) -> Iterator[Row]:
+    counts = word_counts("en")
     yield "en", languages.UNIQUE, set(STOP_WORDS) - foreign
-    yield "en", languages.EVERYDAY, plain(wordfreq.top_n_list("en", EVERYDAY_RANK)) | STOP_WORDS
-    frequencies: Counter[str] = Counter()
-    for word, frequency in wordfreq.get_frequency_dict("en", "small").items():
+    stem_counts: Counter[str] = Counter()
+    for word, count in counts.items():
         if word.isascii() and word.isalpha():
-            frequencies[words.stem(word)] += frequency
+            stem_counts[words.stem(word)] += count
+    total = stem_counts.total()
     by_zipf: dict[float, set[str]] = defaultdict(set)
-    for stem, frequency in frequencies.items():
-        by_zipf[round((log10(frequency) + 9) / ZIPF_STEP) * ZIPF_STEP].add(stem)
+    for stem, count in stem_counts.items():
+        zipf = log10(count / total) + 9
+        by_zipf[round(zipf / ZIPF_STEP) * ZIPF_STEP].add(stem)
     for zipf in sorted(by_zipf, reverse=True):
         if zipf >= RAREST_ENGLISH:
             yield languages.ENGLISH_STEMS, str(zipf), by_zipf[zipf]
