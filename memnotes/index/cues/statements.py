@@ -1,27 +1,20 @@
 """The passages in which the user may say something about themselves, each with its vector.
 
 They are statement notes, and the user's own first-person sentences, which extraction may have
-missed. They are worked out once for each segment of the index, and kept in a file beside it.
+missed.
 """
 
 from __future__ import annotations
 
-import marshal
-import os
 import re
-import zlib
-from contextlib import suppress
 from math import dist
 from typing import NamedTuple
 
 from memnotes.index import catalog
-from memnotes.index.cues.classifier import Reading, path_of
-from memnotes.index.postings import Segment
+from memnotes.index.cues.classifier import Reading
 from memnotes.index.snapshot import Snapshot, StoredPassage
 from memnotes.text.sentences import sentences
 
-# Raise this whenever a passage would give another `Statement`, other than by new weights.
-_VERSION = 5
 _FIRST_PERSON = re.compile(r"\b(?:i|im|ive|me|my|we|our)\b", re.IGNORECASE)
 _OF_THE_USER = re.compile(r"\buser\b", re.IGNORECASE)
 _CLAUSE_BREAK = r"[,;:.!?()]\s|\b(?:and|but|so|because|since|as|which)\b"
@@ -53,11 +46,23 @@ class Statement(NamedTuple):
     vector: bytes
 
 
-def statements_in(index: Snapshot) -> list[Statement]:
-    """List the statements of every scope, current or not."""
-    kinds = index.columns.kind
-    rows = (row for segment in index.postings.segments for row in _of_segment(index, segment))
-    return [statement for statement in rows if kinds[statement.number] != catalog.DEAD]
+def read_statements(index: Snapshot, numbers: range) -> list[Statement]:
+    """Work out the statements among some passages. Coding sessions are left out."""
+    kinds, exchanges = index.columns.kind, index.columns.exchange
+    wanted = [
+        number
+        for number in numbers
+        if kinds[number] in (catalog.STATEMENT, catalog.USER) and not exchanges[number]
+    ]
+    found = []
+    for passage in index.passages(wanted).values():
+        if passage.kind == catalog.USER:
+            statement = _of_turn(passage)
+        else:
+            statement = _of_note(passage, was_extracted=bool(index.note(passage.file).conversation))
+        if statement:
+            found.append(statement)
+    return found
 
 
 def similarities(reading: Reading, statements: list[Statement]) -> dict[int, float]:
@@ -106,49 +111,6 @@ def _limits_of_clause(text: str) -> set[str]:
     return found
 
 
-def _of_segment(index: Snapshot, segment: Segment) -> list[Statement]:
-    if index.folder is None:
-        return _read_segment(index, segment)
-    folder = os.path.join(index.folder, "statements")
-    path = os.path.join(folder, segment.name)
-    made_by = _VERSION, *(os.path.getmtime(path_of(name)) for name in ("topics", "limits"))
-    with suppress(OSError, ValueError, EOFError, TypeError), open(path, "rb") as file:
-        checksum, data = file.read(4), file.read()
-        if checksum == _checksum(made_by, data):
-            return list(map(Statement._make, marshal.loads(data)))
-    statements = _read_segment(index, segment)
-    data = marshal.dumps(list(map(tuple, statements)))
-    with suppress(OSError):
-        os.makedirs(folder, exist_ok=True)
-        for name in set(os.listdir(folder)) - {other.name for other in index.postings.segments}:
-            os.unlink(os.path.join(folder, name))
-        with open(path, "wb") as output:
-            output.write(_checksum(made_by, data) + data)
-    return statements
-
-
-def _checksum(made_by: object, data: bytes) -> bytes:
-    return zlib.crc32(data, zlib.crc32(repr(made_by).encode())).to_bytes(4, "big")
-
-
-def _read_segment(index: Snapshot, segment: Segment) -> list[Statement]:
-    kinds, exchanges = index.columns.kind, index.columns.exchange
-    numbers = [
-        number
-        for number in range(segment.base, segment.base + segment.length)
-        if kinds[number] in (catalog.STATEMENT, catalog.USER) and not exchanges[number]
-    ]
-    found = []
-    for passage in index.passages(numbers).values():
-        if passage.kind == catalog.USER:
-            statement = _of_turn(passage)
-        else:
-            statement = _of_note(passage, was_extracted=bool(index.note(passage.file).conversation))
-        if statement:
-            found.append(statement)
-    return found
-
-
 def _of_note(passage: StoredPassage, *, was_extracted: bool) -> Statement | None:
     certainty = float(is_about_the_user(passage.text))
     if was_extracted:
@@ -158,6 +120,7 @@ def _of_note(passage: StoredPassage, *, was_extracted: bool) -> Statement | None
 
 
 def _certainty(sentence: str) -> float:
+    """Return the chance that a sentence tells something lasting about the person who says it."""
     return 1 - Reading(sentence).chances("topics")["chatter"]
 
 
@@ -177,7 +140,9 @@ def _of_turn(passage: StoredPassage) -> Statement | None:
 
 
 def _statement(passage: StoredPassage, told: tuple[str, ...], certainty: float) -> Statement | None:
-    text = " ".join(told) if told and not is_one_statement(passage.text) else passage.text
+    text = passage.text
+    if told and not is_one_statement(text):
+        text = " ".join(told)
     reading = Reading(text)
     if not (reading.is_english and any(reading.vector)):
         return None

@@ -9,7 +9,8 @@ from operator import mul
 from typing import TYPE_CHECKING
 
 from memnotes.index.cues.classifier import Reading
-from memnotes.index.cues.statements import is_one_statement, similarities, statements_in
+from memnotes.index.cues.statements import is_one_statement, similarities
+from memnotes.index.cues.statements_cache import statements_in
 from memnotes.recall.candidates import Candidate, VisiblePassages
 from memnotes.recall.pack import bare_statement
 from memnotes.recall.personal.request import Request

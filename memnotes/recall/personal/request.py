@@ -16,7 +16,7 @@ _LEAST_CHANCE, _LEAST_CHANCE_OF_CODE = 0.6, 0.7
 # In a project, or beside pasted text, most prompts are about the work at hand.
 _LEAST_CHANCE_AT_WORK = 0.85
 # A missed allergy costs more than a needless line, so a small chance of harm is enough.
-_LEAST_RISK, _LEAST_RISK_IF_PERSONAL, _LEAST_RISK_AT_WORK = 0.45, 0.12, 0.65
+_LEAST_RISK, _LEAST_RISK_IF_PERSONAL, _LEAST_RISK_AT_WORK = 0.5, 0.12, 0.65
 _LEAST_CHANCE_OF_OUTING = 0.4
 # A request that names a food or a medicine is risky if it is this likely to ask for advice.
 _LEAST_CHANCE_BESIDE_A_WORD = 0.3
