@@ -17,8 +17,12 @@ _LOOKING = re.compile(
 
 def bare_command(command: str) -> str:
     """Return a command's first line, without a leading `cd` and without pipes and redirections."""
-    line = _LEADING_CD.sub("", command.strip()).partition("\n")[0]
+    line = without_cd(command).partition("\n")[0]
     return _OUTPUT_HANDLING.sub("", line).strip()
+
+
+def without_cd(command: str) -> str:
+    return _LEADING_CD.sub("", command.strip())
 
 
 def is_routine(command: str) -> bool:

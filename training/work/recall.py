@@ -1,11 +1,11 @@
 """Fit the weights with which coding sessions are recalled.
 
-    python training/work/recall.py VAULT QUESTIONS.json[.gz] OFF_TOPIC.txt
+    python training/work/recall.py VAULT DATA.json[.gz] OFF_TOPIC.txt
 
-VAULT holds the imported sessions of one project; benchmarks/work.py --keep makes one. QUESTIONS has
-{"questions": [{"question", "keys"}], "follow_ups": [text]}, where a line that holds a key answers
-the question. OFF_TOPIC has prompts, one a line, that should get nothing. It prints figures from
-five-fold cross-validation, and writes memnotes/recall/work/weights.json.
+DATA is the file that benchmarks/work.py takes, and VAULT is what its --keep makes of it. The
+weights are fitted to questions.jsonl beside this script, which are model-labelled, and to DATA's
+own questions and follow-ups. OFF_TOPIC has prompts, one a line, that should get nothing. It prints
+figures from five-fold cross-validation, and writes memnotes/recall/work/weights.json.
 """
 
 import gzip
@@ -23,7 +23,7 @@ from memnotes.notes.view import View
 from memnotes.recall.candidates import VisiblePassages
 from memnotes.recall.work import lane
 from memnotes.recall.work.matches import WorkMatches
-from memnotes.recall.work.signals import places_of
+from memnotes.recall.work.signals import commands_of, places_of
 from memnotes.vault.files import Vault
 
 FOLDS = 5
@@ -31,7 +31,7 @@ PLACE_PENALTY = 0.3
 LINE_PENALTY = 1.0
 TEST_PENALTY = 0.1
 # The share of the questions that each test for silence lets through.
-PASSED = 0.975
+PASSED = 0.99
 
 
 def matrix_of(rows, names):
@@ -52,7 +52,7 @@ def fit_choice(what, cases, penalty):
 
 
 def fit_ranking(visible, questions):
-    place_cases, line_cases = [], []
+    place_cases, line_cases, commands, are_right = [], [], [], []
     for question in questions:
         matches = WorkMatches(question["question"], visible)
         places = places_of(matches)
@@ -61,13 +61,19 @@ def fit_ranking(visible, questions):
         def answers(line, keys=keys):
             return any(key in line.text.casefold() for key in keys)
 
+        for command in commands_of(matches):
+            commands.append(command.signals)
+            are_right.append(answers(command.lines[0]))
         right = [any(map(answers, place.lines)) for place in places]
         place_cases.append(([place.signals for place in places], right))
         for place in [place for place in compress(places, right) if place.lines[1:]][:2]:
             lines = lane.lines_of(place, matches)
             right = [answers(candidate.passage) for candidate, *_ in lines]
             line_cases.append(([signals for *_, signals in lines], right))
+    names = list(commands[0])
+    weights = logistic(matrix_of(commands, names), np.array(are_right, float), PLACE_PENALTY)
     return {
+        "commands": dict(zip(names, weights.round(2).tolist(), strict=True)),
         "places": fit_choice("places", place_cases, PLACE_PENALTY),
         "lines": fit_choice("lines", line_cases, LINE_PENALTY),
     }
@@ -98,6 +104,8 @@ def main():
     folder, questions_file, off_topic_file = map(Path, sys.argv[1:])
     content = questions_file.read_bytes()
     data = json.loads(gzip.decompress(content) if questions_file.suffix == ".gz" else content)
+    own = Path(__file__).with_name("questions.jsonl").read_text(encoding="utf-8")
+    questions = data["questions"] + [json.loads(line) for line in own.splitlines()]
     vault = Vault(folder)
 
     def fit(snapshot):
@@ -106,9 +114,9 @@ def main():
         def evidence(prompts):
             return [lane.evidence_for(WorkMatches(prompt, visible)) for prompt in prompts]
 
-        asked = list(filter(None, evidence(row["question"] for row in data["questions"])))
+        asked = list(filter(None, evidence(row["question"] for row in questions)))
         off_topic = evidence(off_topic_file.read_text(encoding="utf-8").splitlines())
-        return fit_ranking(visible, data["questions"]) | {
+        return fit_ranking(visible, questions) | {
             "on topic": fit_test("on topic", asked, off_topic, ["it reads like steering"]),
             "stands alone": fit_test("stands alone", asked, evidence(data["follow_ups"]), []),
         }

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from heapq import nlargest
+from itertools import islice
 from math import exp
 from typing import NamedTuple
 
@@ -21,14 +22,15 @@ LEADS = "also names"
 
 _LINES_COMPARED = 16
 # An answer is often in more than one line of its exchange.
-_ANSWERING_LINES = 1.3
+_ANSWERING_LINES = 1.5
 # A line that names nothing new is worth this much of its chance.
 _NOTHING_NEW = 0.3
+_SPARE_LINES = 6
 _HEADING = "[2026-01-01 work 00000000]\nassistant: "
 # The best place is given in full. For the others, lines and requests are cut to these lengths.
-_SHORT_LINE = 130
+_SHORT_LINE = 150
 _SHORT_REQUEST = 45
-_LEADS_SHARE = 0.18
+_LEADS_SHARE = 0.12
 # A name that can be searched for in the code: an identifier, a file or a flag.
 _LEAD = re.compile(r"(?=.*(?:[a-z][A-Z]|\w[_.]\w|^--\w))[\w.-]{5,45}")
 
@@ -75,22 +77,31 @@ def choose(
         if lines
     ]
     groups = [[line] for line in first]
-    shown = "".join(f"ran: {line.passage.text}\n" for line in first)
-    for_leads = room.share(_LEADS_SHARE)
-    room = room.share(1 - _LEADS_SHARE).plus(Size.of(shown), -1)
+    groups += _take(places, _text_of(groups), room.share(1 - _LEADS_SHARE))
+    groups += [[line] for line in _leads(places, _text_of(groups), room.share(_LEADS_SHARE))]
+    # Costs are estimated on the high side, so a few more lines are offered for what room is left.
+    return groups + list(islice(_take(places, _text_of(groups), room.share(2)), _SPARE_LINES))
+
+
+def _text_of(groups: Sequence[Sequence[Candidate]]) -> str:
+    return "".join(f"ran: {group[-1].passage.text}\n" for group in groups)
+
+
+def _take(places: Sequence[_Place], shown: str, room: Size) -> Iterator[list[Candidate]]:
+    """Take the best lines one by one, until they and what is `shown` fill the room."""
+    room = room.plus(Size.of(shown), -1)
     while pick := _best(places, shown, room):
         place, option = pick
         place.left.remove(option)
         line = option.candidate
         size = Size.of(place.cost(line))
-        if size.within(room) or not groups:
+        if size.within(room) or not shown:
             room = room.plus(size, -1)
             shown += f"{line.passage.text}\n"
-            groups.append([*place.request, line._replace(score=place.odds * option.share)])
+            yield [*place.request, line._replace(score=place.odds * option.share)]
             place.odds *= exp(-_ANSWERING_LINES * option.share)
             if not place.last or line.passage.position > place.last.passage.position:
                 place.last = line
-    return groups + [[line] for line in _leads(places, shown, room.plus(for_leads))]
 
 
 def _place(odds: float, lines: list[Option], visible: VisiblePassages, *, is_best: bool) -> _Place:
@@ -149,5 +160,6 @@ def _leads(places: Sequence[_Place], shown: str, room: Size) -> Iterator[Candida
     for number, chosen in leads.items():
         if last := places[number].last:
             text = ", ".join(chosen)
-            passage = last.passage._replace(text=text, kind=catalog.ACTION, heading=LEADS, role=None)
+            passage = last.passage._replace(text=text, role=None)
+            passage = passage._replace(kind=catalog.ACTION, heading=LEADS)
             yield last._replace(passage=passage, score=0.0, reasons=("is named there too",))

@@ -15,7 +15,7 @@ from memnotes.recall.steering import steering_odds
 from memnotes.recall.work.choosing import Option, choose
 from memnotes.recall.work.failures import earlier_fix
 from memnotes.recall.work.matches import WorkMatches
-from memnotes.recall.work.signals import Place, Signals, line_signals, places_of, window_cover
+from memnotes.recall.work.signals import Place, Signals, commands_of, line_signals, places_of, window_cover
 from memnotes.text.replies import code_names
 
 # training/work/recall.py fits these.
@@ -26,6 +26,7 @@ _MOST_PLACES = 12
 _LEAST_SHARE_OF_BEST = 0.1
 # The fitted odds are surer than they should be of a question that they were not fitted to.
 _DOUBT = 0.7
+_COMMAND_WEIGHT = 0.7
 _USUAL_SIZE = Size(700, 2000)
 _MOST_LINES_OF_AN_EXCHANGE = 300
 
@@ -54,10 +55,14 @@ class WorkAnswer:
         """Give the lines that are worth the room, each after its request."""
         places = places_of(self._matches)
         shares = _shares([_DOUBT * _odds(place.signals, "places") for place in places])
-        best = sorted(zip(shares, places, strict=True), key=lambda pair: -pair[0])[:_MOST_PLACES]
+        odds = list(zip(shares, places, strict=True))
+        # A command is judged by itself, as its exchange may be about something else.
+        for command in commands_of(self._matches):
+            odds.append((_COMMAND_WEIGHT / (1 + exp(-_odds(command.signals, "commands"))), command))
+        best = sorted(odds, key=lambda pair: -pair[0])[:_MOST_PLACES]
+        best = [pair for pair in best if pair[0] >= _LEAST_SHARE_OF_BEST * best[0][0]]
         if not fill:
             room = Size(*map(min, room, _USUAL_SIZE))
-        best = [pair for pair in best if pair[0] >= _LEAST_SHARE_OF_BEST * best[0][0]]
         options = [(share, _options(place, self._matches)) for share, place in best]
         return choose(options, self._matches.visible, room, first=self._fix)
 
@@ -70,7 +75,7 @@ def evidence_for(matches: WorkMatches) -> Signals:
     cover = 0.0
     for exchange in best:
         # People ask in the same stock phrases again and again, so their lines are no evidence.
-        lines = matches.index.passages_of_exchange(*exchange)
+        lines = matches.lines_of(exchange)
         outcome = [line for line in lines if line.kind != catalog.USER]
         cover = max(cover, window_cover(matches, outcome))
     known = {term for found in matches.terms_in.values() for term in found}
@@ -107,7 +112,7 @@ def lines_of(place: Place, matches: WorkMatches) -> list[tuple[Candidate, set[st
 def _options(place: Place, matches: WorkMatches) -> list[Option]:
     lines = lines_of(place, matches)
     shares = _shares([_odds(signals, "lines") for *_, signals in lines])
-    weights = _weights()["places"]
+    weights = _weights()["commands"] | _weights()["places"]
     reasons = tuple(name for name, value in place.signals.items() if weights[name] * value > 1)
     return [
         Option(candidate._replace(reasons=reasons), names, share)

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from functools import cached_property
-from itertools import islice
+from itertools import islice, pairwise
 from math import log
 
 from memnotes.index import catalog
 from memnotes.index.keywords import Keywords
+from memnotes.index.snapshot import StoredPassage
 from memnotes.recall.candidates import VisiblePassages
 from memnotes.text import words
 from memnotes.text.vocabulary import weights_in
@@ -47,6 +48,9 @@ class WorkMatches:
         self.terms_in: dict[int, dict[str, float]] = defaultdict(dict)
         self.exchange_scores: dict[Exchange, float] = defaultdict(float)
         self.session_scores: dict[int, float] = defaultdict(float)
+        self._session_weights: dict[int, float] = defaultdict(float)
+        self._lines: dict[Exchange, list[StoredPassage]] = {}
+        self.pairs = set(pairwise(words.terms(self.prompt)[:_MOST_TERMS]))
         terms = prompt_terms(prompt)
         for term, weight in terms.items():
             has_variants = weight == 1 and len(terms) <= _MOST_TERMS_WITH_VARIANTS
@@ -57,6 +61,14 @@ class WorkMatches:
             number: sum(found.values()) / self.total_weight
             for number, found in self.terms_in.items()
         }
+        self.session_covers = {
+            file: weight / self.total_weight for file, weight in self._session_weights.items()
+        }
+
+    def lines_of(self, exchange: Exchange) -> list[StoredPassage]:
+        if exchange not in self._lines:
+            self._lines[exchange] = self.index.passages_of_exchange(*exchange)
+        return self._lines[exchange]
 
     def best_exchanges(self, count: int) -> list[Exchange]:
         seen = (key for key in self._ranked_exchanges if self.visible.holds_note(key[0]))
@@ -100,6 +112,7 @@ class WorkMatches:
         for file, count in in_sessions.items():
             needed = 0.8 + 2.4 * self.session_lengths[file] / 13_000
             self.session_scores[file] += weight * count / (count + needed)
+            self._session_weights[file] += weight * min(count, 1)
 
 
 def rarity(count: int, total: int) -> float:

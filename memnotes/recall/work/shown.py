@@ -7,7 +7,8 @@ import re
 from memnotes.index import catalog
 from memnotes.recall.candidates import Candidate, VisiblePassages
 from memnotes.recall.steering import is_steering
-from memnotes.text.replies import without_folders
+from memnotes.text.commands import without_cd
+from memnotes.text.replies import without_asides, without_folders
 from memnotes.text.safe import one_line
 from memnotes.vault import actions
 
@@ -15,6 +16,7 @@ _COMMAND_CHARS = 180
 _ERROR_CHARS = 160
 _DESCRIPTION_CHARS = 60
 _REQUEST_CHARS = 80
+_FAR_FOLDERS = re.compile(r"(?<![\w/:.~-])/?(?:[\w.-]+/){2,}(?=[\w.-]+/[\w-]+\.\w)")
 _LINK = re.compile(r"\[([^\[\]]+)\]\((?!https?:)[^()\s]+\)")
 
 
@@ -23,7 +25,8 @@ def as_shown(candidate: Candidate, longest: int | None = None) -> Candidate:
     line = candidate.passage
     if line.heading in (actions.COMMAND, actions.FAILED_COMMAND):
         action = actions.read(line.heading, line.text)
-        text = one_line(action.text.replace(" 2>&1", "").replace("\n", " ⏎ "), _COMMAND_CHARS)
+        command = without_cd(action.text).replace(" 2>&1", "")
+        text = one_line(command.replace("\n", " ⏎ "), _COMMAND_CHARS)
         if action.error:
             error = one_line(without_folders(action.error), _ERROR_CHARS)
             text = f"{one_line(text, _COMMAND_CHARS // 2)} → {error}"
@@ -32,7 +35,7 @@ def as_shown(candidate: Candidate, longest: int | None = None) -> Candidate:
     elif line.heading in (catalog.CODE, actions.EDIT):
         text = line.text
     else:
-        text = _shortened(_LINK.sub(r"\1", line.text.replace("**", "")), longest)
+        text = _shortened(_FAR_FOLDERS.sub("…/", _LINK.sub(r"\1", without_asides(line.text))), longest)
     return candidate._replace(passage=line._replace(text=text))
 
 

@@ -5,14 +5,18 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import islice
+from functools import partial
+from heapq import nlargest
+from itertools import islice, pairwise
 from math import log
 from typing import NamedTuple
 
 from memnotes.index import catalog
 from memnotes.index.snapshot import StoredPassage
 from memnotes.recall.work.matches import WorkMatches
+from memnotes.text import words
 from memnotes.text.commands import bare_command, is_routine
+from memnotes.text.replies import names_a_cause
 from memnotes.vault import actions
 
 Signals = dict[str, float]
@@ -21,13 +25,13 @@ _EXCHANGES_READ = 20
 _ACTIONS_READ = 80
 _MOST_COMMANDS = 8
 _WINDOW_LINES = 5
-# How much of a line's match is still felt one line further on.
-_CARRY = 0.75
-_ASKS_HOW = re.compile(r"(?i)\b(?:command|run|how (?:do|can) (?:i|we)|type)\b")
+_ASKS_HOW = re.compile(r"(?i)\b(?:command|run|how (?:to|do|can)|type)\b")
 _ASKS_WHY = re.compile(r"(?i)\b(?:why|was|were|reason|cause|how come|again)\b")
 _ASKS_WHERE = re.compile(r"(?i)\b(?:files?|where)\b")
 _FILE = re.compile(r"\w\.[a-z]{2,4}\b")
-_IDENTIFIER = re.compile(r"[^/]*(?:[a-z][A-Z]|[A-Z]_[A-Z]|[a-z]_[a-z]+\b(?!\.))[^/]*")
+_REASON = re.compile(r"(?i)\b(?:because|since|so that|instead|otherwise|rather than)\b")
+# A verb in the past tense, at the start of the line or after the name of a file.
+_CHANGE = re.compile(r"(?:\S+ [-:] |\S+: )?\W*[A-Z][a-z]{2,}ed\b")
 
 
 class Place(NamedTuple):
@@ -41,34 +45,62 @@ def places_of(matches: WorkMatches) -> list[Place]:
     exchanges = matches.best_exchanges(_EXCHANGES_READ)
     if not exchanges:
         return []
-    lines = {key: matches.index.passages_of_exchange(*key) for key in exchanges}
-    covers = {
-        key: max(_line_score(matches, line) for line in found) for key, found in lines.items()
-    }
-    best_line = max(covers.values())
     best_exchange = max(matches.exchange_scores[key] for key in exchanges)
     best_session = max(matches.session_scores[file] for file, _ in exchanges)
     places = []
-    for key in exchanges:
-        file, number = key
+    for file, number in exchanges:
+        lines = matches.lines_of((file, number))
+        before, after = (matches.exchange_scores.get((file, number + step), 0) for step in (-1, 1))
+        opening = [line for line in matches.lines_of((file, 1)) if _is_asked(line)]
+        best_covers = nlargest(3, (matches.covers.get(line.number, 0.0) for line in lines))
         signals = {
-            "its exchange matches": matches.exchange_scores[key] / best_exchange,
+            "its exchange matches": matches.exchange_scores[file, number] / best_exchange,
             "its session matches": matches.session_scores[file] / best_session,
-            "a line of its exchange matches": covers[key] / best_line,
-            "a few lines together match": window_cover(matches, lines[key]),
-            "the exchange before matches": (
-                matches.exchange_scores.get((file, number - 1), 0) / best_exchange
-            ),
-            "its exchange is long": log(max(matches.lengths[key], 300) / 2000) / 2,
+            "its session has the words": matches.session_covers[file],
+            "its session began with such a request": window_cover(matches, opening[:_WINDOW_LINES]),
+            "lines of its exchange match": sum(best_covers) / 3,
+            "a few lines together match": window_cover(matches, lines),
+            "words stand together as asked": log(1 + _shared_pairs(matches, lines)),
+            "the exchange before matches": before / best_exchange,
+            "the exchange after matches": after / best_exchange,
             "its session is long": log(max(matches.session_lengths[file], 2000) / 13_000) / 2,
-            "its exchange edited files": any(line.heading == actions.EDIT for line in lines[key]),
-            "its exchange failed in that way": _best_of(
-                matches, lines[key], actions.FAILED_COMMAND
-            ),
-            "its exchange ran such a command": _best_of(matches, lines[key], actions.COMMAND),
+            "its exchange edited files": any(line.heading == actions.EDIT for line in lines),
+            "its exchange ran such a command": _best_of(matches, lines, actions.COMMAND),
         }
-        places.append(Place(lines[key], signals))
-    return places + _commands(matches, best_line)
+        places.append(Place(lines, signals))
+    return places
+
+
+def commands_of(matches: WorkMatches) -> list[Place]:
+    """Find the commands that worked and that match, by their description too."""
+    kinds = matches.index.columns.kind
+    covers = {n: cover for n, cover in matches.covers.items() if kinds[n] == catalog.ACTION}
+    runs: dict[str, list[StoredPassage]] = defaultdict(list)
+    for found in islice(matches.visible.best(covers, _ACTIONS_READ), _ACTIONS_READ):
+        if found.passage.heading == actions.COMMAND:
+            runs[_command(found.passage)].append(found.passage)
+    score = partial(_line_score, matches)
+    best = nlargest(_MOST_COMMANDS, (max(lines, key=score) for lines in runs.values()), key=score)
+    places = []
+    for line in best:
+        signals = {
+            "is a command that worked": 1,
+            "the command matches": score(line),
+            "no command matches better": score(line) / score(best[0]),
+            "no line matches better": covers[line.number] / max(matches.covers.values()),
+            "it has a rare word": max(matches.terms_in[line.number].values()),
+            "it has words together as asked": log(1 + _shared_pairs(matches, [line])),
+            "its session has the words": matches.session_covers[line.file],
+            "it was run often": log(len(runs[_command(line)])) / 2,
+            "it is routine": is_routine(_command(line)),
+            "a command is asked for": bool(_ASKS_HOW.search(matches.prompt)),
+            "something else is asked for": any(
+                cue.search(matches.prompt) for cue in (_ASKS_WHY, _ASKS_WHERE)
+            ),
+            "the prompt is long": log(len(matches.weights)) / 3,
+        }
+        places.append(Place([line], signals))
+    return places
 
 
 def window_cover(matches: WorkMatches, lines: Sequence[StoredPassage]) -> float:
@@ -95,22 +127,24 @@ def line_signals(
     )
     replies = sum(line.kind == catalog.ASSISTANT for line in lines)
     found = []
-    carried = replies_so_far = 0.0
+    replies_so_far = 0
     for line, cover, named in zip(lines, covers, names, strict=True):
         is_reply = line.kind == catalog.ASSISTANT
         is_command = line.heading == actions.COMMAND
+        is_edit = line.heading == actions.EDIT
         replies_so_far += is_reply
         found.append(
             {
                 "has the words": cover / best,
-                "follows a matching line": carried / best,
                 "names something in code": bool(named),
                 "names several things": (not is_command) * min(len(named), 4) / 4,
-                "names an identifier": any(map(_IDENTIFIER.fullmatch, named)),
                 "has a long name": (not is_command) * min(max(map(len, named), default=0), 24) / 24,
                 "is late in the reply": replies_so_far / replies if is_reply else 0,
                 "is long": log(min(max(len(line.text), 20), 300) / 100),
-                "is code": line.heading == catalog.CODE,
+                "names a cause": names_a_cause(line.text),
+                "gives a reason": bool(_REASON.search(line.text)),
+                "tells of a change": bool(_CHANGE.match(line.text)),
+                "is plain prose, as a reason is asked for": asks_why and is_reply and not named,
                 "is the user's": line.role == "user",
                 "is a command": is_command,
                 "is a matching command": is_command * cover,
@@ -119,39 +153,26 @@ def line_signals(
                 "names a file, as asked": asks_where and any(map(_FILE.search, named)),
                 "is a routine command": is_command and is_routine(_command(line)),
                 "is a failure": line.heading == actions.FAILED_COMMAND,
-                "is an edit": line.heading == actions.EDIT,
+                "is an edit": is_edit,
+                "is an edit, as asked": is_edit and asks_where,
                 "is a plan or a report": line.heading in (actions.PLAN, actions.REPORT),
             }
         )
-        if line.kind != catalog.ACTION:
-            carried = max(cover, carried * _CARRY)
     return found
 
 
-def _commands(matches: WorkMatches, best_line: float) -> list[Place]:
-    """Find the commands that worked and that match, by their description too."""
-    kinds = matches.index.columns.kind
-    covers = {n: cover for n, cover in matches.covers.items() if kinds[n] == catalog.ACTION}
-    runs: dict[str, list[StoredPassage]] = defaultdict(list)
-    for found in islice(matches.visible.best(covers, _ACTIONS_READ), _ACTIONS_READ):
-        if found.passage.heading == actions.COMMAND:
-            runs[_command(found.passage)].append(found.passage)
-    places = []
-    for command, lines in runs.items():
-        line = max(lines, key=lambda line: _line_score(matches, line))
-        signals = {
-            "is a command that worked": 1,
-            "the command matches best": _line_score(matches, line) / best_line,
-            "the command has the words": covers[line.number],
-            "the command was run often": log(len(lines)) / 2,
-            "the command is routine": is_routine(command),
-            "the command is long": log(min(max(len(line.text), 40), 300) / 100),
-            "a command is asked for": bool(_ASKS_HOW.search(matches.prompt)),
-            "a reason is asked for": bool(_ASKS_WHY.search(matches.prompt)),
-        }
-        places.append(Place([line], signals))
-    places.sort(key=lambda place: -place.signals["the command matches best"])
-    return places[:_MOST_COMMANDS]
+def _is_asked(line: StoredPassage) -> bool:
+    return line.role == "user" or line.heading == actions.PLAN
+
+
+def _shared_pairs(matches: WorkMatches, lines: Sequence[StoredPassage]) -> float:
+    """Weigh the pairs of words that follow each other both in the prompt and in a line."""
+    shared: set[tuple[str, str]] = set()
+    for line in lines:
+        found = matches.terms_in.get(line.number, {})
+        if any(first in found and second in found for first, second in matches.pairs):
+            shared |= matches.pairs.intersection(pairwise(words.terms(line.text)))
+    return sum(min(matches.weights.get(term, 0) for term in pair) for pair in shared)
 
 
 def _command(line: StoredPassage) -> str:
