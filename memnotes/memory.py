@@ -324,6 +324,8 @@ class Memory:
                 report = batch.upgrade_stored(progress)
             else:
                 report = batch.run(sources, progress)
+        if not dry_run:
+            self._prepare_statements()
         if embeds and (added := count_passages() - before) > 0:
             self.embed(min(added, _MOST_EMBEDDED_BY_INGEST), progress)
         return report
@@ -396,6 +398,7 @@ class Memory:
         """Build the index again from the files. Returns how many notes and passages it holds."""
         counts = self._index.rebuild(progress)
         self.warnings = self._read(View.warnings)
+        self._prepare_statements()
         self.embed(progress=progress)
         return counts
 
@@ -441,6 +444,12 @@ class Memory:
         answer = self._read(lambda view: use(view, embedder), as_of)
         self._warn_about(embedder, missing)
         return answer
+
+    def _prepare_statements(self) -> None:
+        """Work out what the user has said of themselves now, so that no prompt waits for it."""
+        from memnotes.index.cues.statements_cache import statements_in
+
+        self._index.read(statements_in)
 
     def _embedder(self) -> tuple[Embedder | None, str | None]:
         """Load the embedding model if `semantic` is on, or else say why it cannot be had."""

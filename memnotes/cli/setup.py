@@ -40,8 +40,8 @@ def init(folder: str | None, git: bool, remote: str | None) -> None:
         )
     if not settings.load_settings().semantic:
         say(
-            'With the semantic extra and `memnotes config semantic true`, "book me a flight" finds '
-            '"I hate layovers" far more often.'
+            "With the semantic extra and `memnotes config semantic true`, a request more often "
+            "finds what you have said about yourself."
         )
 
 

@@ -39,7 +39,8 @@ _SATURDAY = 5
 _SEASON_STARTS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
 
 _COUNT = rf"\d{{1,3}}|{'|'.join(_COUNTS)}"
-_UNIT = "day|week|month|year"
+_DAYS_IN = {"day": 1, "week": 7, "month": 31, "year": 366}
+_UNIT = "|".join(_DAYS_IN)
 # "The last week of term" is not counted from today, and in "this may help" there is no month.
 _RELATIVE = (
     rf"(?<![\w.-])(?:(?P<day>{'|'.join(_DAY_OFFSETS)})"
@@ -102,10 +103,25 @@ def period_in(question: str, today: date) -> Period | None:
     text = question.lower()
     if stated := next(calendar_periods(text), None):
         return stated
+    if recent := _up_to_today(text, today):
+        return recent
     for _, period in relative_periods(text, today, past=True):
         if period.first <= today:
             return period._replace(last=min(period.last, today))
     return None
+
+
+def _up_to_today(lowered: str, today: date) -> Period | None:
+    """Read "the past two weeks" or "the last 30 days"."""
+    if "past " not in lowered and "last " not in lowered:
+        return None
+    found = re.search(rf"\b(?:past|last) ({_COUNT}) ({_UNIT})s?\b(?! of)", lowered)
+    found = found or re.search(rf"\bthe (?:past|last) ()({_UNIT})\b(?! of)", lowered)
+    if not found:
+        return None
+    count = _COUNTS.get(found[1]) or int(found[1] if found[1].isdigit() else 1)
+    first = max(1, today.toordinal() - count * _DAYS_IN[found[2]])
+    return Period(date.fromordinal(first), today, found[0])
 
 
 def calendar_periods(lowered: str) -> Iterator[Period]:

@@ -38,10 +38,8 @@ def small(memory):
     [
         ("how do I collimate my telescope?", "Dobsonian"),
         ("where do I live?", "Lisbon"),
-        ("Recommend a restaurant in Lisbon", "I live"),
         ("what's my dog's name", "Biscuit"),
         ("Do I have any pets?", "Biscuit"),
-        ("any allergies I should mention to the waiter?", "sesame"),
         ("what is my job?", "nurse"),
         ("how is the shop deployed", "Terraform"),
         ("terraform", "Fridays"),
@@ -81,6 +79,11 @@ def test_one_fitting_memory_and_no_other(small, prompt, word):
 )
 def test_silence_when_nothing_fits(small, prompt):
     assert small.context(prompt, max_chars=8000).text == ""
+
+
+def test_a_personal_request_gets_a_small_profile_whole(small):
+    for prompt in ("Recommend a restaurant in Lisbon", "any allergies I should tell the waiter?"):
+        assert {FACTS[1], FACTS[3]} <= {part.text for part in small.context(prompt).parts}
 
 
 def test_asking_what_is_known_gives_the_facts(small):
@@ -174,6 +177,8 @@ def test_a_period_picks_its_conversation(memory):
         ("on 8 May, 2023", "2023-05-08", "2023-05-08"),
         ("in December 2025", "2025-12-01", "2025-12-31"),
         ("last week", "2026-03-02", "2026-03-08"),
+        ("in the past two weeks", "2026-02-25", "2026-03-11"),
+        ("over the last week", "2026-03-04", "2026-03-11"),
         ("last Friday", "2026-03-06", "2026-03-06"),
     ],
 )
@@ -291,19 +296,16 @@ def test_a_closed_pipe_ends_quietly(small):
 def test_the_estimate_is_above_a_real_tokenizer(text):
     from memnotes.index.embedding import Model
 
-    assert (
-        estimate_tokens(text)
-        >= len(Model("Xenova/all-MiniLM-L6-v2")._tokenizer.encode(text).ids) - 2
-    )
+    assert estimate_tokens(text) >= len(Model("Xenova/all-MiniLM-L6-v2").tokens(text)) - 2
 
 
 @needs_semantic
 def test_meaning_finds_what_keywords_miss(small, monkeypatch):
     small.add("Airline reservations go through the Skyway portal.")
-    assert small.context("book a flight").text == ""
+    assert small.search("book a flight") == []
     monkeypatch.setenv("MEMNOTES_SEMANTIC", "1")
     memory = Memory(small.path)
-    assert [part.text[:7] for part in memory.context("book a flight").parts] == ["Airline"]
+    assert "Airline" in memory.context("book a flight").text
     assert memory.search("book a flight")[0].text.startswith("Airline")
     assert memory.context("How do black holes evaporate?").text == ""
     before = memory.context("book a flight")

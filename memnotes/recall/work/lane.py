@@ -23,7 +23,7 @@ WEIGHTS_FILE = os.path.join(os.path.dirname(__file__), "weights.json")
 
 _MOST_PLACES = 12
 # A place must have this share of the odds of the best one.
-_LEAST_SHARE_OF_BEST = 0.1
+_LEAST_SHARE_OF_BEST = 0.06
 # The fitted odds are surer than they should be of a question that they were not fitted to.
 _DOUBT = 0.7
 _COMMAND_WEIGHT = 0.7
