@@ -64,7 +64,7 @@ def _list_item(entry: TimelineEntry) -> str:
 
 
 def activity_chart(days: list[date]) -> str:
-    """Draw one bar for each equal stretch of time, as high as the number of days given in it."""
+    """Draw a bar for each equal stretch of time. Its height counts the `days` that fall in it."""
     first, last = min(days), max(days)
     span = (last - first + timedelta(1)).days
     days_per_bar = ceil(span / _MOST_BARS)

@@ -40,7 +40,9 @@ _models: dict[str, Model] = {}
 
 
 class Embedder:
-    """Raises SettingsError if the model cannot be had. A process loads each model once.
+    """Embeds passages and compares them with texts. A process loads each model once.
+
+    Raises SettingsError if the model cannot be loaded.
 
     `waiting` is how many passages had no vector after the last use.
     """

@@ -1,6 +1,7 @@
 """Where passage vectors are kept: by their text, and again in one file for each index segment.
 
-The first survives a new index. The second loads at once. Both change only under the index's lock.
+Those kept by text survive a new index, and the files load quickly. Both change only while the
+index is locked.
 """
 
 from __future__ import annotations

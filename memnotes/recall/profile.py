@@ -68,7 +68,7 @@ def profile(view: View) -> list[ProfileLine]:
 def facts_by_topic(view: View) -> dict[str, list[NoteInfo]]:
     """Group the current facts under their headings, the most important and newest first."""
     grouped: dict[str, list[NoteInfo]] = {heading: [] for heading in _HEADINGS.values()}
-    for note in sorted(view.notes("fact", "core"), key=_weightiest_first):
+    for note in sorted(view.notes("fact", "core"), key=_most_important_first):
         text = view.text(note)
         is_about_a_project = note.project and not is_about_the_user(text)
         if text and view.is_current(note) and not is_about_a_project:
@@ -76,7 +76,7 @@ def facts_by_topic(view: View) -> dict[str, list[NoteInfo]]:
     return {heading: notes for heading, notes in grouped.items() if notes}
 
 
-def _weightiest_first(note: NoteInfo) -> tuple[float, float]:
+def _most_important_first(note: NoteInfo) -> tuple[float, float]:
     return -note.importance, -age_order(note)[0]
 
 

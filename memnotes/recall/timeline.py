@@ -62,7 +62,7 @@ def timeline(view: View, since: dt.date | None, until: dt.date | None) -> list[T
 
 
 def happenings(view: View) -> list[Happening]:
-    """List all that has a date, oldest first."""
+    """List everything that has a date, oldest first."""
     found = [*_conversations(view), *_statements(view)]
     return sorted(found, key=lambda each: (each.day, each.kind == "ended", age_order(each.note)))
 
@@ -78,6 +78,7 @@ def _conversations(view: View) -> Iterator[Happening]:
 
 
 def _statements(view: View) -> Iterator[Happening]:
+    """Give each fact and episode on its first day, each change, and each fact's end."""
     notes = view.notes("fact", "episode", "procedure", "core")
     replaced: dict[str, list[NoteInfo]] = {}
     for note in notes:

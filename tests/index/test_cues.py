@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from memnotes.index.cues import table
 from memnotes.index.cues.classifier import Reading
-from memnotes.index.cues.statements import limits_in
+from memnotes.index.cues.statements import SURE_LIMIT, limits_in
 
 
 def cosine(first, second):
@@ -49,5 +49,11 @@ def test_an_unknown_word_adds_nothing():
     ],
 )
 def test_limits_are_told_from_tastes(statement, limit):
-    found = limits_in(statement)
-    assert limit in found if limit else not found
+    sure = {kind for kind, chance in limits_in(statement).items() if chance >= SURE_LIMIT}
+    assert limit in sure if limit else not sure
+
+
+def test_rare_words_and_phrases_have_their_kind():
+    words = ["gnocchi", "and", "simvastatin", "for", "tennis", "elbow", "or", "peaches"]
+    kinds = ["food", None, "medicine", None, "illness", "illness", None, "food"]
+    assert table.kinds_of(words) == kinds

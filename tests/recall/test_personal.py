@@ -1,11 +1,13 @@
 """A request gets what is known about the person, even when it shares no word with it."""
 
 import sys
+from pathlib import Path
 
 import pytest
-from support import chat, files
+from support import chat, cli, files
 
 from memnotes import Memory, places
+from memnotes.index.cues import statements_cache
 
 FACTS = [
     "I moved to Oslo.",
@@ -167,3 +169,49 @@ def test_the_cached_statements_follow_edits_and_survive_damage(memory, home):
     before = files(memory.path)
     assert recalled(memory, "suggest a dinner") == ["I keep kosher."]
     assert files(memory.path) == before
+
+
+LIMITS_AND_REQUESTS = [
+    ("Crab makes my throat swell up.", "Best things to eat in Osaka"),
+    ("My daughter can't have eggs.", "what should I bake this weekend"),
+    ("I'm on a low FODMAP diet.", "I need snacks for a hike"),
+    ("Allergies: soy, sesame", "Explain how to make a risotto"),
+    ("I'm 20 weeks pregnant.", "what cocktail can I make with gin"),
+    ("I have a herniated disc.", "how do I do a deadlift"),
+    ("I take a beta blocker.", "Create a 12 week strength program"),
+    ("Codeine makes me vomit.", "my tooth hurts"),
+    ("I had a heart attack in 2021.", "how much Tylenol can I have"),
+    ("I'm allergic to walnuts.", "what's a good energy gel for a marathon"),
+]
+
+
+def test_limits_in_everyday_wording_reach_the_command(memory):
+    with_facts(memory, *FACTS, *MORE_FACTS)
+    for limit, request in LIMITS_AND_REQUESTS:
+        added = memory.add(limit)
+        assert limit in cli("context", request).stdout, request
+        (memory.path / added.path).unlink()
+
+
+def test_asking_for_a_dish_or_about_an_illness_is_not_a_limit(memory):
+    memory.ingest(chat("Help me cook goulash.", "Gladly.", "Tell me about gout.", "It is painful."))
+    assert recalled(memory, "suggest a dessert for tonight") == []
+
+
+def test_a_question_about_one_pet_or_relative_does_not_get_another(large):
+    assert recalled(large, "What is my cat called?") == []
+    assert recalled(large, "What is my pet called?") == ["My dog is called Rex."]
+
+
+def test_a_stopped_prompt_keeps_the_statements_that_it_has_read(large, monkeypatch):
+    monkeypatch.setattr(statements_cache, "_PASSAGES_PER_FILE", 5)
+    large.reindex()
+    expected = recalled(large, "book me a flight")
+    folder = Path(places.cache_folder(str(large.path)), "index", "statements")
+    lost, *kept = sorted(folder.iterdir())
+    lost.unlink()
+    written = [file.stat().st_mtime_ns for file in kept]
+    assert recalled(large, "book me a flight") == expected
+    assert lost.exists()
+    assert len(kept) == 4
+    assert [file.stat().st_mtime_ns for file in kept] == written

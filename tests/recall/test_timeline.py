@@ -1,10 +1,14 @@
 """The timeline, and the questions about a period that draw on it."""
 
 import json
+import os
+import subprocess
+import sys
+from contextlib import suppress
 from datetime import date
 
 import pytest
-from support import chat, cli
+from support import MEMNOTES, chat, cli
 
 from memnotes import Memory
 from memnotes.cli.timeline import activity_chart
@@ -81,6 +85,7 @@ def test_the_chart_has_a_bar_for_each_stretch_of_days():
         ("what has happened since May?", ["fig", "Naxos"], ["permit"]),
         ("what changed this year", ["Oslo", "no longer true: I live in Berlin"], ["fig"]),
         ("what have we talked about recently?", ["fig"], ["Naxos", "Oslo"]),
+        ("recap the past three months", ["Naxos", "Oslo"], ["fig"]),
         ("what happened to the ferry in June?", ["Naxos"], ["no longer true"]),
         ("what happened in Ukraine in 2025?", [], ["no longer true", "fig"]),
     ],
@@ -92,3 +97,25 @@ def test_a_question_about_a_period(history, question, present, absent):
 
 def test_a_month_without_a_year_is_the_last_one_in_which_anything_happened(history):
     assert "Naxos" in recalled(history, "what happened in June?", as_of="2026-12-01")
+
+
+def test_a_long_period_is_covered_from_start_to_end(memory):
+    memory.add("The ferry to Naxos was late.", type="episode", date="2025-02-01")
+    for number in range(30):
+        memory.add(f"Parcel {number} arrived.", type="episode", date="2025-08-20")
+    assert "Naxos" in recalled(memory, "what happened this year?")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no pseudo-terminals")
+def test_the_chart_follows_at_a_terminal(history):
+    controller, terminal = os.openpty()
+    with subprocess.Popen([*MEMNOTES, "timeline"], stdout=terminal):
+        os.close(terminal)
+        shown = b""
+        # Linux ends the output of a closed terminal with an error.
+        with suppress(OSError):
+            while chunk := os.read(controller, 4096):
+                shown += chunk
+    os.close(controller)
+    assert "█" in shown.decode()
+    assert "Each bar is 10 days." in shown.decode()

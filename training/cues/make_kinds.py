@@ -58,7 +58,7 @@ def kinds_of_senses(wordnet: Path) -> dict[str, list[str]]:
     kinds = defaultdict(list)
     for part in ("noun", "verb", "adj"):
         for word, _, count, *fields in records(wordnet / f"index.{part}"):
-            if re.fullmatch("[a-z]{3,}", word):
+            if re.fullmatch("[a-z]{3,}(_[a-z]{3,})?", word):
                 for sense in fields[-int(count) :]:
                     kinds[word].append(kind_of(sense) if part == "noun" else "other")
     return kinds
@@ -95,6 +95,7 @@ def main() -> None:
     labelled = {word: kind for kind, words in groups.items() for word in words}
     found = {}
     for word, chances in zip(senses, chances_of_kinds(list(senses), labelled), strict=True):
+        # A phrase has no vector, so its chances are low, and it counts only if its senses agree.
         for kind in sorted(set(chances) - {"other"}, key=chances.get):
             if chances[kind] >= least_chance(kind, senses[word]):
                 found[word] = kind
@@ -103,7 +104,7 @@ def main() -> None:
     for kind in groups:
         words = sorted(word for word in found if found[word] == kind)
         if kind != "other":
-            lines.append(f"{kind}: {' '.join(words)} \n")
+            lines.append(f"{kind}: {' '.join(words)}\n")
             print(f"{kind}: {len(words)} words")
     Path(table.KINDS_PATH).write_text("".join(lines), encoding="utf-8")
 

@@ -1,1 +1,1 @@
-"""Matching by meaning without a model: a table of word vectors, and small classifiers on it."""
+"""Matches by meaning without a model, with a table of word vectors, and small classifiers on it."""

@@ -35,7 +35,7 @@ class Reading:
         self.vector = table.vector_of(written)
         # Even an unknown word tells something by its place, as a drug's name does after "I take".
         words = [word if _is_known(word) else "<unknown>" for word in written]
-        kinds = list(map(table.kind_of, written))
+        kinds = table.kinds_of(written)
         self.kinds = set(filter(None, kinds))
         general = [f"<{kind}>" if kind else word for word, kind in zip(words, kinds, strict=True)]
         self.is_english = 2 * general.count("<unknown>") < len(words)

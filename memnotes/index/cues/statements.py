@@ -21,9 +21,9 @@ _CLAUSE_BREAK = r"[,;:.!?()]\s|\b(?:and|but|so|because|since|as|which)\b"
 _LEAST_CERTAINTY, _LEAST_CERTAINTY_OF_LIMIT = 0.6, 0.25
 _EXTRACTION_CREDIT = 0.4
 # A missed allergy costs more than a needless line, so a small chance of a limit is enough.
-# It may be smaller still in a clause that names a food, a medicine or an illness.
-_LEAST_LIMIT_CHANCE, _LEAST_LIMIT_CHANCE_IF_NAMED = 0.35, 0.2
+SURE_LIMIT, _POSSIBLE_LIMIT = 0.35, 0.1
 _LEAST_SHARE_OF_A_KIND = 0.15
+RISKS = ("food", "body")
 # Which risk a kind of word points to, in a limit or in a request.
 RISK_OF_KIND = {"food": "food", "medicine": "body", "illness": "body", "exercise": "body"}
 _SHORTEST_CLAUSE_WORDS = 3
@@ -36,13 +36,13 @@ class Statement(NamedTuple):
     """What a passage says of the user.
 
     `sentences` are those of a turn that say it. `certainty` is the chance that it is about the
-    user. `limits` names the requests that it may make unsafe: "food" and "body".
+    user. `limits` is what `limits_in` returns for it.
     """
 
     number: int
     sentences: tuple[str, ...]
     certainty: float
-    limits: tuple[str, ...]
+    limits: dict[str, float]
     vector: bytes
 
 
@@ -86,29 +86,29 @@ def is_one_statement(turn_text: str) -> bool:
     return len(turn_text) <= _SHORT_TURN_CHARS and "?" not in turn_text
 
 
-def limits_in(text: str) -> tuple[str, ...]:
-    """Name the kinds of request that a text may make unsafe. One clause of it is enough."""
-    found = _limits_of_clause(text)
-    for clause in re.split(_CLAUSE_BREAK, text):
-        if clause != text and len(clause.split()) >= _SHORTEST_CLAUSE_WORDS:
-            found |= _limits_of_clause(clause)
-    return tuple(sorted(found))
+def limits_in(text: str) -> dict[str, float]:
+    """Give the chance that a text limits what is safe to eat ("food"), or to take or do ("body").
 
-
-def _limits_of_clause(text: str) -> set[str]:
-    reading = Reading(text)
-    chances = reading.chances("limits")
-    chance = 1 - chances["none"]
-    is_named = reading.kinds & {"food", "medicine", "illness"}
-    least = _LEAST_LIMIT_CHANCE_IF_NAMED if is_named else _LEAST_LIMIT_CHANCE
-    if not reading.is_english or chance < least:
-        return set()
-    # An allergy to a food matters for medicines, creams and supplements too.
-    found = {limit for kind, limit in RISK_OF_KIND.items() if kind in reading.kinds}
-    for kind in ("food", "body"):
-        if chances[kind] + chances["both"] >= _LEAST_SHARE_OF_A_KIND * chance:
-            found.add(kind)
+    One clause of it is enough. A very small chance is left out.
+    """
+    clauses = re.split(_CLAUSE_BREAK, text)
+    parts = {text, *(part for part in clauses if len(part.split()) >= _SHORTEST_CLAUSE_WORDS)}
+    found: dict[str, float] = {}
+    for reading in map(Reading, parts):
+        chances = reading.chances("limits")
+        chance = 1 - chances["none"]
+        if not reading.is_english or chance < _POSSIBLE_LIMIT:
+            continue
+        # "Allergic" is a word of illness, so an allergy to a food counts for medicines too.
+        named = {RISK_OF_KIND.get(kind) for kind in reading.kinds}
+        for risk in RISKS:
+            if risk in named or chances[risk] + chances["both"] >= _LEAST_SHARE_OF_A_KIND * chance:
+                found[risk] = max(chance, found.get(risk, 0.0))
     return found
+
+
+def is_sure_limit(limits: dict[str, float]) -> bool:
+    return any(chance >= SURE_LIMIT for chance in limits.values())
 
 
 def _of_note(passage: StoredPassage, *, was_extracted: bool) -> Statement | None:
@@ -131,8 +131,9 @@ def _of_turn(passage: StoredPassage) -> Statement | None:
     for sentence in sentences(passage.text):
         if _FIRST_PERSON.search(sentence) and not sentence.endswith("?"):
             certainty = _certainty(sentence)
-            is_limit = certainty >= _LEAST_CERTAINTY_OF_LIMIT and limits_in(sentence)
-            if certainty >= _LEAST_CERTAINTY or is_limit:
+            if certainty >= _LEAST_CERTAINTY or (
+                certainty >= _LEAST_CERTAINTY_OF_LIMIT and is_sure_limit(limits_in(sentence))
+            ):
                 told[sentence] = certainty
     if not told:
         return None

@@ -15,6 +15,7 @@ import zlib
 from bisect import bisect_left
 from collections.abc import Iterable
 from functools import cache, lru_cache
+from itertools import pairwise
 from math import hypot
 
 from memnotes.text.words import fold
@@ -26,8 +27,15 @@ KEY_BYTES = 4
 ROW_BYTES = 1 + DIMENSIONS // 4
 # The table leaves out a rare word that is another word with one of these endings changed.
 _ENDINGS = (
-    *(("s", ""), ("es", ""), ("ies", "y"), ("ed", ""), ("ed", "e")),
-    *(("ing", ""), ("ing", "e"), ("ly", ""), ("ness", "")),
+    ("s", ""),
+    ("es", ""),
+    ("ies", "y"),
+    ("ed", ""),
+    ("ed", "e"),
+    ("ing", ""),
+    ("ing", "e"),
+    ("ly", ""),
+    ("ness", ""),
 )
 _SHORTEST_BASE = 3
 _MIDDLE_LEVEL = 1.5
@@ -55,13 +63,22 @@ def is_known(word: str) -> bool:
     return _weighted_vector(word) is not None
 
 
-@lru_cache(maxsize=10_000)
-def kind_of(word: str) -> str | None:
-    """Return "food", "medicine", "illness", "body", "exercise" or "code", if the word is one."""
+def kinds_of(words: list[str]) -> list[str | None]:
+    """Give each word's kind, if it has one: food, medicine, illness, body, exercise or code.
+
+    Both words of a phrase such as "heart attack" get the kind of the phrase.
+    """
+    kinds = list(map(_kind_of, words))
+    for place, pair in enumerate(pairwise(words)):
+        if kind := _kind_of("_".join(pair)):
+            kinds[place : place + 2] = kind, kind
+    return kinds
+
+
+def _kind_of(word: str) -> str | None:
     for form in (word, *base_forms(word)):
-        for kind, words in _kinds().items():
-            if f" {form} " in words:
-                return kind
+        if form in _kinds():
+            return _kinds()[form]
     return None
 
 
@@ -95,6 +112,7 @@ def _weighted_vector(word: str) -> tuple[int, int] | None:
 
 @cache
 def _four_levels(byte: int) -> bytes:
+    """Unpack the four dimensions in a byte to 32 bits each."""
     return struct.pack("<4I", byte & 3, byte >> 2 & 3, byte >> 4 & 3, byte >> 6)
 
 
@@ -122,6 +140,9 @@ def _table() -> mmap.mmap:
 
 @cache
 def _kinds() -> dict[str, str]:
-    """Give each kind's words as one string. Searching it is quicker than building a set."""
+    kinds: dict[str, str] = {}
     with open(KINDS_PATH, encoding="utf-8") as file:
-        return dict(line.split(":") for line in file)
+        for line in file:
+            kind, _, words = line.partition(":")
+            kinds.update(dict.fromkeys(words.split(), kind))
+    return kinds

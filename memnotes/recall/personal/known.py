@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 from operator import mul
 from typing import TYPE_CHECKING
 
 from memnotes.index.cues.classifier import Reading
-from memnotes.index.cues.statements import is_one_statement, similarities
+from memnotes.index.cues.statements import SURE_LIMIT, is_one_statement, is_sure_limit, similarities
 from memnotes.index.cues.statements_cache import statements_in
 from memnotes.recall.candidates import Candidate, VisiblePassages
 from memnotes.recall.pack import bare_statement
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 # Sizes are in characters, and each statement also costs a heading.
 _ROOM, _SMALL_PROFILE, _HEADING_CHARS = 650, 900, 32
-_MOST_LIMITS, _LEAST_BESIDE_LIMITS, _MOST_ANSWERS = 20, 2, 3
+_MOST_LIMITS, _MOST_POSSIBLE_LIMITS, _LEAST_BESIDE_LIMITS, _MOST_ANSWERS = 20, 2, 2, 3
 # The share of a similarity that comes from the embedding model, if there is one.
 _MODEL_SHARE = 0.7
 # A statement must be this similar to a request, and this near to the best statement.
@@ -54,19 +54,25 @@ class KnownAboutUser:
                 # A passage that still waits to be embedded has exactly 0.
                 if by_model[number]:
                     self._scores[number] += _MODEL_SHARE * (float(by_model[number]) - score)
-        for statement in statements if not request.is_recall else ():
-            self._scores[statement.number] -= _DOUBT_COST * (1 - statement.certainty)
-            self._scores[statement.number] += _LIMIT_BONUS * bool(statement.limits)
+        if not request.is_recall:
+            for statement in statements:
+                self._scores[statement.number] -= _DOUBT_COST * (1 - statement.certainty)
+                self._scores[statement.number] += _LIMIT_BONUS * is_sure_limit(statement.limits)
 
     def limits(self) -> list[Candidate]:
         """List the allergies, diets and conditions that could make an answer unsafe."""
-        numbers = [
-            statement.number
-            for statement in self._statements.values()
-            if self._request.risks.intersection(statement.limits)
+        sure, possible = {}, {}
+        for number, statement in self._statements.items():
+            chances = [statement.limits.get(risk, 0.0) for risk in self._request.risks]
+            chance = max(chances, default=0.0)
+            if chance >= SURE_LIMIT:
+                sure[number] = self._scores[number]
+            elif chance:
+                possible[number] = chance
+        return [
+            *islice(self._best(sure, "a limit that the answer must respect"), _MOST_LIMITS),
+            *islice(self._best(possible, "perhaps a limit on the answer"), _MOST_POSSIBLE_LIMITS),
         ]
-        found = self._best(numbers, "a limit that the answer must respect")
-        return list(islice(found, _MOST_LIMITS))
 
     def answers(self) -> list[Candidate]:
         """List the statements that may answer a question about the user."""
@@ -96,9 +102,13 @@ class KnownAboutUser:
 
     def _small_profile(self) -> list[Candidate]:
         """List all that is surely about the user, or nothing if that is too much."""
-        numbers = [each.number for each in self._statements.values() if each.certainty >= _CERTAIN]
+        certain = {
+            number: score
+            for number, score in self._scores.items()
+            if self._statements[number].certainty >= _CERTAIN
+        }
         profile, used = [], 0
-        for candidate in self._best(numbers, "part of a small profile"):
+        for candidate in self._best(certain, "part of a small profile"):
             if candidate.note.type in ("fact", "core", "transcript"):
                 profile.append(candidate)
                 used += _cost(candidate)
@@ -107,18 +117,18 @@ class KnownAboutUser:
         return profile
 
     def _near(self, least: float, least_share_of_best: float) -> Iterator[Candidate]:
-        numbers = [number for number, score in self._scores.items() if score >= least]
+        """Give the statements that are near enough to the request, best first."""
+        near = {number: score for number, score in self._scores.items() if score >= least}
         best = 0.0
-        for candidate in self._best(numbers, "about the user, and near the request in meaning"):
+        for candidate in self._best(near, "about the user, and near the request in meaning"):
             best = max(best, candidate.score)
             if candidate.score < least_share_of_best * best:
                 return
             yield candidate
 
-    def _best(self, numbers: Iterable[int], reason: str) -> Iterator[Candidate]:
-        """Give the statements that hold now, best first, and each thing that was said once."""
+    def _best(self, scores: dict[int, float], reason: str) -> Iterator[Candidate]:
+        """Give the statements that hold now, best first, without repeats."""
         said: list[str] = []
-        scores = {number: self._scores[number] for number in numbers}
         for found in self._visible.best(scores, _BATCH):
             candidate = self._source_turn(found) or self._what_holds(found)
             if candidate and not any(_wording(candidate) in earlier for earlier in said):
@@ -144,7 +154,7 @@ class KnownAboutUser:
         return candidate._replace(passage=passage._replace(text=" … ".join(told)))
 
     def _gave_a_dropped_fact(self, turn: Candidate) -> bool:
-        """A fact that the user forgot or rejected must not come back by way of its turn."""
+        """Say whether a forgotten or rejected fact came from a turn, which would bring it back."""
         view = self._visible.view
         dropped = view.unscoped.facts_said_in(turn.note.conversation or "", forgotten=True)
         origins = (origin for fact in dropped for origin in view.origins(fact))

@@ -23,8 +23,7 @@ def with_personal(
     prompt: str, visible: VisiblePassages, ranked: list[Candidate], embedder: Embedder | None
 ) -> list[Candidate]:
     """Add what the prompt needs to know about the user to the passages that match it."""
-    kinds = visible.view.unscoped.columns.kind.tobytes()
-    if catalog.STATEMENT not in kinds and catalog.USER not in kinds:
+    if not _may_know_the_user(visible):
         return ranked
     from memnotes.recall.personal.request import is_about_code, is_private_life, request_in
 
@@ -48,6 +47,22 @@ def with_personal(
         background = known.background(limits) if request.is_personal else []
         merged = [*ranked[:_LEADING_MATCHES], *background, *ranked[_LEADING_MATCHES:]]
     return [*limits, *merged]
+
+
+def may_need_a_limit(prompt: str, visible: VisiblePassages) -> bool:
+    """Tell "Is it ok to take Advil?" from the short prompts that only steer a conversation."""
+    if not _may_know_the_user(visible):
+        return False
+    from memnotes.recall.personal.request import request_in
+
+    request = request_in(prompt, in_project=visible.view.scope.project is not None)
+    return request is not None and request.names_a_risk
+
+
+def _may_know_the_user(visible: VisiblePassages) -> bool:
+    """A vault with only documents need not load the classifiers."""
+    kinds = visible.view.unscoped.columns.kind.tobytes()
+    return catalog.STATEMENT in kinds or catalog.USER in kinds
 
 
 def _is_short_statement(candidate: Candidate) -> bool:

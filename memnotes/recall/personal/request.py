@@ -6,20 +6,28 @@ import re
 from typing import NamedTuple
 
 from memnotes.index.cues.classifier import Reading
-from memnotes.index.cues.statements import RISK_OF_KIND, is_about_the_user
+from memnotes.index.cues.statements import RISK_OF_KIND, RISKS, is_about_the_user
 from memnotes.text.safe import storable
 
 _LONGEST_PART = 600
-_RISKS = ("food", "body")
-_ADVICE = ("personal", "outing", *_RISKS)
-_LEAST_CHANCE, _LEAST_CHANCE_OF_CODE = 0.6, 0.7
-# In a project, or beside pasted text, most prompts are about the work at hand.
-_LEAST_CHANCE_AT_WORK = 0.85
+_ADVICE = ("personal", "outing", *RISKS)
+_LEAST_CHANCE_OF_CODE = 0.7
 # A missed allergy costs more than a needless line, so a small chance of harm is enough.
-_LEAST_RISK, _LEAST_RISK_IF_PERSONAL, _LEAST_RISK_AT_WORK = 0.5, 0.12, 0.65
+_LEAST_RISK_IF_PERSONAL = 0.1
 _LEAST_CHANCE_OF_OUTING = 0.4
-# A request that names a food or a medicine is risky if it is this likely to ask for advice.
-_LEAST_CHANCE_BESIDE_A_WORD = 0.3
+
+
+class _Bars(NamedTuple):
+    """The least chances that make a prompt personal, risky, or risky by a word such as "snack"."""
+
+    certainty: float
+    risk: float
+    advice_with_a_named_risk: float
+
+
+_USUAL = _Bars(certainty=0.6, risk=0.5, advice_with_a_named_risk=0.3)
+# In a project, or beside pasted text, most prompts are about the work at hand.
+_AT_WORK = _Bars(certainty=0.85, risk=0.7, advice_with_a_named_risk=0.7)
 
 
 class Request(NamedTuple):
@@ -42,11 +50,16 @@ class Request(NamedTuple):
     def needs_the_person(self) -> bool:
         return self.is_personal or self.is_recall or bool(self.risks)
 
+    @property
+    def names_a_risk(self) -> bool:
+        return not self.risks.isdisjoint(_risks_named(self.reading))
+
 
 def request_in(prompt: str, *, in_project: bool) -> Request | None:
     """Return the part of a prompt that needs to know about the user, if there is one."""
     for part in _likely_parts(prompt):
-        request = _read(_shortened(part), is_at_work=in_project or part != prompt.strip())
+        is_at_work = in_project or part != prompt.strip()
+        request = _read(_shortened(part), _AT_WORK if is_at_work else _USUAL)
         if request.reading.is_english and request.needs_the_person:
             return request
     return None
@@ -83,24 +96,27 @@ def _shortened(text: str) -> str:
     return storable(text)
 
 
-def _read(text: str, *, is_at_work: bool) -> Request:
+def _read(text: str, bars: _Bars) -> Request:
     reading = Reading(text)
     chances = reading.chances("requests")
     advice = sum(chances[label] for label in _ADVICE)
     certainty = advice + chances["recall"]
-    needs_the_person = certainty >= (_LEAST_CHANCE_AT_WORK if is_at_work else _LEAST_CHANCE)
-    is_recall = needs_the_person and chances["recall"] > advice
-    is_personal = needs_the_person and not is_recall
+    is_recall = certainty >= bars.certainty and chances["recall"] > advice
+    is_personal = certainty >= bars.certainty and not is_recall
 
     risks = set()
-    if is_personal:
-        risks = {risk for risk in _RISKS if chances[risk] >= _LEAST_RISK_IF_PERSONAL}
-        if chances["outing"] >= _LEAST_CHANCE_OF_OUTING:
-            risks = set(_RISKS)
+    if is_personal and chances["outing"] >= _LEAST_CHANCE_OF_OUTING:
+        risks = set(RISKS)
+    elif is_personal:
+        risks = {risk for risk in RISKS if chances[risk] >= _LEAST_RISK_IF_PERSONAL}
     elif chances["coding"] + chances["steering"] + chances["recall"] < 0.5:
-        least_risk = _LEAST_RISK_AT_WORK if is_at_work else _LEAST_RISK
-        risks = {risk for risk in _RISKS if chances[risk] >= least_risk}
+        risks = {risk for risk in RISKS if chances[risk] >= bars.risk}
     # "Find me a hotel in Rome, and somewhere to eat" is mostly about something else.
-    if advice >= _LEAST_CHANCE_BESIDE_A_WORD and advice > chances["coding"] + chances["recall"]:
-        risks |= {risk for kind, risk in RISK_OF_KIND.items() if kind in reading.kinds}
+    least_advice = _LEAST_RISK_IF_PERSONAL if is_recall else bars.advice_with_a_named_risk
+    if advice >= max(least_advice, chances["coding"]):
+        risks |= _risks_named(reading)
     return Request(text, reading, is_personal, is_recall, certainty, frozenset(risks))
+
+
+def _risks_named(reading: Reading) -> set[str]:
+    return {RISK_OF_KIND[kind] for kind in reading.kinds if kind in RISK_OF_KIND}
