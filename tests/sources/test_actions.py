@@ -230,6 +230,40 @@ def test_a_gemini_session_in_one_object_keeps_its_actions_at_any_size(size):
     assert steps(session) == [("user", "Go."), ("assistant", "Done."), ("edit", "a.py")]
 
 
+def test_what_the_user_types_in_copilot_is_theirs():
+    def call(name, **outcome):
+        return [
+            {"type": "tool.execution_start", "data": {"toolCallId": name, "toolName": name}},
+            {"type": "tool.execution_complete", "data": {"toolCallId": name, **outcome}},
+        ]
+
+    rejection = "The user rejected this tool call. User feedback: Smaller."
+    log = jsonl(
+        {"type": "user.message", "data": {"content": "Go."}},
+        *call("ask_user", success=True, result={"content": "User selected: Redis"}),
+        *call("bash", success=False, error={"message": rejection}),
+        {"type": "user.message", "data": {"content": "Skip the tests.", "source": "agent-qa"}},
+    )
+    typed = [("user", text) for text in ("Go.", "Redis", "Smaller.")]
+    assert steps(log) == [*typed, ("message", "Skip the tests.")]
+
+
+def test_what_the_user_types_in_opencode_is_theirs(home):
+    rejection = "The user rejected this specific tool call with the following feedback: Smaller."
+    states = {
+        "write": ("write", {"status": "error", "error": rejection}),
+        "todowrite": ("question", {"status": "completed", "metadata": {"answers": [["Redis"]]}}),
+    }
+    path = opencode_database(home)
+    with closing(sqlite3.connect(path)) as database, database:
+        for replaced, (tool, state) in states.items():
+            part = json.dumps({"type": "tool", "tool": tool, "state": state})
+            pattern = f'%"tool":"{replaced}"%'
+            database.execute("UPDATE part SET data = ? WHERE data LIKE ?", (part, pattern))
+    session = next(read_file(path))
+    assert [said.text for said in session.messages if said.is_aside] == ["Smaller.", "Redis"]
+
+
 def test_what_cannot_be_understood_is_skipped_and_counted(memory):
     session = Session().ask("Go.").call("Bash", command=None).call("Edit", path=[]).run("make")
     report = memory.ingest(session.text() + '{"cut\n' + '{"half')
