@@ -29,7 +29,8 @@ _HEADINGS = {
     "money": "Money and belongings",
     "other": "Other",
 }
-_LEAST_TOPIC_CHANCE = 0.25
+# The classifier learned from what people say of themselves, so other facts must be clearer.
+_LEAST_TOPIC_CHANCE, _LEAST_TOPIC_CHANCE_OF_OTHER_FACT = 0.25, 0.6
 
 
 @dataclass(frozen=True)
@@ -88,4 +89,5 @@ def _topic_of(text: str) -> str:
     # The text is a fact already, so the only question is which topic it has.
     chatter = chances.pop("chatter")
     best = max(chances, key=chances.__getitem__)
-    return best if chances[best] > _LEAST_TOPIC_CHANCE * (1 - chatter) else "other"
+    least = _LEAST_TOPIC_CHANCE if is_about_the_user(text) else _LEAST_TOPIC_CHANCE_OF_OTHER_FACT
+    return best if chances[best] > least * (1 - chatter) else "other"
