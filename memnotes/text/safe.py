@@ -1,4 +1,4 @@
-"""Users' text stays text, in files and on terminals."""
+"""Making any text safe to store in a file or to print on a terminal."""
 
 import re
 
@@ -9,15 +9,22 @@ _SURROGATE = re.compile(r"[\ud800-\udfff]")
 
 
 def storable(text: str) -> str:
-    """Without lone surrogates, which UTF-8 cannot hold, and NULs, which make a file binary."""
-    return (text if text.isascii() else _SURROGATE.sub("\ufffd", text)).replace("\0", "")
+    """Replace lone surrogates, which UTF-8 cannot hold, and drop NULs, which make a file binary."""
+    if not text.isascii():
+        text = _SURROGATE.sub("\ufffd", text)
+    return text.replace("\0", "")
 
 
 def printable(text: str) -> str:
-    """Without the control characters that could drive a terminal. Tabs and newlines stay."""
+    """Remove the control characters that could drive a terminal. Tabs and newlines stay."""
     return _UNPRINTABLE.sub("", storable(text))
 
 
 def one_line(text: str, limit: int | None = None) -> str:
-    line = " ".join(printable(text if limit is None else text[: limit * 8]).split())
-    return line if limit is None or len(line) <= limit else line[: limit - 1].rstrip() + "…"
+    """Put a text on one printable line, and cut it to `limit` characters with an ellipsis."""
+    if limit is not None:
+        text = text[: limit * 8]  # Only the start of a long text needs cleaning.
+    line = " ".join(printable(text).split())
+    if limit is not None and len(line) > limit:
+        return line[: limit - 1].rstrip() + "…"
+    return line

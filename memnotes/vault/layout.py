@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import tomllib
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from memnotes.errors import VaultError
@@ -66,6 +67,7 @@ def read_layout(root: str) -> Layout:
         ) from error
 
 
+@lru_cache(maxsize=4)  # Every query reads the file again, and it seldom changes.
 def parse_layout(data: bytes, path: str) -> Layout:
     """Read the bytes of a `memnotes.toml`. `path` names the file in errors."""
     try:
