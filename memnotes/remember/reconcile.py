@@ -172,7 +172,7 @@ def add_links(vault: Vault, note: NoteInfo, key: str, targets: Sequence[NoteInfo
     pinned = [target for target in targets if target.pinned]
 
     def change(text: str) -> str:
-        held = NoteFile(note.path, text, vault.layout).items(key)
+        held = NoteFile(note.path, text.encode(), vault.layout).items(key)
         links = list(dict.fromkeys([*held, *(names.link_to(target.path) for target in targets)]))
         changes: dict[str, Any] = {key: links}
         if key == "supersedes" and pinned and not note.pinned:

@@ -2,16 +2,16 @@
 
     python training/facts/fit.py                   fit everything but the table of words
     python training/facts/fit.py words             make that table again (downloads a model)
-    python training/facts/fit.py messages --check  also print cross-validated figures
+    python training/facts/fit.py messages --check  also print figures for held-out examples
 
 It needs numpy and scikit-learn, and for `words` also huggingface-hub and safetensors.
 """
 
 import argparse
 import sys
-import zlib
 from collections import Counter
 
+import generated
 import messages
 import relations
 from fitting import FOLDS, install
@@ -20,27 +20,27 @@ from threadpoolctl import threadpool_limits
 from memnotes.model import Turn
 from memnotes.remember.extract import compare, offline, pairs, tables
 
-KEPT = ("person", "project", "event", "rule", "project-rule")
 
-
-def fit_messages(labelled):
-    install("cuts.bin", messages.fit_cuts(labelled))
-    stated = list(relations.stated_facts(relations.read_pairs()))
-    install("kinds.bin", messages.fit_kinds(labelled + stated, tables.table("cuts")))
+def fit_messages(written):
+    made = generated.filled_patterns() + list(relations.stated_facts(relations.read_pairs()))
+    made += generated.joined(written + made)
+    install("cuts.bin", messages.fit_cuts(written + made))
+    kinds, voices = messages.fit_kinds_and_voices(written, made, tables.table("cuts"))
+    install("kinds.bin", kinds)
+    install("voices.bin", voices)
 
 
 def check_messages(labelled):
-    """Print precision and recall by message, for messages that the weights were not fitted to."""
+    """Print precision and recall by message, for a fifth that is left out of the fit."""
+    held_out = labelled[::FOLDS]
+    fit_messages([each for number, each in enumerate(labelled) if number % FOLDS])
     counts = Counter()
-    for fold in range(FOLDS):
-        held_out = [each for each in labelled if zlib.crc32(each.text.encode()) % FOLDS == fold]
-        fit_messages([each for each in labelled if each not in held_out])
-        for message in held_out:
-            notes = offline.extract([Turn("1", "user", message.text)], None)
-            is_lasting = any(span.label in KEPT for span in message.spans)
-            counts[is_lasting, bool(notes)] += 1
-            if is_lasting != bool(notes):
-                print("missed" if is_lasting else "junk", repr(message.text), file=sys.stderr)
+    for message in held_out:
+        notes = offline.extract([Turn("1", "user", message.text)], None)
+        is_lasting = any(span.label in messages.KEPT for span in message.spans)
+        counts[is_lasting, bool(notes)] += 1
+        if is_lasting != bool(notes):
+            print("missed" if is_lasting else "junk", repr(message.text), file=sys.stderr)
     right = counts[True, True]
     precision, recall = right / (right + counts[False, True]), right / (right + counts[True, False])
     print(f"messages: precision {precision:.3f}, recall {recall:.3f}")

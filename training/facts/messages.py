@@ -1,19 +1,18 @@
-"""The labelled messages, and the two classifiers that are fitted to them."""
+"""The labelled messages, and the three classifiers that are fitted to them."""
 
-import random
 import re
-from collections import defaultdict
 from pathlib import Path
 from typing import NamedTuple
 
-from fitting import SEED, fit_table
+from fitting import fit_table
 
-from memnotes.remember.extract import clauses, kinds, lexicon
+from memnotes.remember.extract import clauses, kinds
+from memnotes.remember.extract.tables import Table
 
 DATA = Path(__file__).with_name("data")
 SPAN = re.compile(r"⟦([a-z-]+)\|(.*?)⟧", re.DOTALL)
-OWN_WORDS = re.compile(r"\b(?:i|im|my|we|our|always|never)\b", re.IGNORECASE)
 FRAMES = ("frame", "play")
+KEPT = ("person", "project", "event", "rule", "project-rule")
 
 
 class Span(NamedTuple):
@@ -25,7 +24,6 @@ class Span(NamedTuple):
 class Message(NamedTuple):
     text: str
     spans: list[Span]
-    file: str
 
     def span_at(self, offset):
         return next((span for span in self.spans if span.start <= offset < span.end), None)
@@ -40,16 +38,21 @@ class Message(NamedTuple):
                 yield sentence, offset
 
 
+def lines_of(path):
+    return list(filter(None, path.read_text(encoding="utf-8").splitlines()))
+
+
+def parse(line):
+    """Read a message in which each labelled part is written as ⟦label|text⟧."""
+    text, spans = line.replace("\\n", "\n"), []
+    while found := SPAN.search(text):
+        spans.append(Span(found[1], found.start(), found.start() + len(found[2])))
+        text = text[: found.start()] + found[2] + text[found.end() :]
+    return Message(text, spans)
+
+
 def read_messages():
-    messages = []
-    for path in sorted(DATA.glob("*.txt")):
-        for line in filter(None, path.read_text(encoding="utf-8").splitlines()):
-            text, spans = line.replace("\\n", "\n"), []
-            while found := SPAN.search(text):
-                spans.append(Span(found[1], found.start(), found.start() + len(found[2])))
-                text = text[: found.start()] + found[2] + text[found.end() :]
-            messages.append(Message(text, spans, path.stem))
-    return messages
+    return [parse(line) for path in sorted(DATA.glob("*.txt")) for line in lines_of(path)]
 
 
 def run_together(message):
@@ -63,7 +66,7 @@ def run_together(message):
         pieces += [between, inside]
         done, length = span.end, start + len(inside)
     text = "".join(pieces) + message.text[done:].lstrip(",.").rstrip("?")
-    return Message(text, spans, message.file)
+    return Message(text, spans)
 
 
 def cut_examples(message):
@@ -105,37 +108,52 @@ def labelled_clauses(message, cuts):
     return found, labels
 
 
-def kind_examples(message, cuts):
-    """Give the clauses up to the end of a frame. What follows is never judged by its wording."""
-    found, labels = labelled_clauses(message, cuts)
+def sounds_like_a_fact(model, features):
+    chance = model.probabilities(features)
+    return sum(chance[label] for label in KEPT) > 0.4
+
+
+def others_clauses(labels):
+    """Give the positions of the clauses after a frame, and of those that a later one disowns."""
+    if "disown" in labels:
+        return range(labels.index("disown"))
+    framed = [position for position, label in enumerate(labels) if label in FRAMES]
+    return range(framed[-1] + 1, len(labels)) if framed else range(0)
+
+
+def kind_examples(found, labels):
+    """Give the clauses that are the writer's own. The others are never judged by their wording."""
     for position, label in enumerate(labels):
-        if position and labels[position - 1] in FRAMES and label not in FRAMES:
-            return
-        yield kinds.clause_features(found, position), label
+        if position not in others_clauses(labels):
+            yield kinds.clause_features(found, position), label.replace("disown", "none")
 
 
-def on_other_subjects(messages):
-    """Give the unlabelled messages again, with some words swapped for others of their class.
+def voice_examples(found, labels, unseen_by):
+    """Give the facts as "own", and as "other" the clauses that only sound like facts.
 
-    This teaches the classifier that a word it seldom saw is no sign of a fact.
+    `unseen_by` is a classifier of kinds that was not fitted to this message, or None.
     """
-    chooser = random.Random(SEED)
-    by_class = defaultdict(list)
-    for word in sorted({word for each in messages for word in lexicon.WORD.findall(each.text)}):
-        by_class[lexicon.look_up(word.lower()).broad].append(word)
-
-    def swap(found):
-        is_opening = found.start() < 12
-        if is_opening or chooser.random() < 0.3:
-            return found[0]
-        return chooser.choice(by_class[lexicon.look_up(found[0].lower()).broad])
-
-    for message in messages:
-        if not message.spans and not OWN_WORDS.search(message.text):
-            for _ in range(3 if len(message.text) > 60 else 1):
-                yield Message(lexicon.WORD.sub(swap, message.text), [], message.file)
+    for position, label in enumerate(labels):
+        is_first_person = not kinds.FIRST_PERSON.isdisjoint(found[position].words)
+        if label in KEPT:
+            yield kinds.voice_features(found, position), "own"
+        elif position in others_clauses(labels) and is_first_person:
+            yield kinds.voice_features(found, position), "other"
+        elif unseen_by and set(labels) == {"none"} and len(labels) > 1:
+            if sounds_like_a_fact(unseen_by, kinds.clause_features(found, position)):
+                yield kinds.voice_features(found, position), "other"
 
 
-def fit_kinds(messages, cuts):
-    every = [*messages, *on_other_subjects(messages)]
-    return fit_table([pair for message in every for pair in kind_examples(message, cuts)], 4)
+def fit_kinds_and_voices(written, generated, cuts):
+    written = [labelled_clauses(message, cuts) for message in written]
+    generated = [labelled_clauses(message, cuts) for message in generated]
+    halves = written[::2], written[1::2]
+    examples = [[pair for each in half for pair in kind_examples(*each)] for half in halves]
+    voices = [pair for each in generated for pair in voice_examples(*each, None)]
+    for half, other_examples in zip(halves, reversed(examples), strict=True):
+        model = Table(fit_table(other_examples, 1.5, against="none"))
+        voices += [pair for each in half for pair in voice_examples(*each, model)]
+    every = (
+        examples[0] + examples[1] + [pair for each in generated for pair in kind_examples(*each)]
+    )
+    return fit_table(every, 1, against="none"), fit_table(voices, 1, against="own")

@@ -70,9 +70,9 @@ def stated_facts(labelled):
     earlier = [(pair.old, pair.old_attribute) for pair in labelled]
     for text, attribute in dict.fromkeys([*earlier, *list(filled_wordings())[::4]]):
         if attribute in OF_A_PROJECT:
-            yield Message(text, [Span("project", 0, len(text))], "pairs")
+            yield Message(text, [Span("project", 0, len(text))])
         elif re.match(r"(?:i|my)\b", text, re.IGNORECASE) and attribute != "rule":
-            yield Message(text, [Span("person", 0, len(text))], "pairs")
+            yield Message(text, [Span("person", 0, len(text))])
 
 
 def filled_wordings():

@@ -8,8 +8,8 @@ from datetime import date
 from typing import Any
 
 from memnotes.model import Turn
+from memnotes.notes.fact_words import FactWords
 from memnotes.notes.scope import Scope
-from memnotes.notes.traces import FactWords
 from memnotes.remember import reconcile
 from memnotes.remember.conversations.session import Progress
 from memnotes.remember.findings import AUTOMATIC_CONFIDENCE, Statement, StoredFact

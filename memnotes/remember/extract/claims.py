@@ -16,6 +16,7 @@ from memnotes.text.periods import NUMBERS
 
 _ADDED_DATE = re.compile(r" \((?:week of )?\d{4}[\d-]*\)")
 _NUMBER = re.compile(r"(?<![\w.])[-$€£]?v?\d+(?:[.:]\d+)*(?:k\b)?")
+_UNIT = re.compile(r"\d ([a-z]{2,4})\b")
 _THE_USER = re.compile(r"\b(?:the )?user('s)?\b(?= \w)")
 _OTHER_PEOPLE = """
     wife husband partner spouse girlfriend boyfriend ex mother father parent son daughter child baby
@@ -29,7 +30,7 @@ _PEOPLE = frozenset(map(index_words.stem, _OTHER_PEOPLE.split()))
 _MARKERS = {
     "negation": r"not|no|never|without|none|nothing",
     "change": r"now|nowadays|these days|instead|again|new(?! york| zealand)|finally|since|just|back",
-    "move": r"(?:mov|switch|chang|swapp|replac|migrat|relocat|upgrad|convert|transferr)ed",
+    "move": r"(?:mov|switch|chang|swapp|replac|migrat|relocat|upgrad|convert|transferr|renam|postpon|push)ed",
     "shift": r"(?:up|down) to|upped|raised|bumped|increased|lowered|reduced|doubled|promoted|turned",
     "ending": r"any more|no longer|stopped|quit|left|dropped|ditched|sold|g[ai]ven? up|cancell?ed"
     r"|closed|finished|ex|(?:broke|split) up|died|passed away|fired|off",
@@ -40,11 +41,14 @@ _MARKERS = {
     "past": r"used to|was|were|lived|worked|as a (?:kid|child)|grew up|in (?:19|20)\d\d",
     "passing": r"today|tonight|for tomorrow|this week(?:end)?|until|for (?:the|a) (?:day|week|weekend|trip)",
 }
+_SURE = 0.7
 MARKERS = tuple(_MARKERS)
 _HEAD = re.compile(
     r"^(?!(?:i|we|they|it|she|he|got|just|finally|\w+ed) )((?:(?!i |we )\S+ ){1,4}?)"
     r"(?:is|are|'s|has|have|was|got|go(?:es)?|went|runs?|uses?|lives?|\w+ed) "
 )
+_INVERTED = re.compile(r"(?!my |our |the )(?:\S+ ){1,3}is ((?:my|our)(?: \S+){1,3})")
+_DONE_TO_ME = re.compile(r"(?:\S+ ){1,3}(?:\w+ed|put|cut|took) (?:my|our|me|us) ")
 _ENDED = re.compile(
     r"\b(?:not|no longer|never|stopped|quit|left|dropped|ditched|sold|g[ai]ven? up|cancell?ed|closed"
     r"|off|replaced|swapped|instead of|done with|(?:fired|laid off) from|(?:broke|split) up with)"
@@ -106,11 +110,13 @@ def read_claim(text: str) -> Claim:
     plain = " ".join(words)
     content = [word for word in words if _is_content(word)]
     capitalised = {word.lower() for word in WORD.findall(text)[1:] if word[0].isupper()}
-    names = [word for word in content if word in capitalised or not look_up(word).vector]
+    units = _UNIT.findall(plain)
+    unknown = [word for word in content if not (look_up(word).vector or word.endswith("ed"))]
+    names = (capitalised.intersection(content) | set(unknown)).difference(units)
     markers = [name for name, found in _MARKERS.items() if re.search(rf"\b(?:{found})\b", plain)]
     if "?" in text:
         markers.append("doubt")
-    head = _HEAD.findall(plain)
+    head = _head(plain)
     with_commas = " , ".join(" ".join(words_of(part)) for part in re.split("[,;]", text))
     return Claim(
         words=words,
@@ -127,10 +133,23 @@ def read_claim(text: str) -> Claim:
     )
 
 
+def _head(plain: str) -> list[str]:
+    """Find the thing that a statement is about, if that is not the speaker.
+
+    In "Zed is my editor" it is the editor, and in "the clinic raised my dose" it is not the clinic.
+    """
+    if inverted := _INVERTED.fullmatch(plain):
+        return [inverted[1]]
+    return [] if _DONE_TO_ME.match(plain) else _HEAD.findall(plain)
+
+
 def _attribute_named(head: str) -> str:
-    """Give the attribute that a subject such as "my boss" names by itself."""
-    chances = table("attributes").probabilities(attribute_features([*head.split(), "is"]))
-    return max(chances, key=chances.__getitem__)
+    """Give the attribute that a subject names by itself, as "my boss" does. Most name none."""
+    nouns = [word for word in head.split() if _is_content(word) and word not in ("new", "main")]
+    if len(nouns) != 1:
+        return ""
+    chances = table("attributes").probabilities(attribute_features(["my", *nouns, "is"]))
+    return next((name for name, chance in chances.items() if chance > _SURE), "")
 
 
 def _terms_in(phrases: Sequence[str]) -> frozenset[str]:

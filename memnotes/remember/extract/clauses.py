@@ -15,7 +15,7 @@ LONGEST_SENTENCE = 600
 _CUT_PROBABILITY = 0.5
 # These words join a clause to the one before it, and are no part of either.
 _JOINT = re.compile(
-    r"(?:(?:and|but|so|also|plus|because|cause|cos|since(?= (?:i|im|we|my|our)\b)|given that"
+    r"(?:(?:and|but|so|also|plus|because|cause|cos|tho|since(?= (?:i|im|we|my|our)\b)|given that"
     r"|as(?= (?:i|im|we|my|our)\b)|though|although|btw|fyi|by the way|oh|well|ok|okay|anyway"
     r"|actually|yeah|yes)(?:[\s,:]+|$))*"
 )
@@ -103,7 +103,10 @@ def possible_cuts(sentence: Sentence) -> Iterator[int]:
         before = sentence.mask[: tokens[position].start()]
         if before.count("(") > before.count(")"):
             continue
-        if " " in gap and (gap != " " or word in STOP_WORDS or _JOINT.fullmatch(word)):
+        if gap == " ":
+            if word in STOP_WORDS or word in ("im", "ive", "whats") or _JOINT.fullmatch(word):
+                yield position
+        elif " " in gap or "—" in gap:
             yield position
 
 
@@ -111,7 +114,8 @@ def cut_features(sentence: Sentence, position: int) -> Features:
     """Describe the gap before the word at a position."""
     mask, tokens = sentence.mask, sentence.tokens
     start, end = tokens[position - 1].end(), tokens[position].start()
-    gap = mask[start:end].strip()
+    gap = mask[start:end].strip().replace("–", "-").replace("—", "-")
+    is_hasty = sentence.text[0].islower() or mask[-1].isalnum()
     *_, second_last, last = ["^", *plain_words(mask[tokens[max(0, position - 2)].start() : start])]
     ahead = tokens[min(position + 2, len(tokens) - 1)].end()
     first, second, third, *_ = [*plain_words(mask[end:ahead]), "$", "$"]
@@ -134,6 +138,8 @@ def cut_features(sentence: Sentence, position: int) -> Features:
         f"from start {first} {min(position, 4)}",
         f"to end {gap} {min(len(tokens) - position, 5)}",
         f"question {gap} {mask.endswith('?')} {',' in mask[end:]}",
+        f"hasty {is_hasty} {gap}",
+        f"hasty {is_hasty} {gap} {first}",
         "bias",
     ]
     return dict.fromkeys(names, 1.0)

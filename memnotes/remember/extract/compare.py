@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import json
 import re
+import unicodedata
 from collections.abc import Mapping
 from functools import cache
 from itertools import combinations
@@ -21,16 +22,16 @@ from memnotes.text import words
 Relation = Literal["same", "replaces", "unsure", "independent"]
 
 # `training/facts/fit.py --check` shows what these give in cross-validation.
-SAME = 0.5
-REPLACES = 0.8
+SAME = 0.6
+REPLACES = 0.75
 _UNSURE = 0.4
 _LIKELY = 0.3
+_SURE = 0.8
+_PLAINLY_SAME = 0.9
 # A longer note says several things, and a new sentence can outdate one of them at most.
 _LONGEST_CLAIM = 400
-# A person has one of each of these for each medicine, library, meeting and so on.
-_ONE_PER_THING = ("dose", "version", "limit", "schedule", "owner")
-# A second one of these is an addition, unless the first is said to be over.
-_ONE_OF_MANY = ("habit", "taste", "health", "pet", "family")
+# A person has one of each of these for each medicine, library and so on.
+_ONE_PER_THING = ("dose", "version", "limit", "measure")
 _PLACES = ("munich", "denver", "leeds", "portugal", "osaka", "ohio", "nairobi")
 _HOME_WORDS = frozenset({"live", "lives", "living", "based", "home", "house", "flat", "apartment"})
 _ABOUT_A_PARTNER = ("partner", "relationship-status")
@@ -51,6 +52,8 @@ def relation(old: str, new: str) -> Relation:
         or is_foreign(new.lower())
     ):
         return "independent"
+    if _currencies(old) and _currencies(new) - _currencies(old):
+        return "independent"
     earlier, later = read_claim(old), read_claim(new)
     if not (earlier.words and later.words and _may_be_related(earlier, later)):
         return "independent"
@@ -62,16 +65,21 @@ def decide(old: Claim, new: Claim, chance: Mapping[str, float]) -> Relation:
     if not _may_be_related(old, new):
         return "independent"
     if chance["same"] > SAME and _adds_nothing(old, new):
-        return "same"
+        has_new_words = not new.terms.keys() <= old.terms.keys()
+        if not has_new_words or _may_be_reworded(old, new, chance["same"]):
+            return "same"
     changed = chance["replaces"]
     if pairs.ends_it(old, new) or pairs.ends_it(new, old):
         changed += chance["same"]
     if not _same_subject(old, new):
         return "independent"
-    needed = _LIKELY if pairs.single_valued(old, new) > REPLACES else REPLACES
+    needed = _LIKELY if _is_parallel(old, new) else REPLACES
     if changed > needed and _is_certain(old, new) and _same_thing(old, new):
         return "replaces"
-    return "unsure" if changed > _UNSURE else "independent"
+    may_conflict = pairs.single_valued(old, new) > _SURE and old.attribute not in _ONE_PER_THING
+    return (
+        "unsure" if changed > _UNSURE or (may_conflict and chance["same"] < SAME) else "independent"
+    )
 
 
 def cue_terms(text: str) -> set[str]:
@@ -101,6 +109,10 @@ def _folded(text: str) -> str:
     return _SPACE_AND_PUNCTUATION.sub("", text.casefold())
 
 
+def _currencies(text: str) -> set[str]:
+    return {sign for sign in text if unicodedata.category(sign) == "Sc"}
+
+
 def _may_be_related(old: Claim, new: Claim) -> bool:
     shares_a_word = not old.terms.keys().isdisjoint(new.terms) or bool(old.numbers & new.numbers)
     return shares_a_word or pairs.same_attribute(old, new) > _LIKELY / 2
@@ -109,8 +121,6 @@ def _may_be_related(old: Claim, new: Claim) -> bool:
 def _adds_nothing(old: Claim, new: Claim) -> bool:
     """Tell whether the later statement has no name, number, denial or time of its own."""
     differences = old.markers ^ new.markers
-    if not new.terms.keys() <= old.terms.keys() and not _may_be_reworded(old, new):
-        return False
     return (
         new.numbers <= old.numbers
         and new.names <= old.terms.keys()
@@ -123,14 +133,20 @@ def _adds_nothing(old: Claim, new: Claim) -> bool:
     )
 
 
-def _may_be_reworded(old: Claim, new: Claim) -> bool:
+def _may_be_reworded(old: Claim, new: Claim, chance: float) -> bool:
     """Tell whether a statement's new words could be another way to say the same."""
     if not (new.markers - old.markers).isdisjoint(("move", "shift")):
         return False
     if pairs.narrows_a_word(old, new):
         return False
-    shares_a_word = not old.terms.keys().isdisjoint(new.terms)
-    return pairs.same_attribute(old, new) > _LIKELY or (shares_a_word and not old.numbers)
+    if pairs.swaps_the_verb(old, new):
+        return False
+    if chance > _PLAINLY_SAME or pairs.same_attribute(old, new) > _LIKELY:
+        return True
+    # "I live in Porto" gives a home, of which "I like Porto" says nothing.
+    if pairs.single_valued(new, new) > _UNSURE or pairs.single_valued(old, old) > _SURE:
+        return False
+    return not old.terms.keys().isdisjoint(new.terms) and not old.numbers
 
 
 def _swaps_roles(old: Claim, new: Claim) -> bool:
@@ -159,7 +175,24 @@ def _is_certain(old: Claim, new: Claim) -> bool:
         return False
     if "past" in new.markers and new.markers.isdisjoint(("change", "ending")):
         return False
+    if _is_history(old):
+        return False
     return not old.has_two_parts and "but" not in new.words
+
+
+def _is_history(claim: Claim) -> bool:
+    """Tell whether a statement is about how things once were, which nothing can end."""
+    return "past" in claim.markers and not pairs.tells_of_change(claim)
+
+
+def _is_parallel(old: Claim, new: Claim) -> bool:
+    """Tell whether both plainly give one attribute, with a value of the same sort, or end a name."""
+    if pairs.ends_it(old, new) and new.ended <= old.names:
+        return True
+    if pairs.single_valued(old, new) < _SURE or not pairs.values_are_alike(old, new):
+        return False
+    renames = bool(old.names - new.names and new.names - old.names)
+    return pairs.swaps_a_word(old, new) or (renames and "move" in new.markers)
 
 
 def _same_thing(old: Claim, new: Claim) -> bool:
@@ -167,39 +200,37 @@ def _same_thing(old: Claim, new: Claim) -> bool:
     if pairs.ends_it(old, new) or pairs.ends_it(new, old):
         return new.numbers <= old.numbers or "negation" not in new.markers
     shared = old.terms.keys() & new.terms.keys()
-    dropped, added = old.terms.keys() - shared, new.terms.keys() - shared
-    is_told = pairs.tells_of_change(new)
     if "negation" in new.markers and not new.ended <= shared:
-        return False
-    if pairs.has_other_head(new, old) or (not is_told and pairs.has_other_head(old, new)):
-        return False
-    if pairs.has_other_qualifier(old, new) and min(len(dropped), len(added)) > 1:
+        return False  # Something else has ended.
+    if _are_about_different_things(old, new):
         return False
     if pairs.changes_a_number(old, new):
         return _counts_the_same(old, new)
-    if pairs.single_valued(old, new) > _LIKELY:
-        if old.attribute == "home":
-            return _is_another_place(old, new)
-        return bool(shared) or old.attribute not in _ONE_PER_THING
-    if old.head and old.head == new.head and old.head.isdisjoint(old.subject):
+    if old.names and old.names <= shared and not new.ended and not new.names - shared:
+        return False  # The name that was the value still stands.
+    if old.attribute == "home" and ("move" in new.markers or new.attribute == "home"):
+        return _is_another_place(old, new)
+    return bool(shared) or pairs.single_valued(old, new) > _LIKELY
+
+
+def _are_about_different_things(old: Claim, new: Claim) -> bool:
+    """Tell "the frontend" from "the backend", and "room 12" from "room 14"."""
+    if old.head != new.head and any(term.isdecimal() for term in old.head):
         return True
-    if old.attribute in _ONE_OF_MANY and new.markers.isdisjoint(("move", "ending")):
-        return False
-    return bool(shared) and is_told
+    if old.head and new.head and old.head.isdisjoint(new.terms) and new.head.isdisjoint(old.terms):
+        return not old.head_attribute == new.head_attribute == "manager"
+    if len(old.head) > 1 and pairs.has_other_qualifier(old, new):
+        return not old.head <= new.terms.keys()
+    return pairs.has_other_head(new, old)
 
 
 def _counts_the_same(old: Claim, new: Claim) -> bool:
     """Tell whether two different numbers measure the same thing."""
     shared = old.terms.keys() & new.terms.keys()
-    if old.head != new.head and any(term.isdecimal() for term in old.head):
-        return False  # The number is a name, as in "room 12".
-    if old.names - shared and new.names - shared and old.attribute in _ONE_PER_THING:
-        return False
-    if shared == old.terms.keys() or shared == new.terms.keys():
-        return bool(shared) or pairs.same_attribute(old, new) > _LIKELY
-    if pairs.tells_of_change(new):
-        return bool(shared) or pairs.single_valued(old, new) > _LIKELY
-    return pairs.single_valued(old, new) > _LIKELY and old.attribute not in _ONE_PER_THING
+    if old.attribute in _ONE_PER_THING:
+        names_differ = old.names - shared and new.names - shared
+        return bool(shared or old.head or new.head) and not names_differ
+    return bool(shared) or pairs.single_valued(old, new) > _LIKELY
 
 
 def _is_another_place(old: Claim, new: Claim) -> bool:

@@ -10,28 +10,36 @@
 | `frame` | makes the rest of the message somebody else's words, or a supposition |
 | `play` | starts a role play |
 | `none` | is anything else |
+
+A second classifier reads the rest of the message, and says whether a clause that sounds like a fact
+is the speaker's own. It is not in a draft, an exercise, a dream or a joke.
 """
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from memnotes.remember.extract.clauses import Clause, read_sentences, split_clauses
+from memnotes.remember.extract.clauses import Clause
 from memnotes.remember.extract.lexicon import look_up, vector_features
 from memnotes.remember.extract.tables import Features, table
+from memnotes.text.english import STOP_WORDS
 
 _VECTOR_WEIGHT = 2.0
 _CONTEXT_WEIGHT = 0.5
 _NEARBY = 2
+_AROUND = 4
+_ADVERB = re.compile(r"\w{3,}ly(?<!family)|just|also|still|quite|so|very")
+_NAME = re.compile(r"\s\W?[A-Z][a-z]")
 FIRST_PERSON = frozenset({"i", "my", "me", "we", "our"})
 # What is said in a project stays there, unless it is this likely to be about the person.
 _PLAINLY_PERSONAL = 0.65
 
 
 class Judgement(NamedTuple):
-    """How likely a clause is to be worth keeping, to be an order, or to open a frame or a play.
+    """How likely a clause is to be worth keeping, and to be each of the other kinds.
 
     `kind` is what it would be kept as: "fact", "event" or "rule".
     """
@@ -64,14 +72,27 @@ def judge(clauses: Sequence[Clause], position: int) -> Judgement:
     )
 
 
-def about_the_person(text: str) -> float:
-    """Give the probability that some clause of a text states a lasting fact about its speaker."""
-    clauses = [clause for sentence in read_sentences(text) for clause in split_clauses(sentence)]
-    chances = [
-        table("kinds").probabilities(clause_features(clauses, position))["person"]
-        for position in range(len(clauses))
-    ]
-    return max(chances, default=0.0)
+def is_own(clauses: Sequence[Clause], position: int) -> float:
+    """Give the probability that a clause that sounds like a fact is meant as one, of the speaker."""
+    return table("voices").probabilities(voice_features(clauses, position))["own"]
+
+
+def voice_features(clauses: Sequence[Clause], position: int) -> Features:
+    """Describe what stands around a clause."""
+    before = clauses[max(0, position - _AROUND) : position]
+    after = clauses[position + 1 : position + 1 + _AROUND]
+    features = {f"own {word}": 0.5 for word in clauses[position].words}
+    for side, group in (("before", before), ("after", after)):
+        words = [word for clause in group for word in clause.words]
+        content = [word for word in words if word not in STOP_WORDS]
+        names = [f"{side} {word}" for word in words]
+        names += [f"{side} {first} {second}" for first, second in pairwise(words)]
+        names += [f"{side} opens {clause.words[0]}" for clause in group]
+        names += [f"{side} mark {clause.mark}" for clause in group]
+        names += [f"near {word}" for word in content]
+        names += [f"near {look_up(word).narrow}" for word in content]
+        features |= dict.fromkeys(names, 0.5) | vector_features(f"{side} v ", content, 1.0)
+    return features | {"bias": 3.0}
 
 
 def wording_features(words: Sequence[str]) -> Features:
@@ -110,7 +131,7 @@ def clause_features(clauses: Sequence[Clause], position: int) -> Features:
     names = [f"with {speaker} {look_up(word).broad}" for word in words]
     features |= dict.fromkeys(names, 1.5 / (len(words) + 3) ** 0.5)
     context = [f"joint {clause.joint}", f"place {clause.is_first} {clause.mark} {opening}"]
-    if any(word[:1].isupper() and word[1:2].islower() for word in clause.text.split()[1:]):
+    if _has_name(clause):
         context.append("has name")
     if position:
         before = clauses[position - 1]
@@ -126,11 +147,42 @@ def clause_features(clauses: Sequence[Clause], position: int) -> Features:
     features |= dict.fromkeys(context, _CONTEXT_WEIGHT)
     features |= _nearby_words("pre", clauses[max(0, position - _NEARBY) : position])
     features |= _nearby_words("post", clauses[position + 1 : position + 1 + _NEARBY])
-    features |= vector_features("first ", words[:1], _VECTOR_WEIGHT / 2)
-    features |= vector_features("head ", words[:4], _VECTOR_WEIGHT / 2)
-    return features | wording_features(words)
+    features |= vector_features("head ", words[:3], _VECTOR_WEIGHT / 2)
+    return features | _said_of_the_speaker(clause) | wording_features(words)
+
+
+def _said_of_the_speaker(clause: Clause) -> Features:
+    """Describe what follows "I" or "my", wherever it stands in a clause and however long that is."""
+    words, names, said = clause.words, [], []
+    has_name = _has_name(clause)
+    for position, word in enumerate(words):
+        if word not in FIRST_PERSON or word == "me":
+            continue
+        rest = [each for each in words[position + 1 :] if not _ADVERB.fullmatch(each)]
+        first, second, third, *_ = [*rest, "$", "$", "$"]
+        one, two, three = (look_up(each) for each in (first, second, third))
+        names += [
+            f"self after {words[position - 1] if position else '^'} {word}",
+            f"self {word} {first}",
+            f"self {word} {first} {second}",
+            f"self {word} {first} {two.broad}",
+            f"self {word} {first} {second} {three.broad}",
+            f"self {word} {first} {second in STOP_WORDS} {third in STOP_WORDS}",
+            f"self {word} {one.narrow}",
+            f"self {word} {one.narrow} name {has_name}",
+            f"self {word} {first} name {has_name}",
+            f"self {word} {one.narrow} {second if second in STOP_WORDS else '*'}",
+            f"self {word} {one.broad} {two.narrow}",
+        ]
+        said += [each for each in rest[:4] if each not in STOP_WORDS][:2]
+    return dict.fromkeys(names, 0.9) | vector_features("said ", said, _VECTOR_WEIGHT)
 
 
 def _nearby_words(side: str, clauses: Sequence[Clause]) -> Features:
     names = [f"{side} {word}" for clause in clauses for word in clause.words]
     return dict.fromkeys(names, 1 / (len(names) + 3) ** 0.5)
+
+
+def _has_name(clause: Clause) -> bool:
+    """Tell whether a clause has a capitalised word after its first, quoted or not."""
+    return bool(_NAME.search(clause.text))

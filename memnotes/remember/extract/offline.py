@@ -11,19 +11,20 @@ from itertools import islice
 from memnotes.model import Turn
 from memnotes.remember.extract.clauses import Clause, Sentence, read_sentences, split_clauses
 from memnotes.remember.extract.dating import resolve
-from memnotes.remember.extract.kinds import FIRST_PERSON, Judgement, judge
+from memnotes.remember.extract.kinds import FIRST_PERSON, Judgement, is_own, judge
 from memnotes.remember.extract.lexicon import is_foreign, is_past, is_word
 from memnotes.remember.findings import Statement
 from memnotes.text.dates import local_day
 
-# `training/facts/fit.py --check` shows what each threshold gives in cross-validation.
-KEEP = 0.7
-KEEP_AT_WORK = 0.85
+# `training/facts/fit.py --check` shows what the thresholds give on held-out messages.
+KEEP = 0.6
+KEEP_AT_WORK = 0.8
 _KEEP_BETWEEN_PEOPLE = 0.6
 _KEEP_WITHOUT_SPEAKER = 0.95
 _GOES_ON = 0.4
-_FRAME = 0.35
+_FRAME = 0.25
 _PLAY = 0.6
+_OWN = 0.8
 _ORDER = 0.6
 _LONGEST_NOTE = 400
 _MOST_WORDS_IN_A_REMARK = 14
@@ -52,11 +53,16 @@ _PREAMBLE = re.compile(
     re.IGNORECASE,
 )
 _CODE = re.compile(r"\w::\w|[\w@]\((?!s\)|\d+[fm]\))[^)]|[<=!]=|=>")
-_FOR_GOOD = re.compile(
-    r"\b(?:always|n?ever|whenever|(?:every|each|any) (?:time|\w+ you)|(?:before|after|in) every"
-    r"|from (?:now|here) on|going forward|in (?:the )?future|for good|as a rule|in general|by default"
-    r"|(?:in|for) this (?:repo|repository|project|codebase))\b"
+_FROM_NOW_ON = re.compile(
+    r"\b(?:from (?:now|here) on|going forward|in (?:the )?future|as a rule)\b"
 )
+_EVERY_TIME = re.compile(
+    r"\b(?:always|n?ever|whenever|(?:every|each|any) (?:time|\w+ you)|(?:before|after|in) every"
+    r"|in this (?:repo|repository|project|codebase))\b"
+)
+_OURS = re.compile(r"(?:i|im|my|we|our|(?:in )?this (?:repo|repository|project|codebase))\b")
+_UNDER_WAY = re.compile(r"(?:i'?m|i am|we're|we are) \w+ing\b")
+_COMMAND = re.compile(r"`[^`]* [^`]*`")
 # snake_case, camelCase, or a name of three words in PascalCase. Products seldom look like these.
 _IDENTIFIER = re.compile(r"\w_\w|\b[a-z]{3,}[A-Z][a-z]|(?:[A-Z][a-z]+){3}|`")
 _TAKES_BACK = re.compile(r"(?:\w+,? )?(?:(?:just|only|i'm) (?:kidding|joking)|jk|not really)\W*$")
@@ -162,6 +168,8 @@ class _Reader:
             if judgement.frame > _FRAME and not _brings_in_a_quotation(clause):
                 self.starts_role_play = judgement.play > _PLAY
                 break
+            if judgement.lasting > _GOES_ON and is_own(clauses, position) < _OWN:
+                continue
             self._read_clause(clause, clauses[position - 1] if position else None, judgement)
             if clause.words[0] in ("if", "unless") and judgement.kind != "rule":
                 finished = clause.sentence
@@ -182,16 +190,22 @@ class _Reader:
             return
         elif judgement.lasting > self._needed(clause) and self._has_evidence(clause, is_rule):
             self._found.append(_Found(_without_preamble(clause), judgement, clause))
-        elif judgement.order > _ORDER:
+        elif judgement.order > _ORDER and not _IDENTIFIER.search(_COMMAND.sub("", clause.text)):
             self.orders.append(clause)
 
     def _has_evidence(self, clause: Clause, is_rule: bool) -> bool:
-        """At work, a rule must say that it lasts, and a fact must not be about the code at hand."""
+        """Ask more of a remark at work, where most sentences describe the code at hand.
+
+        A rule must say that it lasts. A fact must be about the speaker, the team or the project.
+        """
         if not self._at_work:
             return True
+        mask = clause.sentence.mask
+        if _IDENTIFIER.search(_COMMAND.sub("", clause.text) if is_rule else clause.text):
+            return is_rule and bool(_FROM_NOW_ON.search(mask))
         if is_rule:
-            return bool(_FOR_GOOD.search(clause.sentence.mask))
-        return not _IDENTIFIER.search(clause.text)
+            return bool(_FROM_NOW_ON.search(mask) or _EVERY_TIME.search(mask))
+        return bool(_OURS.match(mask, clause.start)) and not _UNDER_WAY.match(mask, clause.start)
 
     def _needed(self, clause: Clause) -> float:
         """Give the probability above which a clause is kept.
@@ -270,7 +284,10 @@ def _leans_back(clause: Clause) -> bool:
 
 
 def _stands_alone(clause: Clause) -> bool:
-    return clause.words[0] not in _POINTS_BACK and len(clause.text) <= _LONGEST_NOTE
+    is_cut_short = len(clause.words) <= 2 and clause.words[0] in ("i", "we") and clause.mark == ":"
+    if is_cut_short or clause.words[0] in _POINTS_BACK:
+        return False
+    return len(clause.text) <= _LONGEST_NOTE
 
 
 def _without_preamble(clause: Clause) -> str:

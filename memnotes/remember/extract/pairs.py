@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from functools import cache
-from itertools import pairwise
+from itertools import pairwise, product
 from operator import mul
 from typing import Any
 
@@ -19,6 +19,8 @@ from memnotes.text.words import stem
 
 # The attribute of a statement that gives none of the listed ones.
 OTHER = "other"
+_SAME_SORT = 0.25
+_SYNONYM = 0.4
 # One can have many of each of these, so a second one is no change.
 _MANY_VALUED = (OTHER, "habit", "taste", "health", "pet", "family", "service", "rule")
 
@@ -108,6 +110,13 @@ def evidence(old: Claim, new: Claim) -> list[float]:
         _number_gap(old, new),
         ("negation" in old.markers) != ("negation" in new.markers),
         tells_of_change(new),
+        values_are_alike(old, new),
+        values_are_alike(old, new) and bool(shared),
+        *_head_evidence(old, new, shared),
+        *_head_evidence(new, old, shared),
+        bool(old.names) and old.names <= shared,
+        bool(added and dropped) and look_up(added[-1]).broad == look_up(dropped[-1]).broad,
+        _value_similarity(dropped, added),
         *(marker in new.markers for marker in MARKERS),
         *(marker in old.markers for marker in ("negation", "past")),
     ]
@@ -151,6 +160,17 @@ def narrows_a_word(old: Claim, new: Claim) -> bool:
     return keeps_all and any(first not in old.terms and first != verb for first in qualifiers)
 
 
+def values_are_alike(old: Claim, new: Claim) -> bool:
+    """Tell whether a word has given way to another of its sort: a name to a name, red to blue."""
+    dropped, added = old.terms.keys() - new.terms.keys(), new.terms.keys() - old.terms.keys()
+    if dropped & old.names or added & new.names:
+        return bool(dropped & old.names and added & new.names)
+    return any(
+        similarity(look_up(old.terms[before]).vector, look_up(new.terms[after]).vector) > _SAME_SORT
+        for before, after in product(dropped, added)
+    )
+
+
 def tells_of_change(claim: Claim) -> bool:
     return not claim.markers.isdisjoint(("change", "move", "shift", "ending"))
 
@@ -171,9 +191,35 @@ def swaps_a_word(old: Claim, new: Claim) -> bool:
     return stem(before) != stem(after) and not is_verb and not old.numbers & new.numbers
 
 
+def swaps_the_verb(old: Claim, new: Claim) -> bool:
+    """Tell whether the statements differ only in verbs of unlike meaning, as "work" and "live"."""
+    if len(old.words) < 3 or old.words[0] not in ("i", "we") or old.words[2:] != new.words[2:]:
+        return False
+    return similarity(look_up(old.words[1]).vector, look_up(new.words[1]).vector) < _SYNONYM
+
+
 def _head_is_missing(claim: Claim, other: Claim) -> bool:
     """Tell whether a statement is about a thing, such as "the blog", that the other never names."""
     return bool(claim.head) and claim.head.isdisjoint(other.terms)
+
+
+def _head_evidence(claim: Claim, other: Claim, shared: Set[str]) -> list[bool]:
+    """Describe how much of the thing that one statement is about the other one names."""
+    is_named = bool(claim.head) and claim.head <= shared
+    return [
+        is_named,
+        bool(claim.head & shared) and not is_named,
+        is_named and values_are_alike(claim, other),
+        is_named and changes_a_number(claim, other),
+        is_named and not other.head,
+    ]
+
+
+def _value_similarity(dropped: list[str], added: list[str]) -> float:
+    """Compare the last words in which two statements differ, since a value mostly comes last."""
+    if not (dropped and added):
+        return 0.0
+    return similarity(look_up(dropped[-1]).vector, look_up(added[-1]).vector)
 
 
 def _number_gap(old: Claim, new: Claim) -> float:
