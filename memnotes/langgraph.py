@@ -242,7 +242,7 @@ def _readable_json(value: Any, indent: int | None = None) -> str:
 
 
 def _item_json(labels: Sequence[str]) -> str:
-    """Brackets are escaped, as frontmatter with a long run of them is refused."""
+    """Write labels as JSON. Brackets are escaped, since frontmatter refuses long runs of them."""
     return "[" + _readable_json(labels)[1:].replace("[", "\\u005b").replace("{", "\\u007b")
 
 

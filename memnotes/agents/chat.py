@@ -97,15 +97,15 @@ class Chat:
         for line in filter(None, map(str.strip, lines)):
             if line in ("/quit", "/exit"):
                 break
-            succeeded &= self._take(line)
+            succeeded &= self._handle_line(line)
         if self._has_spoken:
             self._finish()
         return succeeded
 
-    def _take(self, line: str) -> bool:
+    def _handle_line(self, line: str) -> bool:
         try:
             if command := _COMMAND.fullmatch(line):
-                self._obey(command[1], command[2] or "")
+                self._run_command(command[1], command[2] or "")
             else:
                 self._converse(line)
         except KeyboardInterrupt:
@@ -124,7 +124,7 @@ class Chat:
         try:
             self._answer()
         finally:
-            # This is offline and costs nothing. A chat that is killed has then been learned from.
+            # Learning offline after each reply keeps the facts even if the chat is killed.
             self._thread.learn(llm="none")
 
     def _answer(self) -> None:
@@ -210,7 +210,7 @@ class Chat:
         except MemnotesError as error:
             return {**result, "content": str(error), "is_error": True}
 
-    def _obey(self, command: str, argument: str) -> None:
+    def _run_command(self, command: str, argument: str) -> None:
         if command in ("remember", "forget") and not argument:
             raise InputError(f"say what to {command}: /{command} TEXT")
         if command == "remember":

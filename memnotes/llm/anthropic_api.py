@@ -30,6 +30,8 @@ _INPUT_COUNTS = ("input_tokens", "cache_creation_input_tokens", "cache_read_inpu
 
 
 class AnthropicBackend:
+    """Calls a Messages API server through Anthropic's SDK."""
+
     has_tools = True
 
     def __init__(self, settings: Settings) -> None:
@@ -40,6 +42,10 @@ class AnthropicBackend:
 
     def complete(self, instructions: str, prompt: str, schema: Json) -> dict[str, Any]:
         client, model = self._client, self._settings.model
+        import anthropic
+
+        # The API refuses some keywords, such as maxItems. The SDK moves them into descriptions.
+        accepted = anthropic.transform_schema(dict(schema))
 
         def create() -> object:
             return client.messages.create(
@@ -47,7 +53,7 @@ class AnthropicBackend:
                 max_tokens=_MAX_TOKENS,
                 system=with_schema(instructions, schema),
                 messages=[{"role": "user", "content": prompt}],
-                output_config={"format": {"type": "json_schema", "schema": dict(schema)}},
+                output_config={"format": {"type": "json_schema", "schema": accepted}},
             )
 
         blocks = self._blocks_of(self._connection.call(create, model))

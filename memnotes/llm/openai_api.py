@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     import openai
 
 OPENAI_MODEL = "gpt-6-luna"
-# What Ollama gives a model unless it is told otherwise. It cuts a longer prompt without a word.
+# What Ollama gives a model unless it is told otherwise. It cuts a longer prompt silently.
 LOCAL_CONTEXT_TOKENS = 4096
 
 _MOST_REPLY_TOKENS = 16_000
@@ -45,6 +45,8 @@ _BASIC_HEADERS = ("host", "accept", "content-type", "content-length", "user-agen
 
 
 class OpenAIBackend:
+    """Calls a Chat Completions server, and stops sending any parameter that it refuses."""
+
     def __init__(self, settings: Settings) -> None:
         self.input_tokens = self.output_tokens = 0
         self._settings = settings
@@ -53,7 +55,7 @@ class OpenAIBackend:
         if self.context_tokens is None and (settings.llm == "ollama" or self._endpoint.is_loopback):
             self.context_tokens = LOCAL_CONTEXT_TOKENS
         self.has_tools = True
-        # What the server's refusals have taught. A parameter with the value None is left out.
+        # Parameters that were changed after a refusal. One with the value None is left out.
         self._overrides: dict[str, str | None] = {}
 
     def complete(self, instructions: str, prompt: str, schema: Json) -> dict[str, Any]:
@@ -138,7 +140,7 @@ class OpenAIBackend:
 
     @cached_property
     def _model(self) -> str:
-        """The model setting. Without one, OpenAI's small model, or a server's only model."""
+        """Return the model setting, or else OpenAI's small model, or the server's only model."""
         if _is_chosen(self._settings, "model"):
             return self._settings.model
         if self._endpoint.is_providers_own:
@@ -224,7 +226,7 @@ class _Completion:
             self._add_to_call(call)
 
     def _add_to_call(self, piece: Any) -> None:
-        """A call's first piece has its name, and later pieces add to its arguments."""
+        """Add a piece of a tool call. The first has its name, and later ones more arguments."""
         index = getattr(piece, "index", None)
         call = next((call for call in reversed(self.calls) if call["index"] == index), None)
         # Some servers give every call the index 0, and some give no id.

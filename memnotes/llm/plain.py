@@ -1,4 +1,4 @@
-"""What the back ends share that take one text and return one text."""
+"""The base of the back ends that take one text and return one text."""
 
 from __future__ import annotations
 

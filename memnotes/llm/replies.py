@@ -75,7 +75,7 @@ def is_notice(text: str) -> bool:
 
 
 def quotable(text: str, limit: int = 200) -> str:
-    """Make someone else's words fit for an error message: one line, without any key."""
+    """Return outside text as one line without any key, to be quoted in an error message."""
     text = text[: limit * 20]
     for name, value in os.environ.items():
         if len(value.strip()) >= 6 and _SECRET_VARIABLE.search(name):

@@ -27,7 +27,7 @@ Summariser = Callable[[str, Sequence[Message], int], str]
 
 
 class Fold(NamedTuple):
-    """A rolling summary. `key` is a digest of all that it covers, so any change retires it."""
+    """A rolling summary. `key` is a digest of all that it covers, so an edit makes it stale."""
 
     key: str
     text: str

@@ -50,7 +50,9 @@ def from_langchain(given: Any) -> list[Any]:
             message.pop("name", None)  # OpenAI's tool messages have no name.
         if isinstance(message["content"], list):
             blocks = message["content"]
-            message["content"] = [b for b in blocks if b.get("type") not in _LANGCHAIN_ONLY]
+            message["content"] = [
+                block for block in blocks if block.get("type") not in _LANGCHAIN_ONLY
+            ]
     # Tool results must follow their calls directly.
     return sorted(converted, key=lambda message: message["role"] != "tool")
 
@@ -205,7 +207,7 @@ def _rewrite_fields(fields: Mapping[str, Any], rewrite: Rewrite) -> dict[str, An
 
 
 def _rewrite_arguments(arguments: Mapping[str, Any], rewrite: Rewrite) -> dict[str, Any]:
-    """In a tool's arguments no key is structure, and the keys themselves may hold anything."""
+    """Rewrite all of a tool's arguments, keys included, since any of them may hold a secret."""
     return {
         rewrite("", key): _rewrite_value(value, rewrite, key, in_arguments=True)
         for key, value in arguments.items()

@@ -82,7 +82,7 @@ class Steps:
         return self._digests[cut]
 
     def _find_cuts(self) -> None:
-        """A window starts at a message of the user's, or within the steps after the last one."""
+        """List where a window may start: at a user's message, or at any step after the last."""
         asks = [n for n, step in enumerate(self.steps) if step[0].message["role"] == "user"]
         self._has_ask = bool(asks)
         self.last_ask = asks[-1] if asks else 0

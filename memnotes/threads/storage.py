@@ -27,7 +27,7 @@ _REQUEST_KEY = "mn_request"
 
 
 def new_turn(role: str, text: str = "", name: str | None = None, *, is_json: bool = False) -> Turn:
-    """The id is random, so that two machines which add to one thread never choose the same."""
+    """Make a turn. Its id is random, so two machines can add to one thread without a clash."""
     turn_id = names.random_id()[: transcript.TURN_ID_LENGTH]
     return Turn(turn_id, role, text, name, now(), is_json)
 

@@ -3,7 +3,7 @@
 A thinking block is signed together with all that came before it: the system prompt, the tools and
 the earlier messages. Anthropic's API answers 400 if any of that has changed, but it allows blocks
 to be left out from the start. So a window leaves out the thinking of finished turns, and within a
-tool loop it holds still for as long as it can (see `fitting.py`).
+tool loop it keeps the same start for as long as it can (see `fitting.py`).
 """
 
 from __future__ import annotations
@@ -45,7 +45,7 @@ def without_finished_thinking(stored: Sequence[StoredMessage]) -> list[StoredMes
 
 
 class RequestLog:
-    """Catches the changes that a window cannot foresee, such as another context in mid-loop.
+    """Notices when the caller changes a request's start in mid-loop, as by another context.
 
     `last` is the digest of the last request made from a window. The thread stores it with the
     reply, and gives it back in `StoredMessage.request`.

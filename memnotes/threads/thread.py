@@ -209,7 +209,7 @@ class Thread:
         return learned
 
     def _track_turn(self, message: Message, turn_id: str, secrets: KnownSecrets) -> None:
-        """Keep what lasts for one turn in step with a message that was just stored."""
+        """Update the cached context and the unstored tool results, which last for one turn."""
         if thinking.starts_turn(message):
             self._contexts.clear()
             if message["role"] == "user":

@@ -58,7 +58,7 @@ class Window:
         return {"messages": shapes.for_openai(messages)}
 
     def _anthropic_system(self, context: str) -> str | list[shapes.Block]:
-        """Blocks stay blocks, as they may carry cache markers. Plain texts are joined."""
+        """Join the system prompts and the context. Blocks are kept, for their cache markers."""
         contents = [message["content"] for message in self.system] + [context]
         if any(isinstance(content, list) for content in contents):
             return [block for content in contents for block in shapes.blocks_of(content)]

@@ -7,7 +7,8 @@ from collections.abc import Iterable, Sequence
 from memnotes.llm import shapes
 from memnotes.model import SPOKEN_ROLES, STATEMENT_TYPES, Turn
 from memnotes.notes.clauses import WITHHELD_TEXT
-from memnotes.notes.traces import FactWords, Traces
+from memnotes.notes.fact_words import FactWords
+from memnotes.notes.traces import Traces
 from memnotes.notes.view import View
 from memnotes.threads.messages import rewritten
 from memnotes.threads.steps import StoredMessage
@@ -15,7 +16,7 @@ from memnotes.threads.storage import messages_of
 
 
 class Withholding:
-    """What the conversations of one thread must hold back, as of one look at the index."""
+    """Hides forgotten facts in one thread's messages. It reads the index once, when made."""
 
     def __init__(self, view: View, conversations: Iterable[str]) -> None:
         self._withheld = list(map(Traces(view).withheld, conversations))
@@ -37,7 +38,7 @@ class Withholding:
         return found
 
     def _latest_exchange(self, turns: Sequence[Turn]) -> set[str]:
-        """Return the turns that keep their echoes: whoever brings a matter up again means to."""
+        """Return the latest exchange's turns. They stay whole, so the user can raise a matter."""
         asks = [n for n, turn in enumerate(turns) if turn.role == "user" and not turn.is_json]
         if not asks or turns[asks[-1]].id in self._source_turns:
             return set()
@@ -47,13 +48,14 @@ class Withholding:
         visible = turns
         for part in self._withheld:
             visible = part.visible_turns(visible)
-        return [
-            shown if turn.role in SPOKEN_ROLES and turn.id not in spared else turn
-            for turn, shown in zip(turns, visible, strict=True)
-        ]
+        found = []
+        for turn, shown in zip(turns, visible, strict=True):
+            stays_whole = turn.id in spared or turn.role not in SPOKEN_ROLES
+            found.append(turn if stays_whole else shown)
+        return found
 
     def _without_echoes_in_tools(self, stored: StoredMessage) -> StoredMessage:
-        """Check calls and results line by line, as any long result has some of a fact's words."""
+        """Hide each line of a tool call or result that states a forgotten fact."""
         message = stored.message
         if not self._forgotten or message["role"] in shapes.SYSTEM_ROLES:
             return stored
@@ -62,10 +64,12 @@ class Withholding:
             untouched.update(block["text"] for block in shapes.blocks_of_type(message, "text"))
 
         def line_by_line(key: str, text: str) -> str:
-            return text if text in untouched else "\n".join(map(self._line, text.split("\n")))
+            if text in untouched:
+                return text
+            return "\n".join(map(self._visible_line, text.split("\n")))
 
         return stored._replace(message=rewritten(message, line_by_line))
 
-    def _line(self, line: str) -> str:
+    def _visible_line(self, line: str) -> str:
         is_echo = any(list(fact.stated_in(line)) for fact in self._forgotten)
         return WITHHELD_TEXT if is_echo else line

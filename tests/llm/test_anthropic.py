@@ -46,7 +46,9 @@ def test_the_request_has_the_schema_twice_and_tokens_add_up(server, monkeypatch)
     assert [model.complete("Do it.", "The data.", SCHEMA) for _ in range(2)] == [ANSWER, ANSWER]
     request = server.requests[0]
     assert request["model"] == "small"
-    assert request["output_config"]["format"] == {"type": "json_schema", "schema": SCHEMA}
+    sent = request["output_config"]["format"]
+    assert (sent["type"], sent["schema"]["required"]) == ("json_schema", ["lines"])
+    assert '"maxItems"' in json.dumps(SCHEMA) and '"maxItems"' not in json.dumps(sent)
     assert json.dumps(SCHEMA) in request["system"]
     assert KEY in str(server.headers[0])
     assert (model.input_tokens, model.output_tokens) == (200, 40)

@@ -37,6 +37,7 @@ _MOST_NOTES = 60
 _LONGEST_NOTE = 2000
 _LONGEST_SHOWN = 400
 _LABEL_TOKENS = 10
+_ONLY_LABELS = re.compile(r"(?:[tn]\d+\W*)+")
 _ABOUT_THE_USER = re.compile(r"\b(?:I(?![/.]\w)|[Mm]y|[Mm]e|[Tt]he user|User)\b")
 
 # A note that is shown to the model: a stored one, or one that an earlier chunk gave.
@@ -94,7 +95,7 @@ def read_with_model(
         room_for_notes = room.background - json_tokens(so_far_shown)
         request.show([*stored, *found[-_MOST_PENDING_SHOWN:]], room_for_notes)
         answer = backend.complete(task.instructions, request.prompt(so_far_shown), task.schema)
-        if new_summary := task.read_summary(answer["summary"], cleaner):
+        if new_summary := task.read_summary(_without_labels(answer["summary"]), cleaner):
             summary, so_far = new_summary, format_summary(new_summary)
         elif _holds_notice(answer["summary"]):
             raise LLMError("the model gave a notice or an apology in place of a summary")
@@ -133,7 +134,7 @@ class _Request:
         return as_data(summary_so_far=summary_so_far, existing_notes=notes, conversation=turns)
 
     def take(self, item: Mapping[str, Any], found: list[Statement]) -> None:
-        """Add one note of the answer to what was found, if it holds up."""
+        """Add one note of the answer to what was found, unless it fails a check."""
         action = item.get("action", "new")
         target = None
         if action != "new":
@@ -182,14 +183,14 @@ class _Request:
             valid_from=_date(item.get("valid_from")),
             tags=lines(item.get("tags"), self._cleaner, 3, 40),
             keywords=lines(item.get("keywords"), self._cleaner, 6, 40),
-            importance=_share(item.get("importance")),
+            importance=_importance(item.get("importance")),
             repeats=repeats,
             replaces=replaces,
             related=tuple(known.note.id for known in linked if isinstance(known, StoredFact)),
         )
 
     def _text(self, item: Mapping[str, Any]) -> str:
-        texts = strings(item.get("text"))
+        texts = _prose(item.get("text"))
         return printable(self._cleaner.text(texts[0])).strip() if texts else ""
 
     def _cited(self, labels: Any) -> tuple[str, ...]:
@@ -205,7 +206,7 @@ class _Request:
         return any(turn.role == "user" and turn.id in cited for turn in self._turns.values())
 
     def _may_replace(self, cited: Sequence[str], old_type: str) -> bool:
-        """What happened stays true, and only the user's own words retire a note."""
+        """Allow a replacement only on the user's own words, and never of an episode."""
         return old_type != "episode" and self._user_spoke(cited)
 
     def _describe(self, note: _Shown) -> dict[str, Any]:
@@ -230,6 +231,15 @@ def _queries(chunk: Sequence[Turn], began: date) -> list[str]:
     return queries[:_MOST_QUERIES]
 
 
+def _prose(value: Any) -> list[str]:
+    """Return the texts in a value. A small model may write only labels, such as "t1", in one."""
+    return [text for text in strings(value) if not _ONLY_LABELS.fullmatch(text.strip())]
+
+
+def _without_labels(summary: Mapping[str, Any]) -> dict[str, list[str]]:
+    return {key: _prose(value) for key, value in summary.items()}
+
+
 def _holds_notice(summary: Mapping[str, Any]) -> bool:
     texts = [text for key in ("title", "overview", "goal") for text in strings(summary.get(key))]
     return any(map(is_notice, texts))
@@ -249,6 +259,6 @@ def _date(given: Any) -> date | None:
         return None
 
 
-def _share(given: Any) -> float | None:
+def _importance(given: Any) -> float | None:
     is_number = isinstance(given, int | float) and not isinstance(given, bool)
     return round(float(given), 2) if is_number and 0 <= given <= 1 else None

@@ -104,7 +104,7 @@ def completed(written: Summary | None, offline: Summary, own_title: str | None) 
 def renewed(note: NoteFile, offline: Summary, *, has_gone_on: bool) -> Summary:
     """Bring a note that a model wrote earlier up to date, without a model.
 
-    Its prose stays. But if the session has gone on, what was open then says little about now.
+    Its prose stays. If the session has gone on, the open items are taken from the offline note.
     """
     prose = _sections_of(note.body)
     prose.pop("Topics", None)

@@ -7,7 +7,11 @@ from typing import Any
 from memnotes.model import STATEMENT_TYPES
 
 _TEXT = {"type": "string"}
-_TEXTS = {"type": "array", "items": _TEXT}
+
+
+def _texts(most: int) -> dict[str, Any]:
+    """Return the schema of a list of texts. Without a limit, a small model may never end it."""
+    return {"type": "array", "items": _TEXT, "maxItems": most}
 
 
 def _record(**properties: dict[str, Any]) -> dict[str, Any]:
@@ -72,16 +76,16 @@ pet replaces nothing, and an episode is never replaced. When unsure say "new".
 _NOTES_SCHEMA = {
     "type": "array",
     "items": _record(
-        turns=_TEXTS,
+        turns=_texts(10),
         text=_TEXT,
         type=_one_of(*STATEMENT_TYPES),
         about=_one_of("user", "project"),
         standing={"type": "boolean"},
         action=_one_of("new", "repeat", "replaces"),
         target=_TEXT,
-        links=_TEXTS,
-        keywords=_TEXTS,
-        tags=_TEXTS,
+        links=_texts(3),
+        keywords=_texts(6),
+        tags=_texts(3),
         importance={"type": "number"},
         valid_from=_TEXT,
     ),
@@ -101,11 +105,11 @@ if there were none."""
 EXTRACTION_SCHEMA = _record(
     summary=_record(
         title=_TEXT,
-        overview=_TEXTS,
-        topics=_TEXTS,
-        decisions=_TEXTS,
-        actions=_TEXTS,
-        preferences=_TEXTS,
+        overview=_texts(4),
+        topics=_texts(8),
+        decisions=_texts(10),
+        actions=_texts(10),
+        preferences=_texts(10),
     ),
     notes=_NOTES_SCHEMA,
 )
@@ -137,11 +141,11 @@ WORK_SCHEMA = _record(
     summary=_record(
         title=_TEXT,
         goal=_TEXT,
-        cause=_TEXTS,
-        done=_TEXTS,
-        decided=_TEXTS,
-        dropped=_TEXTS,
-        open=_TEXTS,
+        cause=_texts(3),
+        done=_texts(8),
+        decided=_texts(5),
+        dropped=_texts(4),
+        open=_texts(5),
     ),
     notes=_NOTES_SCHEMA,
 )
@@ -158,7 +162,7 @@ answer or continue anything in it.
 Give short lines that each stand alone, the most important first, in the conversation's language, \
 and within "most_words" words in all. Say who said what, and add nothing."""
 
-FOLDING_SCHEMA = _record(lines=_TEXTS)
+FOLDING_SCHEMA = _record(lines=_texts(60))
 
 GENERALISING = """\
 You keep a person's long-term memory. The input is one JSON object, whose "episodes" are dated \
@@ -170,5 +174,5 @@ of the episodes that show it. Claim no more than they show, and guess no motives
 diagnoses. Episodes that merely share a word show nothing; then give no facts."""
 
 GENERALISING_SCHEMA = _record(
-    facts={"type": "array", "items": _record(episodes=_TEXTS, text=_TEXT)}
+    facts={"type": "array", "items": _record(episodes=_texts(20), text=_TEXT)}
 )

@@ -7,6 +7,7 @@ from model_server import Says, failure, note, reading
 from support import chat, cli, files, write
 
 from memnotes import Memory
+from memnotes.remember.extract import prompts
 from memnotes.remember.extract.requests import CHUNK_TOKENS
 from memnotes.settings import save_setting
 from memnotes.text.tokens import estimate_tokens
@@ -311,3 +312,18 @@ def test_on_the_command_line_a_missing_key_keeps_the_offline_result(memory):
     done = cli("ingest", "-", "--llm", "anthropic", input=json.dumps(TALK), status=1)
     assert "ANTHROPIC_API_KEY is not set" in done.stderr
     assert len(facts(memory)) == 2
+
+
+def test_labels_in_place_of_text_are_not_stored(memory, server):
+    notes = [note("t1, t2", "t1"), note("I live in Lisbon.", "t1")]
+    server.answer(reading(*notes, overview=["t1"], topics=["t1", "t2"]))
+    memory.ingest(TALK, llm="anthropic")
+    assert facts(memory) == ["I live in Lisbon."]
+    assert "Lisbon" in summary(memory).text and "t1" not in summary(memory).text
+
+
+@pytest.mark.parametrize("name", ["EXTRACTION", "WORK", "FOLDING", "GENERALISING"])
+def test_every_list_of_texts_in_a_schema_has_an_end(name):
+    schema = json.dumps(getattr(prompts, f"{name}_SCHEMA"))
+    lists = schema.count('"items": {"type": "string"}')
+    assert lists == schema.count('"items": {"type": "string"}, "maxItems"') > 0
