@@ -18,11 +18,13 @@ from memnotes.text.sentences import sentences
 _FIRST_PERSON = re.compile(r"\b(?:i|im|ive|me|my|we|our)\b", re.IGNORECASE)
 _OF_THE_USER = re.compile(r"\buser\b", re.IGNORECASE)
 _CLAUSE_BREAK = r"[,;:.!?()]\s|\b(?:and|but|so|because|since|as|which)\b"
-_LEAST_CERTAINTY, _LEAST_CERTAINTY_OF_LIMIT = 0.6, 0.25
+# How sure it must be that a sentence is about the user: in a short turn, in a turn that also asks
+# or says much else, and if it reads as a limit.
+_LEAST_CERTAINTY, _LEAST_CERTAINTY_IN_TALK, _LEAST_CERTAINTY_OF_LIMIT = 0.6, 0.75, 0.35
 _EXTRACTION_CREDIT = 0.4
 # A missed allergy costs more than a needless line, so a small chance of a limit is enough.
 SURE_LIMIT, _POSSIBLE_LIMIT = 0.35, 0.1
-_LEAST_SHARE_OF_A_KIND = 0.15
+_LEAST_SHARE_OF_A_KIND, _SHARE_IF_ONLY_NAMED = 0.15, 0.34
 RISKS = ("food", "body")
 # Which risk a kind of word points to, in a limit or in a request.
 RISK_OF_KIND = {"food": "food", "medicine": "body", "illness": "body", "exercise": "body"}
@@ -91,19 +93,32 @@ def limits_in(text: str) -> dict[str, float]:
 
     One clause of it is enough. A very small chance is left out.
     """
-    clauses = re.split(_CLAUSE_BREAK, text)
-    parts = {text, *(part for part in clauses if len(part.split()) >= _SHORTEST_CLAUSE_WORDS)}
+    readings = [Reading(text)]
+    for clause in re.split(_CLAUSE_BREAK, text):
+        if clause != text and len(clause.split()) >= _SHORTEST_CLAUSE_WORDS:
+            readings.append(Reading(clause))
     found: dict[str, float] = {}
-    for reading in map(Reading, parts):
-        chances = reading.chances("limits")
-        chance = 1 - chances["none"]
-        if not reading.is_english or chance < _POSSIBLE_LIMIT:
-            continue
-        # "Allergic" is a word of illness, so an allergy to a food counts for medicines too.
-        named = {RISK_OF_KIND.get(kind) for kind in reading.kinds}
-        for risk in RISKS:
-            if risk in named or chances[risk] + chances["both"] >= _LEAST_SHARE_OF_A_KIND * chance:
+    for reading in readings:
+        # A clause is easily misread by itself, unless it names a food, an illness or the like.
+        if reading.is_english and (reading is readings[0] or reading.kinds - {"code"}):
+            for risk, chance in _limits_of(reading).items():
                 found[risk] = max(chance, found.get(risk, 0.0))
+    return found
+
+
+def _limits_of(reading: Reading) -> dict[str, float]:
+    chances = reading.chances("limits")
+    chance = 1 - chances["none"]
+    if chance < _POSSIBLE_LIMIT:
+        return {}
+    named = {RISK_OF_KIND.get(kind) for kind in reading.kinds}
+    found = {}
+    for risk in RISKS:
+        if chances[risk] + chances["both"] >= _LEAST_SHARE_OF_A_KIND * chance:
+            found[risk] = chance
+        elif risk in named:
+            # "Allergic" is a word of illness, so an allergy to a food may matter for medicines too.
+            found[risk] = chance * _SHARE_IF_ONLY_NAMED
     return found
 
 
@@ -127,11 +142,12 @@ def _certainty(sentence: str) -> float:
 def _of_turn(passage: StoredPassage) -> Statement | None:
     if not _FIRST_PERSON.search(passage.text):
         return None
+    least = _LEAST_CERTAINTY if is_one_statement(passage.text) else _LEAST_CERTAINTY_IN_TALK
     told = {}
     for sentence in sentences(passage.text):
         if _FIRST_PERSON.search(sentence) and not sentence.endswith("?"):
             certainty = _certainty(sentence)
-            if certainty >= _LEAST_CERTAINTY or (
+            if certainty >= least or (
                 certainty >= _LEAST_CERTAINTY_OF_LIMIT and is_sure_limit(limits_in(sentence))
             ):
                 told[sentence] = certainty

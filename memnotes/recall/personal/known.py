@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from memnotes.index.vectors import Embedder
 
 # Sizes are in characters, and each statement also costs a heading.
-_ROOM, _SMALL_PROFILE, _HEADING_CHARS = 650, 900, 32
+_ROOM, _SMALL_PROFILE, _HEADING_CHARS = 600, 1000, 32
 _MOST_LIMITS, _MOST_POSSIBLE_LIMITS, _LEAST_BESIDE_LIMITS, _MOST_ANSWERS = 20, 2, 2, 3
 # The share of a similarity that comes from the embedding model, if there is one.
 _MODEL_SHARE = 0.7
