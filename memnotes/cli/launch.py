@@ -33,8 +33,11 @@ def main() -> None:
         sys.exit(_run_here(arguments))
     status = None
     if "--help" not in arguments and sys.stdin and sys.stdout and sys.stderr:
-        is_hook = command == "hook"
-        status = _shortcut_hook(arguments, vault) if is_hook else _ask_watcher(arguments, vault)
+        if command == "hook":
+            status = _shortcut_hook(arguments, vault)
+        else:
+            _limit_numpy_threads()
+            status = _ask_watcher(arguments, vault)
     if status is None:
         status = _run_query_here(arguments, vault, command)
     _exit_at_once(status)
@@ -45,6 +48,14 @@ def _write_utf8() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors=stream.errors)
+
+
+def _limit_numpy_threads() -> None:
+    """Keep numpy from starting a thread for each processor, which costs more than a query gains.
+
+    Hooks that import a transcript leave this alone, since the user's model would inherit it.
+    """
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def _vault_and_command(arguments: list[str]) -> tuple[str | None, str | None]:
@@ -117,6 +128,7 @@ def _shortcut_hook(arguments: list[str], vault: str | None) -> int | None:
             return 0
     elif name not in _PROMPT_EVENTS:
         return None
+    _limit_numpy_threads()
     return _ask_watcher(arguments, vault, payload)
 
 
