@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from memnotes.llm.backend import Backend
-from memnotes.notes.traces import FactWords
+from memnotes.notes.fact_words import FactWords
 from memnotes.notes.view import View
 from memnotes.remember import reconcile
 from memnotes.remember.consolidate.statements import OwnStatements
