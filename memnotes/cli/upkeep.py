@@ -9,8 +9,6 @@ from memnotes.cli.options import with_memory
 from memnotes.cli.output import say
 from memnotes.memory import Memory
 
-_MOST_MATCHES = 50
-
 
 @click.command("confirm")
 @note_argument

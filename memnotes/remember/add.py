@@ -111,7 +111,7 @@ def _judge(facts: StoredFacts, draft: reconcile.Draft) -> reconcile.Verdict:
 
 
 def _confirm(index: Index, known: StoredFact, draft: reconcile.Draft, *, by_model: bool) -> None:
-    """Confirm a stored note, and give it the title, tags, expiry and pin that the caller asked for."""
+    """Confirm a stored note, and give it any title, tags, expiry and pin that were asked for."""
     changes = {key: value for key, value in draft.keys.items() if value and key != "confidence"}
     held = known.note.tags.split()
     new_tags = [tag for tag in draft.statement.tags if tag not in held]

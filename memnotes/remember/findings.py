@@ -1,4 +1,4 @@
-"""What reading a conversation finds, whether by rules or by a model."""
+"""What reading a conversation finds, whether offline or with a model."""
 
 from __future__ import annotations
 
@@ -18,8 +18,9 @@ AUTOMATIC_CONFIDENCE = 0.7
 class Statement:
     """One fact, procedure or episode that stands alone, with the ids of the turns it came from.
 
-    `personal` is true of the person wherever they work, so it gets no project scope. `standing` is an
-    instruction for all later conversations. `repeats`, `replaces` and `related` are note ids that a model gave.
+    A `personal` statement is true of the person wherever they work, so it gets no project.
+    A `standing` one is an instruction for all later conversations. `repeats`, `replaces` and
+    `related` are the ids of notes that a model pointed at.
     """
 
     text: str
@@ -70,10 +71,9 @@ def format_summary(summary: Summary) -> str:
         "Preferences": summary.preferences,
         **dict(summary.sections),
     }
-    written = [
-        f"## {heading}\n"
-        + "".join(f"- {without_remote_images(one_line(item))}\n" for item in items)
-        for heading, items in sections.items()
-        if items
-    ]
+    written = []
+    for heading, items in sections.items():
+        if items:
+            lines = "".join(f"- {without_remote_images(one_line(item))}\n" for item in items)
+            written.append(f"## {heading}\n{lines}")
     return "\n".join(written)

@@ -61,7 +61,7 @@ class StoredFacts:
         self._added: dict[str, FactGroup] = defaultdict(FactGroup)
 
     def stored_near(self, texts: Sequence[str], scope: Scope) -> list[list[StoredFact]]:
-        """Give each text's nearest facts of a scope in the index, forgotten and replaced ones too."""
+        """Give each text's nearest stored facts in a scope, forgotten and replaced ones too."""
 
         def look_up(snapshot: Snapshot) -> list[list[StoredFact]]:
             view = View(self._index.vault, snapshot, scope)

@@ -1,7 +1,8 @@
 """Deciding whether a statement gets a note, and what that note points at.
 
 A repeat confirms the stored fact, and a change supersedes it. When it is unclear whether there was
-a change, both are kept and linked, so that they are recalled together.
+a change, both are kept and linked, so that they are recalled together. So are facts that share a
+name or two rare words.
 """
 
 from __future__ import annotations
@@ -14,6 +15,7 @@ from math import inf
 from typing import Any, NamedTuple
 
 from memnotes.model import NoteInfo
+from memnotes.notes.fact_words import FactWords
 from memnotes.notes.scope import Scope
 from memnotes.remember.extract.compare import Relation, relation
 from memnotes.remember.findings import Statement, StoredFact
@@ -49,7 +51,8 @@ def judge(draft: Draft, nearest: Sequence[StoredFact]) -> Verdict:
     """Compare a draft with stored facts. Dates decide which came first, not the order of import."""
     statement = draft.statement
     moment = instant(draft.said, end_of_day=True)
-    supersedes, later, related = [], [], []
+    own_words = FactWords(statement.text)
+    supersedes, later, related, alike = [], [], [], []
     for known in {known.note.id: known for known in nearest}.values():
         if known.note.speaker != draft.speaker:
             continue
@@ -68,11 +71,14 @@ def judge(draft: Draft, nearest: Sequence[StoredFact]) -> Verdict:
                 continue
         else:
             continue
-        is_current = known.end == inf and not known.note.forgotten
-        if is_current and (found == "unsure" or known.note.id in statement.related):
+        if known.end < inf or known.note.forgotten:
+            continue
+        if found == "unsure" or known.note.id in statement.related:
             related.append(known)
+        elif own_words.is_related(known.text):
+            alike.append(known)
     superseded_by = min(later, key=lambda known: known.start, default=None)
-    return Verdict(None, supersedes, superseded_by, related[:MOST_RELATED])
+    return Verdict(None, supersedes, superseded_by, (related + alike)[:MOST_RELATED])
 
 
 def relation_of(old: str, old_type: str, new: str) -> Relation:

@@ -10,14 +10,14 @@ from fitting import SEED
 from messages import DATA, KEPT, lines_of, parse
 
 FILLINGS_PER_PATTERN = 12
-JOINED_MESSAGES = 6000
+JOINED_MESSAGES = 7000
 SLOT = re.compile(r"<(\w+)>")
 ONE_CLAUSE = re.compile(r"[^,.:;?!\n\"]{8,110}[.?!]?")
 OWN_WORDS = re.compile(r"(?:i|im|ive|my|we|our)\b", re.IGNORECASE)
 LAST_PHRASE = re.compile(r"(?<= )(?:about|with|in|at|on|that|because|when|which)(?: [^I ]+){2,8}$")
 VERB_PHRASE = re.compile(r"(?:I|i|[Mm]y \w+) (.{12,})")
-JOINTS = (". ", ". ", ". ", ", ", ", ", ", ", " and ", " but ", " - ", ", and ")
-HASTY_JOINTS = (". ", ", ", ", ", " ", " ", " ", " and ", " but ", " btw ", " tho ", " cos ")
+JOINTS = (". ", ". ", ". ", ", ", ", ", ", ", " and ", " but ", " - ", ", and ", ", so ")
+HASTY_JOINTS = (". ", ", ", ", ", " ", " ", " ", " and ", " but ", " btw ", " tho ", " so ", " so ")
 
 
 def filled_patterns():
@@ -32,7 +32,7 @@ def filled_patterns():
 
 
 def joined(messages):
-    """Make messages of two or three clauses. Half have a fact, and the rest only idle remarks."""
+    """Make messages of two to four clauses. Half have a fact, and the rest only idle remarks."""
     chooser = random.Random(SEED)
     facts, remarks, requests = single_clauses(messages)
     endings = loose_endings(remarks + requests)
@@ -44,6 +44,8 @@ def joined(messages):
         label, text = parts[0]
         if OWN_WORDS.match(text) and chooser.random() < 0.5:
             parts[0] = label, f"{text.rstrip('.?!')} {chooser.choice(endings)}"
+        if chooser.random() < 0.15:
+            parts.append(chooser.choice(requests))
         chooser.shuffle(parts)
         made.append(parse(join(parts, chooser)))
     return made

@@ -133,15 +133,15 @@ def voice_examples(found, labels, unseen_by):
 
     `unseen_by` is a classifier of kinds that was not fitted to this message, or None.
     """
+    is_checked = unseen_by and set(labels) == {"none"} and len(labels) > 1
     for position, label in enumerate(labels):
         is_first_person = not kinds.FIRST_PERSON.isdisjoint(found[position].words)
         if label in KEPT:
             yield kinds.voice_features(found, position), "own"
         elif position in others_clauses(labels) and is_first_person:
             yield kinds.voice_features(found, position), "other"
-        elif unseen_by and set(labels) == {"none"} and len(labels) > 1:
-            if sounds_like_a_fact(unseen_by, kinds.clause_features(found, position)):
-                yield kinds.voice_features(found, position), "other"
+        elif is_checked and sounds_like_a_fact(unseen_by, kinds.clause_features(found, position)):
+            yield kinds.voice_features(found, position), "other"
 
 
 def fit_kinds_and_voices(written, generated, cuts):
@@ -156,4 +156,4 @@ def fit_kinds_and_voices(written, generated, cuts):
     every = (
         examples[0] + examples[1] + [pair for each in generated for pair in kind_examples(*each)]
     )
-    return fit_table(every, 1, against="none"), fit_table(voices, 1, against="own")
+    return fit_table(every, 1, against="none"), fit_table(voices, 0.5, against="own")

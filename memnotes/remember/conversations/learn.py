@@ -134,7 +134,7 @@ class Learner:
         self._projects: dict[tuple[str, str | None], Project] = {}
 
     def learn(self, stored: StoredConversation) -> LearningResult:
-        """Read what is new. The model is called with no lock held, so other writers need not wait."""
+        """Read what is new. No lock is held while the model works, so other writers can go on."""
         reading = self._open(stored)
         result = LearningResult()
         found = None
@@ -176,7 +176,7 @@ class Learner:
         return reading
 
     def _reload_session(self, reading: _Reading) -> None:
-        """Load the session note again, as another process may have read the conversation meanwhile."""
+        """Load the session note again, as another process may have written it meanwhile."""
         if reading.stored.session is None and not reading.stored.is_new:
             (found,) = self._conversations.look_up([reading.stored.id], afresh=True)
             reading.stored.session = found.session

@@ -29,9 +29,12 @@ _PEOPLE = frozenset(map(index_words.stem, _OTHER_PEOPLE.split()))
 # The closed classes of words that show how a statement is meant.
 _MARKERS = {
     "negation": r"not|no|never|without|none|nothing",
-    "change": r"now|nowadays|these days|instead|again|new(?! york| zealand)|finally|since|just|back",
-    "move": r"(?:mov|switch|chang|swapp|replac|migrat|relocat|upgrad|convert|transferr|renam|postpon|push)ed",
-    "shift": r"(?:up|down) to|upped|raised|bumped|increased|lowered|reduced|doubled|promoted|turned",
+    "change": r"now|nowadays|these days|instead|again|new(?! york| zealand)"
+    r"|finally|since|just|back",
+    "move": r"(?:mov|switch|chang|swapp|replac|migrat|relocat|upgrad"
+    r"|convert|transferr|renam|postpon|push)ed",
+    "shift": r"(?:up|down) to|upped|raised|bumped|increased|lowered|reduced|doubled"
+    r"|promoted|turned",
     "ending": r"any more|no longer|stopped|quit|left|dropped|ditched|sold|g[ai]ven? up|cancell?ed"
     r"|closed|finished|ex|(?:broke|split) up|died|passed away|fired|off",
     "addition": r"also|too|as well|another|other|second|both|side",
@@ -39,7 +42,8 @@ _MARKERS = {
     "doubt": r"maybe|perhaps|might|may(?! \d)(?<!in may)(?<!\d may)|could|should|would|if|will|wish"
     r"|want|hop(?:e|ing)|plan(?:ning)? to|think(?:ing)?|considering|trying|going to|next \w+",
     "past": r"used to|was|were|lived|worked|as a (?:kid|child)|grew up|in (?:19|20)\d\d",
-    "passing": r"today|tonight|for tomorrow|this week(?:end)?|until|for (?:the|a) (?:day|week|weekend|trip)",
+    "passing": r"today|tonight|for tomorrow|this week(?:end)?|until"
+    r"|for (?:the|a) (?:day|week|weekend|trip)",
 }
 _SURE = 0.7
 MARKERS = tuple(_MARKERS)
@@ -50,8 +54,8 @@ _HEAD = re.compile(
 _INVERTED = re.compile(r"(?!my |our |the )(?:\S+ ){1,3}is ((?:my|our)(?: \S+){1,3})")
 _DONE_TO_ME = re.compile(r"(?:\S+ ){1,3}(?:\w+ed|put|cut|took) (?:my|our|me|us) ")
 _ENDED = re.compile(
-    r"\b(?:not|no longer|never|stopped|quit|left|dropped|ditched|sold|g[ai]ven? up|cancell?ed|closed"
-    r"|off|replaced|swapped|instead of|done with|(?:fired|laid off) from|(?:broke|split) up with)"
+    r"\b(?:not|no longer|never|stopped|quit|left|dropped|ditched|sold|g[ai]ven? up|cancell?ed"
+    r"|closed|off|replaced|swapped|instead of|done with|(?:fired|laid off) from|(?:broke|split) up with)"
     r" (.+?)(?= (?:,|and|but|so|for|with|since|in|last|any more|now|lol|\w+ \w+ ago)\b| ,|$)"
 )
 _SWITCHED_FROM = re.compile(r"\b(?:switched|moved|migrated|changed) from (.+?) to ")
@@ -63,7 +67,8 @@ class Claim(NamedTuple):
     `terms` are the stems of its content words, each with its word, and `names` are those of them
     that are names. `subject` holds the stems that say whom it is about, and is empty for the
     speaker. `head` holds the stems of a grammatical subject other than "I" or "we", and `ended`
-    those of what it denies or gives up. `attributes` gives the probability of each thing that it may state, such as "home".
+    those of what it denies or gives up. `attributes` gives the probability of each thing that it
+    may state, such as "home".
     """
 
     words: Sequence[str]

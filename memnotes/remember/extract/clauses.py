@@ -12,7 +12,7 @@ from memnotes.text.english import STOP_WORDS
 from memnotes.text.prose import prose_lines, split_line
 
 LONGEST_SENTENCE = 600
-_CUT_PROBABILITY = 0.5
+_CUT_PROBABILITY = 0.4
 # These words join a clause to the one before it, and are no part of either.
 _JOINT = re.compile(
     r"(?:(?:and|but|so|also|plus|because|cause|cos|tho|since(?= (?:i|im|we|my|our)\b)|given that"

@@ -18,11 +18,12 @@ from memnotes.remember.extract import pairs, tables
 from memnotes.remember.extract.claims import Claim, read_claim
 from memnotes.remember.extract.lexicon import is_foreign, is_like
 from memnotes.text import words
+from memnotes.text.english import STOP_WORDS
 
 Relation = Literal["same", "replaces", "unsure", "independent"]
 
 # `training/facts/fit.py --check` shows what these give in cross-validation.
-SAME = 0.6
+SAME = 0.5
 REPLACES = 0.75
 _UNSURE = 0.4
 _LIKELY = 0.3
@@ -36,6 +37,7 @@ _PLACES = ("munich", "denver", "leeds", "portugal", "osaka", "ohio", "nairobi")
 _HOME_WORDS = frozenset({"live", "lives", "living", "based", "home", "house", "flat", "apartment"})
 _ABOUT_A_PARTNER = ("partner", "relationship-status")
 _SYMMETRIC = frozenset({"is", "are", "am", "'s", "and", "my", "our", "the", "a", "for", "with"})
+_UNIT = re.compile(r"\d ?([^\W\d_]{1,3})\b")
 _SPACE_AND_PUNCTUATION = re.compile(r"[\s!?;。，！？、\"']|[.,:](?!\d)")
 
 
@@ -52,12 +54,13 @@ def relation(old: str, new: str) -> Relation:
         or is_foreign(new.lower())
     ):
         return "independent"
-    if _currencies(old) and _currencies(new) - _currencies(old):
-        return "independent"
     earlier, later = read_claim(old), read_claim(new)
     if not (earlier.words and later.words and _may_be_related(earlier, later)):
         return "independent"
-    return decide(earlier, later, pairs.chances(pairs.evidence(earlier, later)))
+    found = decide(earlier, later, pairs.chances(pairs.evidence(earlier, later)))
+    if found == "same" and not _signs(new) <= _signs(old):
+        return "independent"
+    return found
 
 
 def decide(old: Claim, new: Claim, chance: Mapping[str, float]) -> Relation:
@@ -109,8 +112,10 @@ def _folded(text: str) -> str:
     return _SPACE_AND_PUNCTUATION.sub("", text.casefold())
 
 
-def _currencies(text: str) -> set[str]:
-    return {sign for sign in text if unicodedata.category(sign) == "Sc"}
+def _signs(text: str) -> set[str]:
+    """Give a text's symbols and units, such as "€", "✅" and "kg". The classifiers miss them."""
+    symbols = {sign for sign in text if unicodedata.category(sign).startswith("S") or sign == "%"}
+    return symbols | (set(_UNIT.findall(text.lower())) - STOP_WORDS)
 
 
 def _may_be_related(old: Claim, new: Claim) -> bool:
@@ -186,7 +191,7 @@ def _is_history(claim: Claim) -> bool:
 
 
 def _is_parallel(old: Claim, new: Claim) -> bool:
-    """Tell whether both plainly give one attribute, with a value of the same sort, or end a name."""
+    """Tell whether a name is given up, or one attribute plainly gets a value of the same sort."""
     if pairs.ends_it(old, new) and new.ended <= old.names:
         return True
     if pairs.single_valued(old, new) < _SURE or not pairs.values_are_alike(old, new):
@@ -227,9 +232,11 @@ def _are_about_different_things(old: Claim, new: Claim) -> bool:
 def _counts_the_same(old: Claim, new: Claim) -> bool:
     """Tell whether two different numbers measure the same thing."""
     shared = old.terms.keys() & new.terms.keys()
+    names_differ = old.names - shared and new.names - shared
     if old.attribute in _ONE_PER_THING:
-        names_differ = old.names - shared and new.names - shared
         return bool(shared or old.head or new.head) and not names_differ
+    if names_differ:
+        return pairs.single_valued(old, new) > _LIKELY
     return bool(shared) or pairs.single_valued(old, new) > _LIKELY
 
 

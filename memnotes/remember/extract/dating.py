@@ -1,4 +1,4 @@
-"""Writing dates after "yesterday" and "next month", so that a note stays true after the day it was said."""
+"""Writing the date after "yesterday" or "next month", so that a note can be read on any day."""
 
 from __future__ import annotations
 
@@ -14,14 +14,14 @@ _POSSESSIVE_OR_DATED = re.compile(r"'| \(\d{4}")
 
 
 class Dated(NamedTuple):
-    """Text with its dates written out. `since` is the start of the first named period that has begun."""
+    """Text with its dates written out. `since` is the start of its first period that has begun."""
 
     text: str
     since: date | None
 
 
 def resolve(text: str, today: date | None, *, past: bool = False) -> Dated:
-    """Write the date after each relative time. `past` says that the text tells of something that happened."""
+    """Write the date after each relative time. `past` says that the text is in the past tense."""
     mask = masked(text)
     since = _stated_start(mask, today, past)
     if today is None:

@@ -60,7 +60,7 @@ def judge(clauses: Sequence[Clause], position: int) -> Judgement:
     if rule + chance["order"] > fact:
         kind, personal = "rule", chance["rule"] / (rule + chance["order"])
     else:
-        kind = "event" if chance["event"] > fact / 2 else "fact"
+        kind = "event" if chance["event"] > fact / 3 else "fact"
         personal = 1 - chance["project"] / fact
     return Judgement(
         kind=kind,
@@ -73,7 +73,7 @@ def judge(clauses: Sequence[Clause], position: int) -> Judgement:
 
 
 def is_own(clauses: Sequence[Clause], position: int) -> float:
-    """Give the probability that a clause that sounds like a fact is meant as one, of the speaker."""
+    """Give the probability that what sounds like a fact is the speaker's own, and is meant."""
     return table("voices").probabilities(voice_features(clauses, position))["own"]
 
 
@@ -152,7 +152,7 @@ def clause_features(clauses: Sequence[Clause], position: int) -> Features:
 
 
 def _said_of_the_speaker(clause: Clause) -> Features:
-    """Describe what follows "I" or "my", wherever it stands in a clause and however long that is."""
+    """Describe what follows "I" or "my", wherever in a clause that stands."""
     words, names, said = clause.words, [], []
     has_name = _has_name(clause)
     for position, word in enumerate(words):

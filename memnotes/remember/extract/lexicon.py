@@ -89,7 +89,7 @@ def look_up(word: str) -> Word:
 def is_word(token: str) -> bool:
     """Tell an English word from a name in code."""
     words = plain_words(token)
-    return bool(words) and (words[0] in STOP_WORDS or bool(table("words").row(words[0])))
+    return bool(words) and (words[0] in STOP_WORDS or bool(look_up(words[0]).vector))
 
 
 def is_past(word: str) -> bool:
@@ -143,4 +143,10 @@ def is_like(word: str, examples: Sequence[str]) -> bool:
 
 
 def vector_features(prefix: str, words: Iterable[str], weight: float) -> Features:
-    return {f"{prefix}{n}": weight * value for n, value in enumerate(direction(words))}
+    values = [weight * value for value in direction(words)]
+    return dict(zip(_numbered(prefix, len(values)), values, strict=True))
+
+
+@cache
+def _numbered(prefix: str, count: int) -> list[str]:
+    return [f"{prefix}{number}" for number in range(count)]

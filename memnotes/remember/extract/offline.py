@@ -6,6 +6,7 @@ import datetime as dt
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import islice
 
 from memnotes.model import Turn
@@ -21,10 +22,13 @@ KEEP = 0.6
 KEEP_AT_WORK = 0.8
 _KEEP_BETWEEN_PEOPLE = 0.6
 _KEEP_WITHOUT_SPEAKER = 0.95
+_KEEP_TERSE = 0.75
+# Who adds a note means it to last, so the only question is whether it is an instruction.
+_KEEP_ADDED = 0.25
 _GOES_ON = 0.4
 _FRAME = 0.25
 _PLAY = 0.6
-_OWN = 0.8
+_OWN = 0.7
 _ORDER = 0.6
 _LONGEST_NOTE = 400
 _MOST_WORDS_IN_A_REMARK = 14
@@ -61,7 +65,10 @@ _EVERY_TIME = re.compile(
     r"|in this (?:repo|repository|project|codebase))\b"
 )
 _OURS = re.compile(r"(?:i|im|my|we|our|(?:in )?this (?:repo|repository|project|codebase))\b")
-_UNDER_WAY = re.compile(r"(?:i'?m|i am|we're|we are) \w+ing\b")
+# What is under way, liked or wanted in a work session is the task at hand.
+_ON_THE_TASK = re.compile(
+    r"(?:i'?m|i am|we're|we are) \w+ing\b|(?:i|we) (?:\S+ )?(?:like|love|hate|want|need)\b"
+)
 _COMMAND = re.compile(r"`[^`]* [^`]*`")
 # snake_case, camelCase, or a name of three words in PascalCase. Products seldom look like these.
 _IDENTIFIER = re.compile(r"\w_\w|\b[a-z]{3,}[A-Z][a-z]|(?:[A-Z][a-z]+){3}|`")
@@ -92,8 +99,11 @@ def extract(
     """
     statements = []
     for turn in _user_turns(turns):
-        reader = _Reader(at_work=at_work, between_people=bool(turn.name))
-        found = reader.read(turn.text)
+        if at_work and not turn.name:
+            reader, found = _read_at_work(turn.text)
+        else:
+            reader = _Reader(at_work=at_work, between_people=bool(turn.name))
+            found = reader.read(turn.text)
         statements += dict.fromkeys(_statement(each, turn, turn.time or date) for each in found)
         if reader.starts_role_play and not at_work and not turn.name:
             break
@@ -104,8 +114,7 @@ def possible_rules(turns: Sequence[Turn]) -> list[Statement]:
     """Give the remarks of a work session that become standing instructions if they recur."""
     statements = []
     for turn in _user_turns(turns):
-        reader = _Reader(at_work=True)
-        reader.read(turn.text)
+        reader, _ = _read_at_work(turn.text)
         for order in reader.orders:
             text = _as_sentence(order.text)
             statements.append(Statement(text, "procedure", (turn.id,), False, standing=True))
@@ -114,7 +123,10 @@ def possible_rules(turns: Sequence[Turn]) -> list[Statement]:
 
 def is_standing(text: str) -> bool:
     """Tell whether text is an instruction for later conversations, as "Always answer in metric"."""
-    return any(found.judgement.kind == "rule" for found in _Reader().read(text))
+    sentences = islice(read_sentences(text), _SENTENCES_AT_EACH_END)
+    clauses = [clause for sentence in sentences for clause in split_clauses(sentence)]
+    judgements = (judge(clauses, position) for position in range(len(clauses)))
+    return any(each.kind == "rule" and each.lasting > _KEEP_ADDED for each in judgements)
 
 
 def is_in_another_language(turns: Sequence[Turn]) -> bool:
@@ -122,6 +134,13 @@ def is_in_another_language(turns: Sequence[Turn]) -> bool:
     every = (sentence for turn in _user_turns(turns) for sentence in read_sentences(turn.text))
     sample = [sentence.mask for sentence in islice(every, _LANGUAGE_SAMPLE)]
     return 2 * sum(len(mask) for mask in sample if is_foreign(mask)) > sum(map(len, sample))
+
+
+@lru_cache(maxsize=256)
+def _read_at_work(text: str) -> tuple[_Reader, list[_Found]]:
+    """Read a remark once, for both its facts and its possible rules."""
+    reader = _Reader(at_work=True)
+    return reader, reader.read(text)
 
 
 def _user_turns(turns: Sequence[Turn]) -> Iterator[Turn]:
@@ -147,9 +166,9 @@ class _Reader:
     def read(self, text: str) -> list[_Found]:
         sentences = list(read_sentences(text))
         length = sum(len(each.text) for each in sentences)
-        if self._at_work and length > _LONGEST_REMARK:
-            return []
         self._is_long = length > _LONGEST_SHORT_MESSAGE
+        if self._at_work:
+            sentences = _worth_reading_at_work(sentences, length)
         del sentences[_SENTENCES_AT_EACH_END:-_SENTENCES_AT_EACH_END]
         clauses = [
             clause
@@ -168,9 +187,8 @@ class _Reader:
             if judgement.frame > _FRAME and not _brings_in_a_quotation(clause):
                 self.starts_role_play = judgement.play > _PLAY
                 break
-            if judgement.lasting > _GOES_ON and is_own(clauses, position) < _OWN:
-                continue
-            self._read_clause(clause, clauses[position - 1] if position else None, judgement)
+            if judgement.lasting < _GOES_ON or is_own(clauses, position) > _OWN:
+                self._read_clause(clause, clauses[position - 1] if position else None, judgement)
             if clause.words[0] in ("if", "unless") and judgement.kind != "rule":
                 finished = clause.sentence
         return self._found
@@ -188,7 +206,9 @@ class _Reader:
             return  # Between people, "Never give up!" is advice and no instruction.
         elif not _stands_alone(clause):
             return
-        elif judgement.lasting > self._needed(clause) and self._has_evidence(clause, is_rule):
+        elif judgement.lasting > self._needed(clause, is_rule) and self._has_evidence(
+            clause, is_rule
+        ):
             self._found.append(_Found(_without_preamble(clause), judgement, clause))
         elif judgement.order > _ORDER and not _IDENTIFIER.search(_COMMAND.sub("", clause.text)):
             self.orders.append(clause)
@@ -205,9 +225,9 @@ class _Reader:
             return is_rule and bool(_FROM_NOW_ON.search(mask))
         if is_rule:
             return bool(_FROM_NOW_ON.search(mask) or _EVERY_TIME.search(mask))
-        return bool(_OURS.match(mask, clause.start)) and not _UNDER_WAY.match(mask, clause.start)
+        return bool(_OURS.match(mask, clause.start)) and not _ON_THE_TASK.match(mask, clause.start)
 
-    def _needed(self, clause: Clause) -> float:
+    def _needed(self, clause: Clause, is_rule: bool) -> float:
         """Give the probability above which a clause is kept.
 
         People leave out "I" in short remarks. In a long message or a long clause, its absence is a
@@ -218,7 +238,7 @@ class _Reader:
         is_terse = not self._is_long and len(clause.words) <= _MOST_WORDS_IN_A_REMARK
         if self._between_people or not is_terse:
             return _KEEP_WITHOUT_SPEAKER
-        return self._threshold
+        return self._threshold if is_rule else max(self._threshold, _KEEP_TERSE)
 
     def _extend(self, clause: Clause) -> None:
         """Add a clause to the note before it."""
@@ -231,7 +251,7 @@ class _Reader:
             self._found[-1] = replace(kept, text=text, last=clause)
 
     def _obey_request(self, clauses: Sequence[Clause], position: int) -> bool:
-        """Keep what "remember that" points at, whatever it says. Tell whether there was a request."""
+        """Keep what "remember that" points at, whatever it says. Tell whether it was asked."""
         first = clauses[position]
         sentence = first.sentence
         request = _REMEMBER.match(sentence.mask, first.start)
@@ -261,6 +281,19 @@ class _Reader:
         clauses = [clause for part in read_sentences(text) for clause in split_clauses(part)]
         if clauses and _stands_alone(clauses[0]):
             self._found.append(_Found(text, judge(clauses, 0), last))
+
+
+def _worth_reading_at_work(sentences: list[Sentence], length: int) -> list[Sentence]:
+    """Give a remark's sentences up to the last that could be kept."""
+    if length > _LONGEST_REMARK:
+        return []
+    for count in range(len(sentences), 0, -1):
+        mask = sentences[count - 1].mask
+        may_be_an_order = length <= _LONGEST_SHORT_MESSAGE and not mask.endswith("?")
+        signs = (_FROM_NOW_ON, _EVERY_TIME, _REMEMBER)
+        if may_be_an_order or _OURS.match(mask) or any(sign.search(mask) for sign in signs):
+            return sentences[:count]
+    return []
 
 
 def _is_question(clause: Clause) -> bool:
@@ -299,7 +332,7 @@ def _without_preamble(clause: Clause) -> str:
 
 
 def _as_sentence(text: str) -> str:
-    """Trim a clause, and give it a capital and a full stop. A name such as "pnpm" stays small."""
+    """Trim a clause, and give it a capital and a full stop. A name like "pnpm" stays small."""
     afterthought = _AFTERTHOUGHT.search(text, max(1, len(text) - 40))
     text = " ".join((text[: afterthought.start()] if afterthought else text).split())
     first = text.partition(" ")[0]

@@ -33,7 +33,7 @@ def same_attribute(old: Claim, new: Claim) -> float:
 
 
 def single_valued(old: Claim, new: Claim) -> float:
-    """Give the probability that both statements give the same attribute, and that it has one value."""
+    """Give the probability that both statements give the same single-valued attribute."""
     return sum(
         chance * new.attributes[name]
         for name, chance in old.attributes.items()
@@ -135,7 +135,7 @@ def chances(measured: Sequence[float]) -> dict[str, float]:
 
 @cache
 def network() -> dict[str, Any]:
-    """Load the network. It has one hidden layer, of units [input weights, offset, output weights]."""
+    """Load the network. Each hidden unit is [input weights, offset, output weights]."""
     loaded: dict[str, Any] = json.loads((tables.FOLDER / "relations.json").read_bytes())
     return loaded
 
@@ -260,7 +260,7 @@ def _common_run(first: Iterable[str], second: Iterable[str]) -> int:
 
 
 def has_other_qualifier(old: Claim, new: Claim) -> bool:
-    """Tell whether a shared word has different words before it: "staging database", "main database"."""
+    """Tell whether a shared word follows different words: "test server" and "mail server"."""
     before_old, before_new = _qualifiers(old), _qualifiers(new)
     return any(
         before_old[term] not in new.terms and before_new[term] not in old.terms

@@ -42,10 +42,14 @@ class Table:
         return self._rows[number * width : (number + 1) * width]
 
     def probabilities(self, features: Mapping[str, float]) -> dict[str, float]:
-        """Use the table as a logistic regression, with a row for a feature and a column for a class."""
-        known = [name for name in features if name in self._numbers]
-        values = [features[name] for name in known]
-        columns = zip(*map(self.row, known), strict=True)
+        """Use the table as a logistic regression: a row is a feature, and a column a class."""
+        numbers, rows, width = self._numbers, self._rows, len(self.columns)
+        values, weights = [], array("b")
+        for name, value in features.items():
+            if (number := numbers.get(name)) is not None:
+                values.append(value)
+                weights += rows[number * width : (number + 1) * width]
+        columns = (weights[column::width] for column in range(width))
         scores = [self.scale * sum(map(mul, values, column)) for column in columns]
         return softmax(self.columns, scores)
 

@@ -10,26 +10,30 @@ from itertools import islice, takewhile
 from typing import NamedTuple
 
 from memnotes.model import SPOKEN_ROLES, Turn
-from memnotes.remember.summarise.filler import FUNCTION_WORDS
 from memnotes.remember.findings import Statement, Summary
+from memnotes.remember.summarise.filler import FUNCTION_WORDS
 from memnotes.remember.summarise.phrases import key_phrases, terms
 from memnotes.text.prose import prose_lines, split_line
 
 _LONGEST_LINE = 300
 _MOST_ITEMS = 6
+_CANDIDATES = 24
 _TITLE_WORDS = 8
 _TITLE_CHARS = 70
-# A long answer says what it is about early on, and reading all of it would let it drown the other turns.
+# A long answer names its subject early on. Read in full, it would outweigh all the other turns.
 _SENTENCES_PER_TURN = {"user": 40, "assistant": 8}
 
 _OPENING = re.compile(
     r"""(?:
-        (?:hi|hey|hello|hiya|yo|good\ (?:morning|afternoon|evening)|thanks|thank\ you|hola|bonjour|hallo|ciao|olá)
+        (?:hi|hey|hello|hiya|yo|good\ (?:morning|afternoon|evening)|thanks|thank\ you
+            |hola|bonjour|hallo|ciao|olá)
             (?:\ \w+(?=[,!.]))?\b
         | (?:ok|okay|so|well|um|hmm|oh|wow|anyway|please|pls|quick\ question|btw)\b
-        | (?:can|could|would|will)\ (?:you|u)\b | help\ me(?:\ (?:to|with))?\b | tell\ me(?:\ about)?\b
+        | (?:can|could|would|will)\ (?:you|u)\b | help\ me(?:\ (?:to|with))?\b
+        | tell\ me(?:\ about)?\b
         | i(?:'m|\ am)\ (?:trying\ to|working\ on)\b | i(?:\ want|\ need|'d\ like)(?:\ you)?\ to\b
-        | i(?:'m|\ am)\ (?:\w+\ )?(?:worried|stressed|stuck|curious|confused|wondering)\ (?:about|on|with)\b
+        | i(?:'m|\ am)\ (?:\w+\ )?(?:worried|stressed|stuck|curious|confused|wondering)
+            \ (?:about|on|with)\b
         | 你好 | 您好 | こんにちは | [\s,.!:;，！、。-]
     )*""",
     re.VERBOSE | re.IGNORECASE,
@@ -57,14 +61,17 @@ _RECOMMENDATION = re.compile(
 )
 _ACTION = re.compile(
     r"""\b(?:
-        (?:i|we)(?:'ll|\ will|\ need\ to|\ have\ to|\ plan\ to|\ must|(?:'m|'re|\ am|\ are)\ (?:going|planning)\ to)
-            \ (?!(?:be|know|understand|say|admit|see|never|always|keep|let|do|assume|make\ sure)\b)\w
+        (?:i|we)(?:'ll|\ will|\ need\ to|\ have\ to|\ plan\ to|\ must
+            |(?:'m|'re|\ am|\ are)\ (?:going|planning)\ to)
+            \ (?!(?:be|know|understand|say|admit|see|never|always|keep|let|do
+                |assume|make\ sure)\b)\w
         | (?:^|please\ |you\ )remind\ me\ to | to-?do: | action\ items?: | next\ steps?(?::|\ is)
     )""",
     re.VERBOSE,
 )
 _PREFERENCE = re.compile(
-    r"\b(?:(?:i|we) (?:\w+ly |do not |don'?t )?(?:prefer|like|love|hate|dislike|enjoy|can'?t stand)|favou?rite)\b",
+    r"\b(?:(?:i|we) (?:\w+ly |do not |don'?t )?"
+    r"(?:prefer|like|love|hate|dislike|enjoy|can'?t stand)|favou?rite)\b",
     re.IGNORECASE,
 )
 
@@ -88,35 +95,36 @@ def summarise(
 ) -> Summary:
     """Summarise in the speakers' own words. The same input always gives the same summary.
 
-    The title, overview and topics work in any language; decisions, actions and preferences need English.
+    The title, overview and topics work in any language. The other parts need English.
     """
-    # People shorten each other's names, so the start of one is no topic either.
-    names = {
-        name[:length]
-        for name in {(t.name or "").lower() for t in turns}
-        for length in range(3, len(name) + 1)
-    }
+    names = _names_and_nicknames(turns)
     said = [sentence for turn in turns for sentence in _read(turn, names)]
     counts = Counter(term for sentence in said for term in sentence.terms)
     asserted = [s for s in said if s.turn.role == "user" and "?" not in s.mask and s.terms]
     decisions = list(_decisions(said))
     advice = [decision.advice for decision in decisions if decision.advice][:1]
-    actions = [
-        s
-        for s in asserted
-        if len(s.terms) > 1 and _ACTION.search(s.mask) and not _DECISION.search(s.mask)
-    ]
+    actions = [sentence for sentence in asserted if _is_action(sentence)]
+    central = _central(said, counts, [*_purpose(said), *advice])
     return Summary(
         title=_one_line(title or "") or _title(said, statements),
-        overview=_items(
-            f"{_speaker(s.turn)}: {s.text}"
-            for s in _central(said, counts, [*_purpose(said), *advice])
-        ),
+        overview=_items(f"{_speaker(sentence.turn)}: {sentence.text}" for sentence in central),
         topics=key_phrases([s.text for s in said], counts),
         decisions=_items(decision.text for decision in decisions),
         actions=_items(map(_attributed, actions)),
         preferences=_items(_preferences(turns, statements)),
     )
+
+
+def _names_and_nicknames(turns: Sequence[Turn]) -> set[str]:
+    """Give the speakers' names and the starts of them, as people shorten each other's names."""
+    names = {turn.name.lower() for turn in turns if turn.name}
+    return {name[:length] for name in names for length in range(3, len(name) + 1)}
+
+
+def _is_action(sentence: _Sentence) -> bool:
+    if len(sentence.terms) < 2 or _DECISION.search(sentence.mask):
+        return False
+    return bool(_ACTION.search(sentence.mask))
 
 
 def _read(turn: Turn, names: set[str]) -> Iterator[_Sentence]:
@@ -129,20 +137,22 @@ def _read(turn: Turn, names: set[str]) -> Iterator[_Sentence]:
 
 
 def _purpose(said: Sequence[_Sentence]) -> list[_Sentence]:
-    """What somebody first says to an assistant is what the conversation is for."""
+    """Give the first request to an assistant, which says what the conversation is for."""
     asked = (s for s in said[:4] if s.turn.role == "user" and not s.turn.name)
     return [s for s in asked if len(s.terms) > 1 and len(s.text) < _LONGEST_LINE - 20][:1]
 
 
 def _decisions(said: Sequence[_Sentence]) -> Iterator[_Decision]:
-    """What users settled on. "That one" is spelled out if the answer before it recommended just one thing."""
+    """Give what users settled on.
+
+    "That one" is spelled out if the answer before it recommended just one thing.
+    """
     for position, sentence in enumerate(said):
         mask = sentence.mask
-        if (
-            sentence.turn.role != "user"
-            or "?" in mask
-            or not (_DECISION_HINT.search(mask) and _DECISION.search(mask))
-        ):
+        if sentence.turn.role != "user" or "?" in mask:
+            continue
+        # The hint is much quicker to search for than the full pattern.
+        if not (_DECISION_HINT.search(mask) and _DECISION.search(mask)):
             continue
         pointer = _POINTS_BACK.search(mask)
         offers = _recommendations(said[:position], sentence.turn) if pointer else []
@@ -155,20 +165,21 @@ def _decisions(said: Sequence[_Sentence]) -> Iterator[_Decision]:
 
 
 def _recommendations(earlier: Sequence[_Sentence], reply: Turn) -> list[tuple[_Sentence, str]]:
-    """Each sentence that recommends something in the answer just before `reply`, with the thing."""
+    """Give each recommending sentence of the answer before `reply`, and what it recommends."""
     before = (sentence for sentence in reversed(earlier) if sentence.turn is not reply)
-    return [
-        (
-            sentence,
-            sentence.text[found.start("choice") : found.end("choice")].replace("**", "").strip(),
-        )
-        for sentence in takewhile(lambda sentence: sentence.turn.role == "assistant", before)
-        if (found := _RECOMMENDATION.search(sentence.mask))
-    ]
+    offers = []
+    for sentence in takewhile(lambda sentence: sentence.turn.role == "assistant", before):
+        if found := _RECOMMENDATION.search(sentence.mask):
+            choice = sentence.text[found.start("choice") : found.end("choice")]
+            offers.append((sentence, choice.replace("**", "").strip()))
+    return offers
 
 
 def _title(said: Sequence[_Sentence], statements: Sequence[Statement]) -> str:
-    """The first sentence with a topic. People open with pleasantries, so between them it is the first news."""
+    """Make a title of the first sentence that has a topic.
+
+    Two people start with greetings, so in their conversation the first fact is tried first.
+    """
     news = [statement.text for statement in statements[:3]] if said and said[0].turn.name else []
     opening = [sentence.text for sentence in said if sentence.turn.role == "user"][:12]
     for least in (2, 1):
@@ -196,32 +207,38 @@ def _headline(sentence: str) -> str:
 def _central(
     said: Sequence[_Sentence], counts: Counter[str], required: Sequence[_Sentence]
 ) -> list[_Sentence]:
-    """The required sentences and those that cover most of the recurring terms without repeating, in their order."""
+    """Choose the overview: the required sentences, and those that best cover the recurring terms.
+
+    A term counts for less once a chosen sentence has it, so that the overview does not repeat.
+    """
     weights = {term: math.log(count) + 0.4 for term, count in counts.items()}
 
     def score(position: int) -> float:
         sentence = said[position]
-        covered = math.fsum(map(weights.__getitem__, sentence.terms)) / math.sqrt(
-            len(sentence.terms) + 8
-        )
-        readable = (
-            len(sentence.text) < _LONGEST_LINE - 20
-            and not sentence.text.endswith(":")
-            and len(sentence.terms) > 2
-        )
-        return covered * (1.3 if sentence.turn.role == "user" else 1) * (1 if readable else 0.4)
+        covered = math.fsum(weights[term] for term in sentence.terms)
+        covered /= math.sqrt(len(sentence.terms) + 8)
+        if sentence.turn.role == "user":
+            covered *= 1.3
+        return covered if _reads_well(sentence) else covered * 0.4
 
-    pool = sorted((n for n, s in enumerate(said) if s.terms), key=score, reverse=True)[:24]
-    chosen: list[int] = []
+    with_terms = [position for position, sentence in enumerate(said) if sentence.terms]
     first = [said.index(sentence) for sentence in required]
-    pool = [n for n in pool if n not in first]
-    for _ in range(min(len(pool) + len(first), 2 + (len(said) > 6) + (len(said) > 20))):
+    best_few = sorted(with_terms, key=score, reverse=True)[:_CANDIDATES]
+    pool = [position for position in best_few if position not in first]
+    wanted = 2 + (len(said) > 6) + (len(said) > 20)
+    chosen: list[int] = []
+    while len(chosen) < wanted and (first or pool):
         best = first.pop(0) if first else max(pool, key=score)
-        pool = [n for n in pool if n != best]
+        pool = [position for position in pool if position != best]
         chosen.append(best)
         for term in said[best].terms:
             weights[term] *= 0.3
-    return [said[n] for n in sorted(chosen)] or list(said[:2])
+    return [said[position] for position in sorted(chosen)] or list(said[:2])
+
+
+def _reads_well(sentence: _Sentence) -> bool:
+    fits = len(sentence.text) < _LONGEST_LINE - 20
+    return fits and not sentence.text.endswith(":") and len(sentence.terms) > 2
 
 
 def _preferences(turns: Sequence[Turn], statements: Sequence[Statement]) -> Iterator[str]:

@@ -72,6 +72,10 @@ LOOK_ALIKES = pairs("""
     We use C++. | We use C#.
     The limit is 3.9. | The limit is 39.
     The offset is -5. | The offset is 5.
+    Nightly backup: ✅ | Nightly backup: ❌
+    Nightly backup | Nightly backup ❌
+    The parcel weighs 5 kg. | The parcel weighs 5 lb.
+    I work in Leeds. | I live in Leeds.
     It costs $5. | It costs €5.
     मुझे काम पसंद है | मुझे कम पसंद है
 """)

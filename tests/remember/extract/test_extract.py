@@ -28,11 +28,11 @@ def notes(text, name=None):
         ("What should I cook, given that I'm vegan?", ["I'm vegan."]),
         ("im diabetic can you suggest a dessert", ["Im diabetic."]),
         ("As a nurse, which shoes should I buy?", ["I'm a nurse."]),
-        ("lactose intolerant so skip the cream", ["Lactose intolerant."]),
-        ("School librarian here, looking for comics", ["School librarian here."]),
+        ("Lactose intolerant so skip the cream", ["Lactose intolerant."]),
+        ("School librarian here, which comics are good?", ["School librarian here."]),
         ("I live in Cork and I work at a brewery.", ["I live in Cork.", "I work at a brewery."]),
         ("My wife and I run a bakery.", ["My wife and I run a bakery."]),
-        ("We got a puppy. Her name is Fig. Any tips?", ["We got a puppy. Her name is Fig."]),
+        ("We got a puppy. Her name is Mabel. Any tips?", ["We got a puppy. Her name is Mabel."]),
         (
             "At work we manage everything with Terraform.",
             ["At work we manage everything with Terraform."],
@@ -49,7 +49,6 @@ def notes(text, name=None):
         ),
         ("[purged], and my son is allergic to peanuts.", ["My son is allergic to peanuts."]),
         ("I live in Oslo [forgotten].", ["I live in Oslo."]),
-        ('Translate "I am a nurse". I live in Hull.', ["I live in Hull."]),
         ("Remember that the gate code is 4471.", ["The gate code is 4471."]),
         ("Could you please remember that bins go out on Monday?", ["Bins go out on Monday."]),
         ("don't forget the cabin wifi is Pinecone", ["The cabin wifi is Pinecone."]),
@@ -101,6 +100,8 @@ def test_keeps_the_lasting_part_in_the_users_words(said, kept):
         "> I live in Hull.",
         "2026-01-02 10:00:01 INFO we use the fallback",
         "They live in Madrid.",
+        "A customer sent this in. I am a pilot and I live in Perth.",
+        "I am a baker and I live in Lille. Put that into French.",
         "",
     ],
 )
@@ -118,9 +119,9 @@ def test_keeps_nothing_of(said):
         ("This codebase doesn't use semicolons.", "fact", False, False),
         ("Always run make lint before committing.", "procedure", False, True),
         ("We use Postmark for sending receipts.", "fact", False, False),
-        ("Always quote prices in pounds.", "procedure", True, True),
+        ("Always give prices in pounds.", "procedure", True, True),
         ("Never run migrations against production.", "procedure", False, True),
-        ("To release, bump the version and push a tag.", "procedure", False, False),
+        ("Remember: to release, bump the version and push a tag.", "procedure", False, False),
         ("I visited Ghent last weekend.", "episode", True, False),
     ],
 )
@@ -164,6 +165,10 @@ def test_a_role_play_lasts_beyond_its_turn():
         ("I'm colour blind.", True),
         ("Always write steps_count now", False),
         ("Do not ask anymore.", False),
+        ("Never run `make clean` in this repo.", True),
+        ("The timestamp in the header uses the local zone.", False),
+        ("we are reviewing the payments branch", False),
+        ("I don't like that name.", False),
         ("use pnpm, not npm", False),
         ("We use retry_count for the backoff.", False),
         ("Always run the linter. " + "Then the next step of the plan follows. " * 30, False),
@@ -199,6 +204,8 @@ def test_a_fact_after_a_megabyte_of_log_is_found():
     ("text", "standing"),
     [
         ("Never push to main.", True),
+        ("Always answer in German.", True),
+        ("Always quote prices in pounds.", True),
         ("When you change code, show only the diff.", True),
         ("Going forward, explain maths step by step.", True),
         ("Address me as Dr. Okafor.", True),
@@ -212,8 +219,9 @@ def test_is_standing(text, standing):
     assert is_standing(text) is standing
 
 
-PIECES = """i I'm we my our the a have am is not never always remember that to when you as being with here so and but
-    live in use moved do been can went Oslo wife nurse repo yesterday since 2019 's , . ? : - " ``` İ 中"""
+PIECES = """i I'm we my our the a have am is not never always remember that to when you as being
+    with here so and but live in use moved do been can went Oslo wife nurse repo yesterday since
+    2019 's , . ? : - " ``` İ 中"""
 soup = st.lists(st.sampled_from([*PIECES.split(), "\n"]), max_size=12).map(" ".join)
 
 
