@@ -5,7 +5,7 @@ import shutil
 import pytest
 from support import chat, files
 
-TALK = chat("I live in Berlin. I play the cello.", "Noted.", id="talk", date="2026-01-05")
+TALK = chat("I live in Berlin. I'm allergic to sesame.", "Noted.", id="talk", date="2026-01-05")
 
 
 def fact_in_other_words(memory):
@@ -28,7 +28,7 @@ def test_no_import_brings_it_back(memory, how, deleted):
         shutil.rmtree(memory.path / folder)
     memory.ingest(TALK)
     assert len(memory.notes(type="session")) == 1
-    assert [note.text for note in memory.notes(type="fact")] == ["I play the cello."]
+    assert [note.text for note in memory.notes(type="fact")] == ["I'm allergic to sesame."]
     assert [note.path for note in memory.notes() if "Berlin" in note.text] == []
     assert (b"Berlin" in b"".join(files(memory.path).values())) == (how == "forget")
 
@@ -39,5 +39,5 @@ def test_no_import_writes_a_wrong_note_again(memory):
     memory.forget(fact, wrong=True)
     shutil.rmtree(memory.path / "sessions")
     memory.ingest(TALK)
-    assert [note.text for note in memory.notes(type="fact")] == ["I play the cello."]
+    assert [note.text for note in memory.notes(type="fact")] == ["I'm allergic to sesame."]
     assert "I live in Berlin." in memory.notes(type="transcript")[0].text
