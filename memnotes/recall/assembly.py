@@ -52,7 +52,7 @@ class Assembly:
         """Add passages, best first, until the room is used."""
         self.add_groups([candidate] for candidate in ranked)
 
-    def add_groups(self, groups: Iterable[Sequence[Candidate]]) -> None:
+    def add_groups(self, groups: Iterable[Sequence[Candidate]], limit: Size | None = None) -> None:
         """Add groups of passages. In each, the last one matters and the others lead up to it."""
         misfits, before = 0, len(self.packer.entries)
         for *leading, candidate in groups:
@@ -60,7 +60,7 @@ class Assembly:
             if not entries:
                 continue
             lead = [entry for found in leading for entry in self._entries(found)]
-            fits = self.packer.offer(*lead, *entries)
+            fits = self.packer.offer(*lead, *entries, limit=limit)
             if not fits and len(self.packer.entries) == before and entries[0].section == CURRENT:
                 fits = self.packer.offer(entries[0]) or self.packer.offer_start(entries[0])
             if not fits and not self.packer.entries:

@@ -14,7 +14,7 @@ from memnotes.recall import briefing
 from memnotes.recall.assembly import Assembly
 from memnotes.recall.candidates import Candidate, VisiblePassages, folder_prefix
 from memnotes.recall.pack import Size
-from memnotes.recall.personal.lane import with_personal
+from memnotes.recall.personal.lane import may_need_a_limit, with_personal
 from memnotes.recall.personal.overview import asks_about_me, main_facts, what_happened
 from memnotes.recall.ranking.relevance import relevant_to
 from memnotes.recall.steering import is_steering
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 _BEFORE_WORK = 3
 _LONGEST_BARE_REPLY = 25
 _FIX_CHARS = 1000
+_USUAL_WORK_SIZE = Size(tokens=700, chars=1930)
 
 
 def build_context(
@@ -64,7 +65,7 @@ def build_context(
         assembly.add(main_facts(visible))
     elif events := what_happened(prompt, visible):
         assembly.add(events)
-    elif is_steering(prompt):
+    elif is_steering(prompt) and not may_need_a_limit(prompt, visible):
         assembly.explanation.append("nothing, as it only steers the conversation at hand")
     else:
         _answer(prompt, assembly, unconditional, fill, embedder)
@@ -113,8 +114,10 @@ def _add_work(prompt: str, assembly: Assembly, instructions: list[NoteInfo], fil
     assembly.explanation.append(f"coding sessions: {answer.reason}")
     if answer.exists:
         assembly.pin(instructions, "a standing instruction")
-        room = assembly.packer.limit.plus(assembly.packer.used, -1)
-        assembly.add_groups(answer.lines(room, fill=fill))
+        limit, used = assembly.packer.limit, assembly.packer.used
+        if not fill:
+            limit = Size(*map(min, limit, used.plus(_USUAL_WORK_SIZE)))
+        assembly.add_groups(answer.lines(limit.plus(used, -1)), limit)
 
 
 def _priority(note: NoteInfo) -> tuple[bool, float, float]:

@@ -14,6 +14,7 @@ WEIGHTS_FILE = os.path.join(os.path.dirname(__file__), "steering.json")
 _LONGEST = 300
 _MOST_COUNTED = 4
 _WORD = re.compile(r"\w+(?:['./-]\w+)*")
+_CODE = re.compile(r"[^\W\d_][_./][^\W\d_]")
 SURE = 2.0
 
 
@@ -38,7 +39,9 @@ def features(prompt: str, known: Container[str]) -> set[str]:
     """Describe a prompt by its everyday words. Any other word only counts as naming something."""
     shape = []
     for word in words_of(prompt):
-        if any(map(str.isdigit, word)):
+        if _CODE.search(word):
+            shape += ["<name>", "<code>"]
+        elif any(map(str.isdigit, word)):
             shape.append("<number>")
         else:
             shape.append(word if word in known else "<name>")

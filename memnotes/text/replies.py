@@ -24,6 +24,11 @@ CAUSE = (
 _BLOCK = re.compile(r"[-*+•>#|]|\d{1,2}[.)]|```|~~~|\s+\S")
 _EXCLAMATION = re.compile(r"^(?:[\w']+ ){0,4}[A-Za-z]+[.!] (?=\S.{30})")
 _NEXT_STEP = re.compile(r"(?<=.{30}[.!]) (?:Now |First,? )?(?:[Ll]et me|[Ll]et's|I'll) [^`]*$")
+_COURTESIES = re.compile(
+    r"(?i)^(?:(?:hi|hey|ok|okay|so|(?:right )?now|also|please|help me|i think|let'?s"
+    r"|(?:can|could) (?:you|we)|i(?: want|'d like) (?:you )?to)\b[\s,.!]*)+"
+    r"|, (?:can|could) you [\w ]{1,15}\W*$"
+)
 _BOLD_LINE = re.compile(r"\*\*[^*]+\*\*:?")
 
 
@@ -96,6 +101,11 @@ def is_lead_in(text: str) -> bool:
 def without_asides(text: str) -> str:
     """Drop an opening "Good catch!" and a closing "Let me check." from a line that says more."""
     return _NEXT_STEP.sub("", _EXCLAMATION.sub("", text.replace("**", "")))
+
+
+def without_courtesies(request: str) -> str:
+    """Drop a request's opening "Can you please" and its closing ", could you check?"."""
+    return _COURTESIES.sub("", request)
 
 
 def _announces_a_call(lines: list[str]) -> bool:

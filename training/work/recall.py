@@ -30,8 +30,14 @@ FOLDS = 5
 PLACE_PENALTY = 0.3
 LINE_PENALTY = 1.0
 TEST_PENALTY = 0.1
-# The share of the questions that each test for silence lets through.
-PASSED = 0.99
+# For each test for silence: the share of the questions that it lets through, and what it ignores.
+ON_TOPIC = 0.982, ["it reads like steering"]
+# Follow-ups often match well, but a good match must never count against a prompt.
+STANDS_ALONE = 0.99, [
+    "a few lines have the words",
+    "an exchange matches",
+    "the sessions have the words",
+]
 
 
 def matrix_of(rows, names):
@@ -79,7 +85,7 @@ def fit_ranking(visible, questions):
     }
 
 
-def fit_test(what, questions, others, ignored):
+def fit_test(what, questions, others, passed, ignored):
     """Fit a test that most questions pass, and as few of the other prompts as can be."""
     names = list(questions[0])
     matrix = matrix_of(questions + list(filter(None, others)), names)
@@ -88,7 +94,7 @@ def fit_test(what, questions, others, ignored):
 
     def fit(rows):
         weights = logistic(matrix[rows], labels[rows].astype(float), TEST_PENALTY)
-        weights[names.index("any")] -= np.quantile(matrix[rows & labels] @ weights, 1 - PASSED)
+        weights[names.index("any")] -= np.quantile(matrix[rows & labels] @ weights, 1 - passed)
         return weights
 
     folds = np.arange(len(matrix)) % FOLDS
@@ -116,9 +122,10 @@ def main():
 
         asked = list(filter(None, evidence(row["question"] for row in questions)))
         off_topic = evidence(off_topic_file.read_text(encoding="utf-8").splitlines())
+        follow_ups = evidence(data["follow_ups"])
         return fit_ranking(visible, questions) | {
-            "on topic": fit_test("on topic", asked, off_topic, ["it reads like steering"]),
-            "stands alone": fit_test("stands alone", asked, evidence(data["follow_ups"]), []),
+            "on topic": fit_test("on topic", asked, off_topic, *ON_TOPIC),
+            "stands alone": fit_test("stands alone", asked, follow_ups, *STANDS_ALONE),
         }
 
     table = json.dumps(Index(vault).read(fit), indent=2)

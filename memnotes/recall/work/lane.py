@@ -25,9 +25,9 @@ _MOST_PLACES = 12
 # A place must have this share of the odds of the best one.
 _LEAST_SHARE_OF_BEST = 0.06
 # The fitted odds are surer than they should be of a question that they were not fitted to.
-_DOUBT = 0.7
+_DOUBT = 0.85
+# What the chance of a single command counts for, beside that of a whole exchange.
 _COMMAND_WEIGHT = 0.7
-_USUAL_SIZE = Size(700, 2000)
 _MOST_LINES_OF_AN_EXCHANGE = 300
 
 
@@ -51,7 +51,7 @@ class WorkAnswer:
             self.reason = f"answered, as a few lines have {cover:.0%} of the prompt's words"
             self.exists = True
 
-    def lines(self, room: Size, *, fill: bool) -> list[list[Candidate]]:
+    def lines(self, room: Size) -> list[list[Candidate]]:
         """Give the lines that are worth the room, each after its request."""
         places = places_of(self._matches)
         shares = _shares([_DOUBT * _odds(place.signals, "places") for place in places])
@@ -61,8 +61,6 @@ class WorkAnswer:
             odds.append((_COMMAND_WEIGHT / (1 + exp(-_odds(command.signals, "commands"))), command))
         best = sorted(odds, key=lambda pair: -pair[0])[:_MOST_PLACES]
         best = [pair for pair in best if pair[0] >= _LEAST_SHARE_OF_BEST * best[0][0]]
-        if not fill:
-            room = Size(*map(min, room, _USUAL_SIZE))
         options = [(share, _options(place, self._matches)) for share, place in best]
         return choose(options, self._matches.visible, room, first=self._fix)
 

@@ -12,7 +12,7 @@ from memnotes.index.keywords import Keywords
 from memnotes.index.snapshot import StoredPassage
 from memnotes.recall.candidates import VisiblePassages
 from memnotes.text import words
-from memnotes.text.vocabulary import weights_in
+from memnotes.text.vocabulary import FRAMING_WEIGHT, weights_in
 
 # A transcript's number in the index, and the exchange's number in the transcript.
 Exchange = tuple[int, int]
@@ -22,7 +22,9 @@ _LONGEST_PROMPT = 2000
 _MOST_TERMS = 48
 _WHOLE_NAME_WEIGHT = 0.7
 _NUMBER_WEIGHT = 0.15
-# What a longer or shorter form of a word counts for, such as "auth" for "authenticate".
+# In a script without spaces, a pair of characters that the vault lacks often spans two words.
+_UNKNOWN_PAIR_SHARE = 0.3
+# What another form counts for when the vault lacks the word, as "authenticate" for "auth".
 _VARIANT_SHARE = 0.5
 _MOST_TERMS_WITH_VARIANTS = 16
 
@@ -53,8 +55,7 @@ class WorkMatches:
         self.pairs = set(pairwise(words.terms(self.prompt)[:_MOST_TERMS]))
         terms = prompt_terms(prompt)
         for term, weight in terms.items():
-            has_variants = weight == 1 and len(terms) <= _MOST_TERMS_WITH_VARIANTS
-            self._add_term(term, weight, self.keywords.variants(term) if has_variants else [])
+            self._add_term(term, weight, may_vary=len(terms) <= _MOST_TERMS_WITH_VARIANTS)
         self.total_weight = sum(self.weights.values()) or 1.0
         # The share of the prompt's weight that each matching passage has.
         self.covers = {
@@ -90,7 +91,13 @@ class WorkMatches:
 
         return sorted(best_lines, key=order)
 
-    def _add_term(self, term: str, weight: float, variants: list[str]) -> None:
+    def _add_term(self, term: str, weight: float, *, may_vary: bool) -> None:
+        variants = []
+        if not self.keywords.passages_with(term):
+            if words.is_unspaced(term):
+                weight *= _UNKNOWN_PAIR_SHARE
+            elif may_vary and weight == 1:
+                variants = self.keywords.variants(term)
         columns = self.index.columns
         in_exchanges: dict[Exchange, float] = defaultdict(float)
         shares: dict[int, float] = {}
@@ -121,7 +128,7 @@ def rarity(count: int, total: int) -> float:
     A small vault cannot show that a term is common, so it is taken to have some more exchanges.
     """
     total += 30
-    return float((log(1 + total / max(1, count)) / log(1 + total)) ** 0.85)
+    return float((log(1 + total / max(1, count)) / log(1 + total)) ** 0.6)
 
 
 def prompt_terms(prompt: str) -> dict[str, float]:
@@ -129,6 +136,8 @@ def prompt_terms(prompt: str) -> dict[str, float]:
     if len(prompt) > _LONGEST_PROMPT:
         prompt = f"{prompt[: _LONGEST_PROMPT // 2]} {prompt[-_LONGEST_PROMPT // 2 :]}"
     terms = weights_in(prompt)
+    # Everyday words, such as "line" or "error", tell more about code than they do in a chat.
+    terms |= {term: weight**0.5 for term, weight in terms.items() if weight >= FRAMING_WEIGHT}
     for token in words.tokens(prompt):
         for term in () if words.is_unspaced(token) else words.extra_terms(token):
             terms.setdefault(term, _WHOLE_NAME_WEIGHT)

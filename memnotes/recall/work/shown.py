@@ -8,7 +8,7 @@ from memnotes.index import catalog
 from memnotes.recall.candidates import Candidate, VisiblePassages
 from memnotes.recall.steering import is_steering
 from memnotes.text.commands import without_cd
-from memnotes.text.replies import without_asides, without_folders
+from memnotes.text.replies import without_asides, without_courtesies, without_folders
 from memnotes.text.safe import one_line
 from memnotes.vault import actions
 
@@ -35,7 +35,8 @@ def as_shown(candidate: Candidate, longest: int | None = None) -> Candidate:
     elif line.heading in (catalog.CODE, actions.EDIT):
         text = line.text
     else:
-        text = _shortened(_FAR_FOLDERS.sub("…/", _LINK.sub(r"\1", without_asides(line.text))), longest)
+        text = _LINK.sub(r"\1", without_asides(line.text))
+        text = _shortened(_FAR_FOLDERS.sub("…/", text), longest)
     return candidate._replace(passage=line._replace(text=text))
 
 
@@ -55,5 +56,8 @@ def shown_request(
     is_request = first.role == "user" or first.heading == actions.PLAN
     if not is_request or first == line or is_steering(first.text) or not visible.holds(first):
         return []
-    start = first._replace(text=_shortened(first.text, longest or _REQUEST_CHARS))
+    text = first.text
+    if len(text) > (longest := longest or _REQUEST_CHARS):
+        text = _shortened(without_folders(without_courtesies(text)), longest)
+    start = first._replace(text=text)
     return [Candidate(start, outcome.note, outcome.score, ("is the request",))]

@@ -21,10 +21,11 @@ from memnotes.vault import actions
 
 Signals = dict[str, float]
 
-_EXCHANGES_READ = 20
+_EXCHANGES_READ = 28
 _ACTIONS_READ = 80
+_OPENING_LINES = 6
 _MOST_COMMANDS = 8
-_WINDOW_LINES = 5
+_WINDOW_LINES = 3
 _ASKS_HOW = re.compile(r"(?i)\b(?:command|run|how (?:to|do|can)|type)\b")
 _ASKS_WHY = re.compile(r"(?i)\b(?:why|was|were|reason|cause|how come|again)\b")
 _ASKS_WHERE = re.compile(r"(?i)\b(?:files?|where)\b")
@@ -57,12 +58,13 @@ def places_of(matches: WorkMatches) -> list[Place]:
             "its exchange matches": matches.exchange_scores[file, number] / best_exchange,
             "its session matches": matches.session_scores[file] / best_session,
             "its session has the words": matches.session_covers[file],
-            "its session began with such a request": window_cover(matches, opening[:_WINDOW_LINES]),
+            "its session began with such a request": window_cover(matches, opening[:_OPENING_LINES]),
             "lines of its exchange match": sum(best_covers) / 3,
             "a few lines together match": window_cover(matches, lines),
             "words stand together as asked": log(1 + _shared_pairs(matches, lines)),
             "the exchange before matches": before / best_exchange,
             "the exchange after matches": after / best_exchange,
+            "its exchange is long": log(len(lines)) / 3,
             "its session is long": log(max(matches.session_lengths[file], 2000) / 13_000) / 2,
             "its exchange edited files": any(line.heading == actions.EDIT for line in lines),
             "its exchange ran such a command": _best_of(matches, lines, actions.COMMAND),

@@ -10,7 +10,7 @@ from math import log
 from memnotes.model import Turn
 from memnotes.text import words
 from memnotes.text.prose import prose_lines
-from memnotes.text.replies import reply_lines, without_folders
+from memnotes.text.replies import reply_lines, without_courtesies, without_folders
 from memnotes.text.safe import one_line
 from memnotes.text.sentences import sentences
 from memnotes.text.vocabulary import weights_in
@@ -28,13 +28,7 @@ _CUT_SHORT = 0.8
 _PASTED_OUTPUT = 0.3
 _URL = re.compile(r"https?://\S+")
 _ADDRESS_OR_HASH = re.compile(r"^(?:https?://\S+|[0-9a-f]{7,40})\s*")
-_OPENING = re.compile(
-    r"(?i)^(?:(?:hi|hey|ok|okay|so|(?:right )?now|also|please|help me|i think|let'?s"
-    r"|(?:can|could) (?:you|we)"
-    r"|i want (?:you )?to|i'd like (?:you )?to)\b[\s,.!]*|plan: )+"
-)
 _STARTS_AS_PROSE = re.compile(r"[\w`\"'¿/]")
-_CLOSING = re.compile(r"(?i), (?:can|could) you [\w ]{1,15}\W*$")
 _CLAUSE_END = re.compile(r"[,;:] | [-–—(]| (?:and|but|so|because|which|since) ")
 
 
@@ -94,7 +88,7 @@ def _plain(text: str) -> str:
     text = _URL.sub(lambda url: " ".join(url[0].split("/")[-2:]), text)
     text = without_folders(text.replace("`", "").replace("**", "").replace('"', ""))
     text = next(iter(sentences(text)), "")
-    text = _CLOSING.sub("", _OPENING.sub("", text)).rstrip(" .,:;?-")
+    text = without_courtesies(text.removeprefix("Plan: ")).rstrip(" .,:;?-")
     first_word = text.partition(" ")[0]
     if first_word.isalpha() and first_word.islower():
         return text[0].upper() + text[1:]
