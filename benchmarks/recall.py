@@ -1,208 +1,187 @@
-"""Evidence recall on LoCoMo by context size, beside plain BM25.
+"""Measure how much of the evidence for a question reaches the prompt, beside plain BM25.
 
-    python benchmarks/recall.py path/to/locomo10.json [--semantic] [--first N] [--plot recall.svg]
+    python benchmarks/recall.py SET... [--off-topic PROMPTS] [--semantic] [--plot recall.svg]
 
-LoCoMo (Maharana, Lee, Tulyakov, Bansal, Barbieri and Fang, ACL 2024) labels the turns that answer each question.
-Each conversation goes into a scratch vault, offline, and each question is put to `Memory.context`. A turn is
-recalled if the text that comes back holds four fifths of its runs of four words.
+recall_sets.py describes the files, and docs/recall.md the method. Each history is imported offline
+into a scratch vault, and each question is put to `Memory.context` with default settings.
 """
 
 from __future__ import annotations
 
 import argparse
-import json
-import os
 import re
 import sqlite3
 import tempfile
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from statistics import fmean
-from typing import Any, NamedTuple
 
-from memnotes import Memory, Settings, estimate_tokens
-from memnotes.text.dates import parse_date
+from recall_sets import History, name_of, read_conversations, read_prompts
 
-BUDGETS = (125, 250, 500, 1000, 2000)
-UNANSWERABLE = 5
+from memnotes import Memory
 
-Retriever = Callable[[str, int | None], str]
+# A system maps a prompt, and a size in characters or None, to a context.
+System = Callable[[str, int | None], str]
+Figures = dict[str, float]
+Run = tuple[str, ...]
 
+RUN_WORDS = 4
+# A turn is recalled if the context has this share of its runs, or this many of a long turn's.
+ENOUGH_SHARE, ENOUGH_RUNS = 0.8, 50
+BM25_ROW_CHARS, BM25_UNSIZED_ROWS, BM25_SIZED_ROWS = 800, 5, 200
+PASTED = """Not related, but the backup job printed this last night:
 
-class Dialogue(NamedTuple):
-    """Sessions as plain transcripts, and each question with the text of its evidence."""
-
-    sessions: list[dict[str, Any]]
-    questions: list[tuple[str, list[str]]]
-
-
-def read_locomo(path: Path) -> Iterator[Dialogue]:
-    for sample in json.loads(path.read_text(encoding="utf-8")):
-        sessions, said = [], {}
-        for name, turns in sample["conversation"].items():
-            if re.fullmatch(r"session_\d+", name):
-                for turn in turns:
-                    caption = (
-                        f" [image: {turn['blip_caption']}]" if turn.get("blip_caption") else ""
-                    )
-                    said[turn["dia_id"]] = turn["text"] + caption
-                messages = [
-                    {"role": "user", "name": turn["speaker"], "content": said[turn["dia_id"]]}
-                    for turn in turns
-                ]
-                sessions.append(
-                    {
-                        "id": name,
-                        "date": sample["conversation"][f"{name}_date_time"],
-                        "messages": messages,
-                    }
-                )
-        questions = [
-            (
-                item["question"],
-                [
-                    said[turn]
-                    for turn in re.findall(r"D\d+:\d+", " ".join(item["evidence"]))
-                    if turn in said
-                ],
-            )
-            for item in sample["qa"]
-            if item["category"] != UNANSWERABLE
-        ]
-        yield Dialogue(
-            sessions, [(question, evidence) for question, evidence in questions if evidence]
-        )
+Traceback (most recent call last):
+  File "/opt/archive/rotate.py", line 41, in upload
+    bucket.put(chunk)
+ConnectionResetError: [Errno 104] Connection reset by peer
+"""
 
 
-def recalled_share(evidence: list[str], context: str) -> float:
-    def plain(text: str) -> list[str]:
-        return re.findall(r"[^\W_]+", text.casefold())
-
-    shown = f" {' '.join(plain(context))} "
-
-    def is_recalled(words: list[str]) -> bool:
-        runs = [" ".join(words[start : start + 4]) for start in range(max(1, len(words) - 3))]
-        return fmean(f" {run} " in shown for run in runs) >= 0.8
-
-    return fmean(is_recalled(plain(turn)) for turn in evidence)
+def words_of(text: str) -> list[str]:
+    return re.findall(r"[\u3400-\u9fff]|[^\W_\u3400-\u9fff]+", text.casefold())
 
 
-def plain_bm25(dialogue: Dialogue) -> Retriever:
-    """SQLite's stemmed BM25 over single turns, best first until the budget is used, or with none the best five."""
+def runs_of(text: str, length: int = RUN_WORDS) -> set[Run]:
+    words = words_of(text)
+    return {tuple(words[start : start + length]) for start in range(len(words) - length + 1)}
+
+
+class Judge:
+    """Recognises a history's turns in a context, by the runs of words that no other turn has."""
+
+    def __init__(self, history: History) -> None:
+        turns = (message["content"] for chat in history.chats for message in chat["messages"])
+        self._counts = Counter(run for turn in turns for run in runs_of(turn))
+
+    def recall(self, evidence: list[str], context: str) -> float:
+        return fmean(self._is_recalled(turn, context) for turn in evidence)
+
+    def _is_recalled(self, turn: str, context: str) -> bool:
+        length = min(RUN_WORDS, len(words_of(turn))) or 1
+        runs = runs_of(turn, length)
+        marks = {run for run in runs if self._counts[run] == 1} or runs
+        shown = marks & runs_of(context, length)
+        return bool(marks) and len(shown) >= min(ENOUGH_SHARE * len(marks), ENOUGH_RUNS)
+
+
+def plain_bm25(history: History) -> System:
+    """Search single turns with SQLite's stemmed BM25. With no size, it gives the best five."""
     database = sqlite3.connect(":memory:")
-    database.execute(
-        "CREATE VIRTUAL TABLE turns USING fts5(said, day UNINDEXED, tokenize = porter)"
-    )
-    for session in dialogue.sessions:
-        day = parse_date(session["date"]).isoformat()[:10]
-        rows = [
-            (f"{message['name']}: {message['content']}", day) for message in session["messages"]
-        ]
-        database.executemany("INSERT INTO turns VALUES (?, ?)", rows)
+    database.execute("CREATE VIRTUAL TABLE turns USING fts5(said, day UNINDEXED, tokenize=porter)")
+    for chat in history.chats:
+        for message in chat["messages"]:
+            said = f"{message.get('name', message['role'])}: {message['content']}"
+            for start in range(0, len(said), BM25_ROW_CHARS):
+                row = (said[start : start + BM25_ROW_CHARS], chat["date"][:10])
+                database.execute("INSERT INTO turns VALUES (?, ?)", row)
 
-    def retrieve(question: str, budget: int | None) -> str:
-        any_word = " OR ".join(f'"{word}"' for word in re.findall(r"\w+", question))
-        lines, used = [], 0
+    def retrieve(prompt: str, chars: int | None) -> str:
+        any_word = " OR ".join(f'"{word}"' for word in words_of(prompt)) or '""'
         query = "SELECT day || ' ' || said FROM turns WHERE turns MATCH ? ORDER BY rank LIMIT ?"
-        for (line,) in database.execute(query, (any_word, 200 if budget else 5)):
-            used += estimate_tokens(line) + 1
-            if budget and used > budget:
-                break
-            lines.append(line)
-        return "\n".join(lines)
+        rows = database.execute(query, (any_word, BM25_SIZED_ROWS if chars else BM25_UNSIZED_ROWS))
+        return "\n".join(line for (line,) in rows)[:chars]
 
     return retrieve
 
 
-def retrievers(dialogue: Dialogue, folder: str, semantic: bool) -> dict[str, Retriever]:
-    os.environ.update(MEMNOTES_CACHE=f"{folder}/cache", MEMNOTES_CONFIG=f"{folder}/config.toml")
-    Memory.init(f"{folder}/vault").ingest(*dialogue.sessions, llm="none")
-
-    def through(settings: Settings) -> Retriever:
-        memory = Memory(f"{folder}/vault", settings=settings)
-
-        def retrieve(question: str, budget: int | None) -> str:
-            text = memory.context(question, budget=budget).text
-            if memory.warnings:
-                raise SystemExit(memory.warnings[0])
-            return text
-
-        return retrieve
-
-    found = {"plain BM25": plain_bm25(dialogue), "memnotes": through(Settings())}
-    return found | ({"memnotes, semantic": through(Settings(semantic=True))} if semantic else {})
+def through(memory: Memory) -> System:
+    return lambda prompt, chars: memory.context(prompt, max_chars=chars).text
 
 
-def measure(
-    dialogues: list[Dialogue], semantic: bool
-) -> dict[str, dict[int | None, tuple[float, float]]]:
-    """(mean recall, mean tokens) by system and budget; None stands for no budget."""
-    seen: dict[str, dict[int | None, list[tuple[float, int]]]] = defaultdict(
-        lambda: defaultdict(list)
-    )
-    for dialogue in dialogues:
-        with tempfile.TemporaryDirectory() as folder:
-            for name, retrieve in retrievers(dialogue, folder, semantic).items():
-                for question, evidence in dialogue.questions:
-                    for budget in (*BUDGETS, None):
-                        context = retrieve(question, budget)
-                        seen[name][budget].append(
-                            (recalled_share(evidence, context), estimate_tokens(context))
-                        )
+def systems(history: History, folder: Path, semantic: bool) -> Iterator[tuple[str, System]]:
+    yield "plain BM25", plain_bm25(history)
+    yield "memnotes", through(history.open(folder, semantic=False))
+    if semantic:
+        yield "memnotes, semantic", through(history.open(folder, semantic=True))
+
+
+def scores(
+    history: History, system: System, sizes: list[int], off_topic: list[str]
+) -> Iterator[tuple[str, float]]:
+    """Give the name of a figure and one value that counts towards it, for every prompt."""
+    judge = Judge(history)
+    for number, (question, evidence) in enumerate(history.questions):
+        context = system(question, None)
+        yield "no size", judge.recall(evidence, context)
+        yield "its characters", len(context)
+        for size in sizes:
+            yield f"in {size:,}", judge.recall(evidence, system(question, size))
+        parts = [PASTED, question] if number % 2 else [question, PASTED]
+        yield "pasted", judge.recall(evidence, system("\n\n".join(parts), sizes[-1]))
+    for prompt in off_topic:
+        yield "silent", not system(prompt, sizes[-1]).strip()
+
+
+def measure(histories: list[History], options: argparse.Namespace) -> dict[str, Figures]:
+    """Return the mean of each figure, by system."""
+    off_topic = read_prompts(options.off_topic) if options.off_topic else []
+    values: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+    for history in histories:
+        with tempfile.TemporaryDirectory() as scratch:
+            for name, system in systems(history, options.keep or Path(scratch), options.semantic):
+                for figure, value in scores(history, system, options.chars, off_topic):
+                    values[name][figure].append(value)
     return {
-        name: {
-            budget: (fmean(r for r, _ in runs), fmean(t for _, t in runs))
-            for budget, runs in budgets.items()
-        }
-        for name, budgets in seen.items()
+        name: {figure: fmean(each) for figure, each in figures.items()}
+        for name, figures in values.items()
     }
 
 
-def plot(results: dict[str, dict[int | None, tuple[float, float]]], path: Path) -> None:
+def print_table(title: str, results: dict[str, Figures]) -> None:
+    columns = list(results["memnotes"])
+    print(f"| {title} | {' | '.join(columns)} |\n|{'---|' * (len(columns) + 1)}")
+    for name, figures in results.items():
+        cells = (f"{value:,.0f}" if value > 1 else f"{value:.3f}" for value in figures.values())
+        print(f"| {name} | {' | '.join(cells)} |")
+    print(flush=True)
+
+
+def plot(results: dict[str, Figures], sizes: list[int], path: Path) -> None:
     from matplotlib import rcParams
     from matplotlib.figure import Figure
 
     rcParams["svg.fonttype"] = "none"
     figure = Figure(figsize=(6.4, 3.6), layout="constrained")
     axes = figure.subplots()
-    for name, budgets in reversed(results.items()):
-        axes.plot(BUDGETS, [budgets[budget][0] for budget in BUDGETS], marker="o", label=name)
-    axes.set(xscale="log", xlabel="budget in tokens", ylabel="evidence recall", ylim=(0, 1))
-    axes.set_xticks(BUDGETS, map(str, BUDGETS))
+    for name, figures in reversed(results.items()):
+        axes.plot(sizes, [figures[f"in {size:,}"] for size in sizes], marker="o", label=name)
+    axes.set(xscale="log", xlabel="size in characters", ylabel="evidence recall", ylim=(0, 1))
+    axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
     axes.minorticks_off()
     axes.grid(alpha=0.3)
     axes.legend(loc="lower right")
     figure.savefig(path, metadata={"Date": None, "Creator": None})
 
 
-def main() -> None:
+def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("locomo", type=Path, help="the public locomo10.json")
-    parser.add_argument(
-        "--semantic", action="store_true", help="also measure with the semantic extra"
-    )
-    parser.add_argument("--first", type=int, metavar="N", help="only the first N conversations")
-    parser.add_argument(
-        "--skip", type=int, default=0, metavar="N", help="leave out the first N; 5 were tuned on"
-    )
-    parser.add_argument(
-        "--plot", type=Path, metavar="FILE", help="draw recall against tokens; needs matplotlib"
-    )
-    options = parser.parse_args()
-    dialogues = list(read_locomo(options.locomo))[options.skip : options.first]
-    results = measure(dialogues, options.semantic)
-    print(f"{sum(len(dialogue.questions) for dialogue in dialogues)} questions\n")
-    print(
-        f"| budget in tokens | {' | '.join(map(str, BUDGETS))} | none given |\n|{'---|' * (len(BUDGETS) + 2)}"
-    )
-    for name, budgets in results.items():
-        sized = " | ".join(f"{budgets[budget][0]:.2f}" for budget in BUDGETS)
-        print(f"| {name} | {sized} | {budgets[None][0]:.2f} in {budgets[None][1]:.0f} tokens |")
-    if options.plot:
-        plot(results, options.plot)
+    add = parser.add_argument
+    add("sets", type=Path, nargs="+", metavar="SET", help="conversations with their questions")
+    add("--off-topic", type=Path, metavar="PROMPTS", help="prompts that should get nothing")
+    add("--chars", type=int, nargs="+", default=[2000, 8000], help="the sizes to fill, rising")
+    add("--semantic", action="store_true", help="also measure with the semantic extra")
+    add("--first", type=int, metavar="N", help="use only the first N histories of a set")
+    add("--skip", type=int, default=0, metavar="N", help="leave out the first N histories")
+    add("--plot", type=Path, metavar="FILE", help="draw the first set's recall; needs matplotlib")
+    add("--keep", type=Path, metavar="FOLDER", help="keep the vaults here for the next run")
+    return parser.parse_args()
+
+
+def main() -> None:
+    options = parse_options()
+    for path in options.sets:
+        histories = read_conversations(path)[options.skip : options.first]
+        count = sum(len(history.questions) for history in histories)
+        if not count:
+            raise SystemExit(f"no questions were chosen from {path}")
+        results = measure(histories, options)
+        print_table(f"{name_of(path)}, {count} questions", results)
+        if options.plot and path == options.sets[0]:
+            plot(results, options.chars, options.plot)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""`context` and `search`."""
+"""The `context` and `search` commands."""
 
 from __future__ import annotations
 

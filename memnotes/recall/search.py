@@ -17,6 +17,7 @@ from memnotes.recall.candidates import Candidate, VisiblePassages, is_topic_list
 from memnotes.recall.ranking.matching import Matches
 from memnotes.recall.ranking.query import read_question
 from memnotes.recall.ranking.rank import rank
+from memnotes.recall.ranking.relevance import weights_for
 from memnotes.text import words
 from memnotes.text.dates import from_iso, local_day
 from memnotes.text.safe import storable
@@ -126,7 +127,7 @@ def search(
     if question.terms or question.extras:
         depth = max(_LEAST_DEPTH, 2 * limit)
         matches = Matches(question, visible, keywords, depth, embedder, loosely=False)
-        ranked = _without_repeats(rank(matches))
+        ranked = _without_repeats(rank(matches, weights_for(matches)))
         sought.update(*matches.variants.values())
         sought.update(*map(keywords.foreign_stems, _WORD.findall(query.text)))
     else:

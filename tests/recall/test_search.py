@@ -122,7 +122,8 @@ def test_a_hit_gives_its_place_and_its_matches(memory):
     write(
         memory,
         "trip.md",
-        "---\ncreated: 2026-03-15\n---\n# Trip\nPacked.\n\n## Hotel\n\nWe stayed near the gardens.\n",
+        "---\ncreated: 2026-03-15\n---\n"
+        "# Trip\nPacked.\n\n## Hotel\n\nWe stayed near the gardens.\n",
     )
     (hit,) = json.loads(cli("search", "garden", "--json").stdout)
     assert (hit["path"], hit["line"], hit["title"], hit["type"], hit["date"]) == (

@@ -1,1 +1,1 @@
-"""From a prompt to its passages, best first. Start from `relevance.py`."""
+"""Finding and ranking the passages that a prompt needs. Start from `relevance.py`."""
