@@ -108,8 +108,8 @@ def labelled_clauses(message, cuts):
     return found, labels
 
 
-def sounds_like_a_fact(model, features):
-    chance = model.probabilities(features)
+def sounds_like_a_fact(model, found, position):
+    chance = model.probabilities(kinds.clause_features(found, position))
     return sum(chance[label] for label in KEPT) > 0.4
 
 
@@ -136,11 +136,10 @@ def voice_examples(found, labels, unseen_by):
     is_checked = unseen_by and set(labels) == {"none"} and len(labels) > 1
     for position, label in enumerate(labels):
         is_first_person = not kinds.FIRST_PERSON.isdisjoint(found[position].words)
+        is_borrowed = is_first_person and position in others_clauses(labels)
         if label in KEPT:
             yield kinds.voice_features(found, position), "own"
-        elif position in others_clauses(labels) and is_first_person:
-            yield kinds.voice_features(found, position), "other"
-        elif is_checked and sounds_like_a_fact(unseen_by, kinds.clause_features(found, position)):
+        elif is_borrowed or (is_checked and sounds_like_a_fact(unseen_by, found, position)):
             yield kinds.voice_features(found, position), "other"
 
 

@@ -55,7 +55,8 @@ _INVERTED = re.compile(r"(?!my |our |the )(?:\S+ ){1,3}is ((?:my|our)(?: \S+){1,
 _DONE_TO_ME = re.compile(r"(?:\S+ ){1,3}(?:\w+ed|put|cut|took) (?:my|our|me|us) ")
 _ENDED = re.compile(
     r"\b(?:not|no longer|never|stopped|quit|left|dropped|ditched|sold|g[ai]ven? up|cancell?ed"
-    r"|closed|off|replaced|swapped|instead of|done with|(?:fired|laid off) from|(?:broke|split) up with)"
+    r"|closed|off|replaced|swapped|instead of|done with|(?:fired|laid off) from"
+    r"|(?:broke|split) up with)"
     r" (.+?)(?= (?:,|and|but|so|for|with|since|in|last|any more|now|lol|\w+ \w+ ago)\b| ,|$)"
 )
 _SWITCHED_FROM = re.compile(r"\b(?:switched|moved|migrated|changed) from (.+?) to ")

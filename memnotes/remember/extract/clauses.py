@@ -17,7 +17,7 @@ _CUT_PROBABILITY = 0.4
 _JOINT = re.compile(
     r"(?:(?:and|but|so|also|plus|because|cause|cos|tho|since(?= (?:i|im|we|my|our)\b)|given that"
     r"|as(?= (?:i|im|we|my|our)\b)|though|although|btw|fyi|by the way|oh|well|ok|okay|anyway"
-    r"|actually|yeah|yes)(?:[\s,:]+|$))*"
+    r"|especially|actually|yeah|yes)(?:[\s,:]+|$))*"
 )
 _CLOSING = "%)]°€*'"
 _EDGE = " \t,;:–—-"
@@ -29,6 +29,11 @@ class Sentence(NamedTuple):
     text: str
     mask: str
     tokens: Sequence[re.Match[str]]
+
+    @property
+    def is_hasty(self) -> bool:
+        """Whether it lacks its capital or its closing mark."""
+        return self.text[0].islower() or self.mask[-1].isalnum()
 
 
 class Clause(NamedTuple):
@@ -94,7 +99,7 @@ def clauses_at(sentence: Sentence, starts: Sequence[int]) -> list[Clause]:
 def possible_cuts(sentence: Sentence) -> Iterator[int]:
     """Give the positions of the words that follow punctuation or are function words.
 
-    Text in brackets is never cut.
+    Text in brackets is never cut, and a carefully written sentence only at punctuation or a joint.
     """
     tokens = sentence.tokens
     for position in range(1, len(tokens)):
@@ -104,7 +109,9 @@ def possible_cuts(sentence: Sentence) -> Iterator[int]:
         if before.count("(") > before.count(")"):
             continue
         if gap == " ":
-            if word in STOP_WORDS or word in ("im", "ive", "whats") or _JOINT.fullmatch(word):
+            may_open = word in STOP_WORDS or word in ("im", "ive", "whats")
+            is_joint = _JOINT.match(sentence.mask, tokens[position].start())
+            if (may_open and sentence.is_hasty) or (is_joint and is_joint[0]):
                 yield position
         elif " " in gap or "—" in gap:
             yield position
@@ -115,7 +122,6 @@ def cut_features(sentence: Sentence, position: int) -> Features:
     mask, tokens = sentence.mask, sentence.tokens
     start, end = tokens[position - 1].end(), tokens[position].start()
     gap = mask[start:end].strip().replace("–", "-").replace("—", "-")
-    is_hasty = sentence.text[0].islower() or mask[-1].isalnum()
     *_, second_last, last = ["^", *plain_words(mask[tokens[max(0, position - 2)].start() : start])]
     ahead = tokens[min(position + 2, len(tokens) - 1)].end()
     first, second, third, *_ = [*plain_words(mask[end:ahead]), "$", "$"]
@@ -138,8 +144,8 @@ def cut_features(sentence: Sentence, position: int) -> Features:
         f"from start {first} {min(position, 4)}",
         f"to end {gap} {min(len(tokens) - position, 5)}",
         f"question {gap} {mask.endswith('?')} {',' in mask[end:]}",
-        f"hasty {is_hasty} {gap}",
-        f"hasty {is_hasty} {gap} {first}",
+        f"hasty {sentence.is_hasty} {gap}",
+        f"hasty {sentence.is_hasty} {gap} {first}",
         "bias",
     ]
     return dict.fromkeys(names, 1.0)

@@ -16,18 +16,22 @@ from typing import Literal
 
 from memnotes.remember.extract import pairs, tables
 from memnotes.remember.extract.claims import Claim, read_claim
-from memnotes.remember.extract.lexicon import is_foreign, is_like
+from memnotes.remember.extract.lexicon import is_foreign, is_like, is_past
 from memnotes.text import words
 from memnotes.text.english import STOP_WORDS
+from memnotes.text.periods import MONTHS
 
 Relation = Literal["same", "replaces", "unsure", "independent"]
 
 # `training/facts/fit.py --check` shows what these give in cross-validation.
 SAME = 0.5
 REPLACES = 0.75
+_REPLACES_IF_PARALLEL = 0.2
 _UNSURE = 0.4
 _LIKELY = 0.3
 _SURE = 0.8
+_MOST_TERMS_OF_AN_ATTRIBUTE = 6
+_MOST_TERMS_OF_A_VALUE = 3
 _PLAINLY_SAME = 0.9
 # A longer note says several things, and a new sentence can outdate one of them at most.
 _LONGEST_CLAIM = 400
@@ -74,9 +78,9 @@ def decide(old: Claim, new: Claim, chance: Mapping[str, float]) -> Relation:
     changed = chance["replaces"]
     if pairs.ends_it(old, new) or pairs.ends_it(new, old):
         changed += chance["same"]
-    if not _same_subject(old, new):
+    if not (_same_subject(old, new) and _are_on_one_matter(old, new)):
         return "independent"
-    needed = _LIKELY if _is_parallel(old, new) else REPLACES
+    needed = _REPLACES_IF_PARALLEL if _is_parallel(old, new) else REPLACES
     if changed > needed and _is_certain(old, new) and _same_thing(old, new):
         return "replaces"
     may_conflict = pairs.single_valued(old, new) > _SURE and old.attribute not in _ONE_PER_THING
@@ -123,6 +127,25 @@ def _may_be_related(old: Claim, new: Claim) -> bool:
     return shares_a_word or pairs.same_attribute(old, new) > _LIKELY / 2
 
 
+def _are_on_one_matter(old: Claim, new: Claim) -> bool:
+    """Tell whether one statement could be the other with a new value.
+
+    Either both give an attribute that a person has once, such as a home, or they share most of
+    what they are about. Long statements share a few words by chance, and that is not enough.
+    """
+    is_short = max(len(old.terms), len(new.terms)) <= _MOST_TERMS_OF_AN_ATTRIBUTE
+    if pairs.ends_it(old, new) or pairs.ends_it(new, old):
+        return is_short
+    has_one = old.attribute not in (*_ONE_PER_THING, "schedule", "owner")
+    if has_one and pairs.single_valued(old, new) > _LIKELY:
+        return is_short
+    shared = [term for term, word in old.terms.items() if term in new.terms and word not in MONTHS]
+    differing = max(len(old.terms), len(new.terms)) - len(shared)
+    return bool(shared) and differing <= min(
+        len(shared) + 1 + pairs.tells_of_change(new), _MOST_TERMS_OF_A_VALUE
+    )
+
+
 def _adds_nothing(old: Claim, new: Claim) -> bool:
     """Tell whether the later statement has no name, number, denial or time of its own."""
     differences = old.markers ^ new.markers
@@ -146,7 +169,11 @@ def _may_be_reworded(old: Claim, new: Claim, chance: float) -> bool:
         return False
     if pairs.swaps_the_verb(old, new):
         return False
-    if chance > _PLAINLY_SAME or pairs.same_attribute(old, new) > _LIKELY:
+    if chance > _PLAINLY_SAME:
+        return True
+    if any(word.endswith("ed") for word in new.words[1:3] if word not in old.words):
+        return False  # It tells of something that has happened since.
+    if pairs.same_attribute(old, new) > _LIKELY:
         return True
     # "I live in Porto" gives a home, of which "I like Porto" says nothing.
     if pairs.single_valued(new, new) > _UNSURE or pairs.single_valued(old, old) > _SURE:
@@ -187,7 +214,13 @@ def _is_certain(old: Claim, new: Claim) -> bool:
 
 def _is_history(claim: Claim) -> bool:
     """Tell whether a statement is about how things once were, which nothing can end."""
-    return "past" in claim.markers and not pairs.tells_of_change(claim)
+    has_past_verb = claim.words[0] in ("i", "we") and any(map(is_past, claim.words[1:2]))
+    is_told_as_past = has_past_verb or "past" in claim.markers
+    return (
+        is_told_as_past
+        and claim.markers.isdisjoint(("move", "shift"))
+        and claim.attribute != "employer"
+    )
 
 
 def _is_parallel(old: Claim, new: Claim) -> bool:
@@ -197,7 +230,8 @@ def _is_parallel(old: Claim, new: Claim) -> bool:
     if pairs.single_valued(old, new) < _SURE or not pairs.values_are_alike(old, new):
         return False
     renames = bool(old.names - new.names and new.names - old.names)
-    return pairs.swaps_a_word(old, new) or (renames and "move" in new.markers)
+    swaps_a_term = len(old.terms.keys() ^ new.terms.keys()) == 2
+    return pairs.swaps_a_word(old, new) or (renames and (swaps_a_term or "move" in new.markers))
 
 
 def _same_thing(old: Claim, new: Claim) -> bool:
@@ -205,7 +239,7 @@ def _same_thing(old: Claim, new: Claim) -> bool:
     if pairs.ends_it(old, new) or pairs.ends_it(new, old):
         return new.numbers <= old.numbers or "negation" not in new.markers
     shared = old.terms.keys() & new.terms.keys()
-    if "negation" in new.markers and not new.ended <= shared:
+    if old.ended or ("negation" in new.markers and not new.ended <= shared):
         return False  # Something else has ended.
     if _are_about_different_things(old, new):
         return False
@@ -215,7 +249,17 @@ def _same_thing(old: Claim, new: Claim) -> bool:
         return False  # The name that was the value still stands.
     if old.attribute == "home" and ("move" in new.markers or new.attribute == "home"):
         return _is_another_place(old, new)
-    return bool(shared) or pairs.single_valued(old, new) > _LIKELY
+    if pairs.single_valued(old, new) > _LIKELY:
+        return True
+    return bool(shared) and (pairs.tells_of_change(new) or not _changes_two_things(old, new))
+
+
+def _changes_two_things(old: Claim, new: Claim) -> bool:
+    """Tell "tabs in Go files" from "spaces in Python files": one of the changes is the subject."""
+    if len(old.words) != len(new.words):
+        return False
+    changed = [n for n, word in enumerate(old.words) if word != new.words[n]]
+    return len(changed) == 2 and changed[1] - changed[0] > 1 and changed[0] > 1
 
 
 def _are_about_different_things(old: Claim, new: Claim) -> bool:
@@ -236,7 +280,7 @@ def _counts_the_same(old: Claim, new: Claim) -> bool:
     if old.attribute in _ONE_PER_THING:
         return bool(shared or old.head or new.head) and not names_differ
     if names_differ:
-        return pairs.single_valued(old, new) > _LIKELY
+        return pairs.single_valued(old, new) > _SURE and old.attribute != "schedule"
     return bool(shared) or pairs.single_valued(old, new) > _LIKELY
 
 

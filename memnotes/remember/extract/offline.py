@@ -32,6 +32,7 @@ _OWN = 0.7
 _ORDER = 0.6
 _LONGEST_NOTE = 400
 _MOST_WORDS_IN_A_REMARK = 14
+_MOST_WORDS_IN_A_SHORT_SENTENCE = 22
 _LONGEST_SHORT_MESSAGE = 200
 # A longer message in a work session is a task description or pasted text.
 _LONGEST_REMARK = 1000
@@ -77,7 +78,9 @@ _AFTERTHOUGHT = re.compile(
     r"(?:[\s,]+(?:btw|lol|haha|fyi|tbh|by the way|though|thanks|please|pls))*[\s,;:?–—-]*$",
     re.IGNORECASE,
 )
-_POINTS_BACK = frozenset({"it", "its", "they", "their", "them", "he", "his", "she", "her", "that"})
+_POINTS_BACK = frozenset(
+    {"it", "its", "they", "their", "them", "he", "his", "she", "her", "that", "who", "which"}
+)
 
 
 @dataclass(frozen=True)
@@ -189,7 +192,8 @@ class _Reader:
                 break
             if judgement.lasting < _GOES_ON or is_own(clauses, position) > _OWN:
                 self._read_clause(clause, clauses[position - 1] if position else None, judgement)
-            if clause.words[0] in ("if", "unless") and judgement.kind != "rule":
+            is_rule = judgement.kind == "rule" and judgement.lasting > _GOES_ON
+            if clause.words[0] in ("if", "unless") and not is_rule:
                 finished = clause.sentence
         return self._found
 
@@ -231,10 +235,12 @@ class _Reader:
         """Give the probability above which a clause is kept.
 
         People leave out "I" in short remarks. In a long message or a long clause, its absence is a
-        sign that the clause is part of the task.
+        sign that the clause is part of the task. Inside a long sentence, such a clause is a fragment.
         """
         if not FIRST_PERSON.isdisjoint(clause.words):
             return self._threshold
+        if not clause.is_first and len(clause.sentence.tokens) > _MOST_WORDS_IN_A_SHORT_SENTENCE:
+            return self._threshold if is_rule else 1.0
         is_terse = not self._is_long and len(clause.words) <= _MOST_WORDS_IN_A_REMARK
         if self._between_people or not is_terse:
             return _KEEP_WITHOUT_SPEAKER

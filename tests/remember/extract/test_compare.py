@@ -56,6 +56,10 @@ BOTH_HOLD = pairs("""
     I like tea. | I like green tea.
     Room 12 has a projector. | Room 14 has a projector.
     The staging database is MySQL. | We migrated the production database to Postgres.
+    Use tabs in Go files. | Use spaces in Python files.
+    The family film night is on Sundays. | I go to Pilates at 7 on Tuesdays.
+    I have a deadline of May 15. | I have a final review on September 3.
+    I paid 55 for the box set on March 5. | I used a 10% off coupon for the box set.
     我住在北京。 | 我住在上海。
     Ich mag Tee. | Ich mag Kaffee.
 """)

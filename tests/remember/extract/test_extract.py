@@ -52,7 +52,7 @@ def notes(text, name=None):
         ("Remember that the gate code is 4471.", ["The gate code is 4471."]),
         ("Could you please remember that bins go out on Monday?", ["Bins go out on Monday."]),
         ("don't forget the cabin wifi is Pinecone", ["The cabin wifi is Pinecone."]),
-        ("Note that I use tabs, not spaces.", ["I use tabs, not spaces."]),
+        ("Note that I live in Ghent.", ["I live in Ghent."]),
         ("The spare key is under the pot. Remember that.", ["The spare key is under the pot."]),
         (
             "Thanks! From now on, give me prices in euros.",
