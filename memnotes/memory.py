@@ -324,7 +324,7 @@ class Memory:
                 report = batch.upgrade_stored(progress)
             else:
                 report = batch.run(sources, progress)
-        if not dry_run:
+        if batch.has_new_chats:
             self._prepare_statements()
         if embeds and (added := count_passages() - before) > 0:
             self.embed(min(added, _MOST_EMBEDDED_BY_INGEST), progress)

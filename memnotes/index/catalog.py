@@ -26,7 +26,7 @@ VERSION = 5
 # What kind of text a passage is. A dead one has been edited or deleted, but is still in a segment.
 # NAMED is the turn of a person who has a name.
 DEAD, PROSE, USER, NAMED, ASSISTANT, STATEMENT, SUMMARY, ACTION = range(8)
-# The heading of a line of code in a coding session.
+# In a coding session, the heading of a line of code, and of a line that announces a tool call.
 CODE = "code"
 NARRATION = "narration"
 

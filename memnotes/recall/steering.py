@@ -13,8 +13,11 @@ WEIGHTS_FILE = os.path.join(os.path.dirname(__file__), "steering.json")
 # Nobody steers at this length.
 _LONGEST = 300
 _MOST_COUNTED = 4
-_WORD = re.compile(r"\w+(?:['./-]\w+)*")
+# In Chinese and Japanese, a few characters make a word.
+_WORD = re.compile(r"[\u3041-\u9fff]{1,3}|\w+(?:['./-]\w+)*")
 _CODE = re.compile(r"[^\W\d_][_./][^\W\d_]")
+# A number or a label, such as "3", "2nd" or "b2". "ERR4512" and "oauth2" name something.
+_NUMBER = re.compile(r"[\d./-]+[a-z]{0,2}|[a-z]\d")
 SURE = 2.0
 
 
@@ -41,7 +44,7 @@ def features(prompt: str, known: Container[str]) -> set[str]:
     for word in words_of(prompt):
         if _CODE.search(word):
             shape += ["<name>", "<code>"]
-        elif any(map(str.isdigit, word)):
+        elif _NUMBER.fullmatch(word):
             shape.append("<number>")
         else:
             shape.append(word if word in known else "<name>")

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO, TextIO
 from memnotes import places
 from memnotes.errors import InputError, LLMAccessError, VaultError, WriteError
 from memnotes.index.store import Index
-from memnotes.model import ACTION_ROLE
+from memnotes.model import ACTION_ROLE, WORK_FORMATS
 from memnotes.notes.scope import Scope
 from memnotes.remember.conversations.folders import Folders
 from memnotes.remember.conversations.learn import NOT_ENGLISH, Learner
@@ -89,6 +89,7 @@ class Ingestion:
                 f"there is no format {options.format!r}; the formats are {', '.join(read.FORMATS)}"
             )
         self.report = IngestReport()
+        self.has_new_chats = False
         self._vault = index.vault
         self._scope = scope
         self._cleaner = cleaner
@@ -200,6 +201,8 @@ class Ingestion:
             if self._options.dry_run:
                 spoken = [turn for turn in added if turn.role != ACTION_ROLE]
                 self.report.tokens_to_read += sum(estimate_tokens(turn.text) for turn in spoken)
+            elif added and conversation.format not in WORK_FORMATS:
+                self.has_new_chats = True
             used_model = bool(stored and stored.transcript and self._learn(stored))
             is_upgrade = used_model and outcome.state == "unchanged"
             self._count(Outcome("upgraded") if is_upgrade else outcome, name)

@@ -29,6 +29,7 @@ _COURTESIES = re.compile(
     r"|(?:can|could) (?:you|we)|i(?: want|'d like) (?:you )?to)\b[\s,.!]*)+"
     r"|, (?:can|could) you [\w ]{1,15}\W*$"
 )
+_CHANGE = re.compile(r"(?:\S+ [-:] |\S+: )?\W*[A-Z][a-z]{2,}ed\b")
 _BOLD_LINE = re.compile(r"\*\*[^*]+\*\*:?")
 
 
@@ -91,6 +92,11 @@ def without_folders(text: str) -> str:
 
 def names_a_cause(text: str) -> bool:
     return bool(re.search(CAUSE, text, re.IGNORECASE))
+
+
+def tells_of_change(text: str) -> bool:
+    """Say whether a line starts with a verb in the past tense, perhaps after a file's name."""
+    return bool(_CHANGE.match(text))
 
 
 def is_lead_in(text: str) -> bool:

@@ -15,7 +15,14 @@ from memnotes.recall.steering import steering_odds
 from memnotes.recall.work.choosing import Option, choose
 from memnotes.recall.work.failures import earlier_fix
 from memnotes.recall.work.matches import WorkMatches
-from memnotes.recall.work.signals import Place, Signals, commands_of, line_signals, places_of, window_cover
+from memnotes.recall.work.signals import (
+    Place,
+    Signals,
+    commands_of,
+    line_signals,
+    places_of,
+    window_cover,
+)
 from memnotes.text.replies import code_names
 
 # training/work/recall.py fits these.

@@ -16,7 +16,7 @@ from memnotes.index.snapshot import StoredPassage
 from memnotes.recall.work.matches import WorkMatches
 from memnotes.text import words
 from memnotes.text.commands import bare_command, is_routine
-from memnotes.text.replies import names_a_cause
+from memnotes.text.replies import names_a_cause, tells_of_change
 from memnotes.vault import actions
 
 Signals = dict[str, float]
@@ -24,6 +24,7 @@ Signals = dict[str, float]
 _EXCHANGES_READ = 28
 _ACTIONS_READ = 80
 _OPENING_LINES = 6
+_ENDING_LINES = 20
 _MOST_COMMANDS = 8
 _WINDOW_LINES = 3
 _ASKS_HOW = re.compile(r"(?i)\b(?:command|run|how (?:to|do|can)|type)\b")
@@ -31,8 +32,6 @@ _ASKS_WHY = re.compile(r"(?i)\b(?:why|was|were|reason|cause|how come|again)\b")
 _ASKS_WHERE = re.compile(r"(?i)\b(?:files?|where)\b")
 _FILE = re.compile(r"\w\.[a-z]{2,4}\b")
 _REASON = re.compile(r"(?i)\b(?:because|since|so that|instead|otherwise|rather than)\b")
-# A verb in the past tense, at the start of the line or after the name of a file.
-_CHANGE = re.compile(r"(?:\S+ [-:] |\S+: )?\W*[A-Z][a-z]{2,}ed\b")
 
 
 class Place(NamedTuple):
@@ -142,10 +141,12 @@ def line_signals(
                 "names several things": (not is_command) * min(len(named), 4) / 4,
                 "has a long name": (not is_command) * min(max(map(len, named), default=0), 24) / 24,
                 "is late in the reply": replies_so_far / replies if is_reply else 0,
+                "is near the reply's end": is_reply and replies - replies_so_far < _ENDING_LINES,
+                "is narration": line.heading == catalog.NARRATION,
                 "is long": log(min(max(len(line.text), 20), 300) / 100),
                 "names a cause": names_a_cause(line.text),
                 "gives a reason": bool(_REASON.search(line.text)),
-                "tells of a change": bool(_CHANGE.match(line.text)),
+                "tells of a change": tells_of_change(line.text),
                 "is plain prose, as a reason is asked for": asks_why and is_reply and not named,
                 "is the user's": line.role == "user",
                 "is a command": is_command,

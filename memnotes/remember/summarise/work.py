@@ -49,6 +49,7 @@ def summarise_work(
     done = [action for turns in exchanges for action in map(actions.action_in, turns) if action]
     goal = _goal(exchanges)
     lines = key_lines(exchanges)
+    title = title or title_of(exchanges, lines)
     lines["Done"] += _published(done)
     lines["Open"] = _left_open(done) + lines["Open"]
     resume = [f"On branch `{branch}`."] if branch else []
@@ -62,7 +63,7 @@ def summarise_work(
         "Resume": [" ".join(resume)] if resume else [],
     }
     written = tuple((name, tuple(items)) for name, items in sections.items() if items)
-    return Summary(title or title_of(exchanges, lines), sections=written)
+    return Summary(title, sections=written)
 
 
 def _texts(done: Sequence[Action], kind: str) -> list[str]:

@@ -5,23 +5,33 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from math import log
 from typing import NamedTuple
 
 from memnotes.model import Turn
-from memnotes.text.replies import CAUSE, Line, code_names, is_lead_in, reply_lines, without_asides
+from memnotes.text.replies import (
+    CAUSE,
+    Line,
+    code_names,
+    is_lead_in,
+    reply_lines,
+    tells_of_change,
+    without_asides,
+)
 from memnotes.text.safe import one_line
 from memnotes.vault import actions, transcript
 
 PROSE_SECTIONS = ("Cause", "Done", "Decided", "Tried and dropped", "Open")
 
-_ROOM_CHARS = 1750
+_ROOM_CHARS = 1800
 _LONGEST_LINE = 240
 # A short item of a list needs the words that introduce it, such as "Removed:".
 _SHORT_ITEM = 70
 _LONGEST_LEAD = 25
-_LINES_COMPARED = 150
-_LEAST_SCORE = 0.12
+_LINES_OF_AN_EXCHANGE = 25
+_LINES_COMPARED = 80
+_LEAST_SCORE = 0.2
 # A line goes under the first of these that it or its heading fits. In other languages it is "Done".
 _CUES = {
     "Tried and dropped": r"\b(?:reverted|rolled back|backed out|did(?:n't| not) (?:work|help)"
@@ -32,7 +42,7 @@ _CUES = {
     "Open": r"\b(?:still (?:needs?|to do|open|missing)|not yet|next steps?|follow-?up|remaining"
     r" (?:work|issues?|tasks?)|left to do)\b",
 }
-_CUE_PATTERNS = {section: re.compile(cue, re.IGNORECASE) for section, cue in _CUES.items()}
+_CUE_PATTERNS = {section: re.compile(cue) for section, cue in _CUES.items()}
 _WORD = re.compile(r"\w{4,}")
 _NARRATION = re.compile(r"(?i)\b(?:let me|let's|i'll|i need to|would you like|want me to)\b")
 
@@ -59,7 +69,7 @@ def key_lines(exchanges: Sequence[Sequence[Turn]]) -> dict[str, list[str]]:
     def worth(pick: _Pick) -> float:
         novelty = 0.4 if pick.names and pick.names <= named else 1.0
         novelty *= 1 - repeated[pick.order] ** 2
-        return pick.score * novelty / (1 + 0.2 * taken[pick.exchange])
+        return pick.score * novelty / (1 + 0.12 * taken[pick.exchange])
 
     room = _ROOM_CHARS
     while pool:
@@ -81,18 +91,13 @@ def key_lines(exchanges: Sequence[Sequence[Turn]]) -> dict[str, list[str]]:
 
 
 def _scored(exchanges: Sequence[Sequence[Turn]]) -> Iterator[_Pick]:
-    replies = [
-        [line for turn in turns if turn.role == "assistant" for line in reply_lines(turn.text)]
-        for turns in exchanges
-    ]
+    replies = [_lines_worth_reading(turns) for turns in exchanges]
     names = {line.text: code_names(line.text) for lines in replies for line in lines}
     mentions = Counter(name for found in names.values() for name in found)
     order = 0
     for number, (turns, lines) in enumerate(zip(exchanges, replies, strict=True)):
         has_edits = any(turn.name == actions.EDIT for turn in turns)
         for place, line in enumerate(lines, 1):
-            if line.is_code or transcript.PURGED_TEXT in line.text:
-                continue
             text = one_line(without_asides(line.text), _LONGEST_LINE)
             section = _section(line, is_last=number == len(exchanges) - 1)
             score = _score(text, section, [mentions[name] for name in names[line.text]])
@@ -109,12 +114,31 @@ def _scored(exchanges: Sequence[Sequence[Turn]]) -> Iterator[_Pick]:
             yield _Pick(order, number, section, text.rstrip(":"), names[line.text], terms, score)
 
 
+def _lines_worth_reading(turns: Sequence[Turn]) -> list[Line]:
+    """List the prose of the end of an exchange, as that is where its outcome stands."""
+    lines = [
+        line
+        for turn in turns
+        if turn.role == "assistant"
+        for line in reply_lines(turn.text)
+        if not line.is_code and transcript.PURGED_TEXT not in line.text
+    ]
+    telling = [line for line in lines if not line.is_narration or len(line.text) > _SHORT_ITEM]
+    return telling[-_LINES_OF_AN_EXCHANGE:]
+
+
 def _section(line: Line, *, is_last: bool) -> str:
-    for section, cue in _CUE_PATTERNS.items():
+    for section in (*_sections_cued(line.text), *_sections_cued(line.section)):
         # What was open earlier in the session has mostly been done since.
-        if (is_last or section != "Open") and (cue.search(line.text) or cue.search(line.section)):
+        if is_last or section != "Open":
             return section
     return "Open" if is_last and line.text.endswith(("?", "？")) else "Done"
+
+
+@lru_cache(maxsize=4)
+def _sections_cued(text: str) -> list[str]:
+    lowered = text.lower()
+    return [section for section, cue in _CUE_PATTERNS.items() if cue.search(lowered)]
 
 
 def _score(text: str, section: str, mentions: Sequence[int]) -> float:
@@ -124,6 +148,8 @@ def _score(text: str, section: str, mentions: Sequence[int]) -> float:
         score += 0.25 * log(1 + max(mentions)) + 0.1 * min(len(mentions), 3)
     if section != "Done":
         score += 0.4
+    if tells_of_change(text):
+        score += 0.25
     if is_lead_in(text):
         score *= 0.5
     if _NARRATION.search(text) and section == "Done":

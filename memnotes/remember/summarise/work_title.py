@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from heapq import nlargest
 from math import log
 
 from memnotes.model import Turn
@@ -20,6 +21,7 @@ _LONGEST = 80
 _SHORTEST = 15
 _SENTENCES_OF_A_REQUEST = 5
 _REQUESTS_READ = 4
+_SENTENCES_COMPARED = 7
 # How much a sentence counts beside the first one of the first request.
 _NEXT_SENTENCE = 0.85
 _NEXT_REQUEST = 0.5
@@ -41,18 +43,18 @@ def title_of(exchanges: Sequence[Sequence[Turn]], outcome: dict[str, list[str]])
         if len(name) >= _SHORTEST:
             return _shortened(name)
 
-    replies = (turn.text for turns in exchanges for turn in turns if turn.role == "assistant")
-    mentions = Counter(words.terms(" ".join(replies)))
+    mentions = Counter(words.terms(" ".join(line for lines in outcome.values() for line in lines)))
 
     def score(option: tuple[str, float]) -> float:
         text, share = option
         title = _shortened(text)
         weights = weights_in(title).items()
-        topic = sum(weight * (0.3 + log(1 + mentions[term])) for term, weight in weights)
+        topic = sum(weight * (0.5 + log(1 + mentions[term])) for term, weight in weights)
         return topic * share * (1 if title == text else _CUT_SHORT) / (len(title) + 40) ** 0.5
 
-    told = [(line, _OUTCOME) for line in (*outcome["Cause"][:1], *outcome["Done"][-3:])]
-    options = [(_plain(text), share) for text, share in (*_asked(exchanges), *told)]
+    told = [(line, _OUTCOME) for line in (*outcome["Cause"][:1], *outcome["Done"][:1])]
+    asked = nlargest(_SENTENCES_COMPARED, _asked(exchanges), key=lambda option: option[1])
+    options = [(_plain(text), share) for text, share in (*asked, *told)]
     best, _ = max(options, key=score, default=("", 0))
     return _shortened(best) or "Coding session"
 
@@ -79,7 +81,8 @@ def _asked(exchanges: Sequence[Sequence[Turn]]) -> Iterator[tuple[str, float]]:
                 share *= _PASTED_OUTPUT
             yield sentence, share
             # What comes before a colon may only introduce it, as in "I got this feedback:".
-            yield sentence.partition(": ")[2], share * _NEXT_SENTENCE
+            if rest := sentence.partition(": ")[2]:
+                yield rest, share * _NEXT_SENTENCE
 
 
 def _plain(text: str) -> str:

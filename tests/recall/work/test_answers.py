@@ -120,3 +120,9 @@ def test_list_gives_the_sessions_that_changed_a_file(worked, shop, path, count):
 @given(chars=st.integers(0, 900), prompt=st.sampled_from(["CLI hangs on exit", ERROR, None]))
 def test_any_size_holds(worked, chars, prompt):
     assert len(worked.context(prompt, max_chars=chars).text) <= chars
+
+
+@pytest.mark.parametrize("prompt", ["ERR4512", "code ERR4512", "test_sync is failing again"])
+def test_a_code_or_an_identifier_names_something(memory, prompt):
+    memory.add("The code of test_sync is ERR4512 when it is failing.")
+    assert "ERR4512" in memory.context(prompt).text
