@@ -15,7 +15,7 @@ from memnotes.index.snapshot import StoredPassage
 from memnotes.model import ACTION_ROLE, NoteInfo, Turn
 from memnotes.notes import clauses
 from memnotes.notes.clauses import WITHHELD_TEXT, Span
-from memnotes.notes.fact_words import FactWords as FactWords
+from memnotes.notes.fact_words import FactWords
 from memnotes.notes.removal import CitedFact, Dialogue, Removal, Trace
 from memnotes.notes.view import CONVERSATION_TYPES, View
 from memnotes.text import words
