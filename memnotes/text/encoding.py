@@ -62,9 +62,10 @@ def unix_lines(text: str) -> str:
 
 
 def _mostly_cyrillic(body: bytes) -> bool:
-    """In Windows-1251 whole words are outside ASCII, where western languages have single letters."""
-    runs = [len(run) for run in re.findall(rb"[\xc0-\xff]+", body)]
-    return 2 * sum(length for length in runs if length > 2) > sum(runs)
+    """In Windows-1251 whole words are outside ASCII. In western languages, single letters are."""
+    words = re.findall(rb"[A-Za-z\xa5\xa8\xaa\xaf\xb2-\xb4\xb8\xba\xbf-\xff]{2,}", body)
+    outside = [word for word in words if not word.isascii()]
+    return 2 * sum(min(word) > 127 for word in outside) > len(outside)
 
 
 def _mostly_utf8(body: bytes) -> bool:

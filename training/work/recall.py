@@ -33,11 +33,14 @@ TEST_PENALTY = 0.1
 # For each test for silence: the share of the questions that it lets through, and what it ignores.
 ON_TOPIC = 0.982, ["it reads like steering"]
 # Follow-ups often match well, but a good match must never count against a prompt.
-STANDS_ALONE = 0.99, [
-    "a few lines have the words",
-    "an exchange matches",
-    "the sessions have the words",
-]
+STANDS_ALONE = (
+    0.99,
+    [
+        "a few lines have the words",
+        "an exchange matches",
+        "the sessions have the words",
+    ],
+)
 
 
 def matrix_of(rows, names):

@@ -57,7 +57,9 @@ def places_of(matches: WorkMatches) -> list[Place]:
             "its exchange matches": matches.exchange_scores[file, number] / best_exchange,
             "its session matches": matches.session_scores[file] / best_session,
             "its session has the words": matches.session_covers[file],
-            "its session began with such a request": window_cover(matches, opening[:_OPENING_LINES]),
+            "its session began with such a request": window_cover(
+                matches, opening[:_OPENING_LINES]
+            ),
             "lines of its exchange match": sum(best_covers) / 3,
             "a few lines together match": window_cover(matches, lines),
             "words stand together as asked": log(1 + _shared_pairs(matches, lines)),

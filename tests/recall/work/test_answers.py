@@ -95,7 +95,9 @@ def test_a_fix_is_given_once(worked):
     assert worked.help_with(ERROR, exclude=keys).text == ""
 
 
-@pytest.mark.parametrize("error", ["", "Exit code 1", "ModuleNotFoundError: No module named 'yaml'"])
+@pytest.mark.parametrize(
+    "error", ["", "Exit code 1", "ModuleNotFoundError: No module named 'yaml'"]
+)
 def test_another_error_gets_no_fix(worked, error):
     assert worked.help_with(error, "pytest tests/test_checkout.py").text == ""
 

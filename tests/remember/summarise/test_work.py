@@ -1,7 +1,9 @@
 import pytest
 from sources.sessions import Session
 
-PLAN = "Implement the following plan:\n\n# Plan: Cache the tax lookup\n\nIt is called for each line."
+PLAN = (
+    "Implement the following plan:\n\n# Plan: Cache the tax lookup\n\nIt is called for each line."
+)
 
 
 def note_of(memory, session):
