@@ -1,6 +1,6 @@
 """Measure how much of the evidence for a question reaches the prompt, beside plain BM25.
 
-    python benchmarks/recall.py SET... [--off-topic PROMPTS] [--semantic] [--plot recall.svg]
+    python benchmarks/recall.py SET... [--off-topic PROMPTS] [--semantic]
 
 recall_sets.py describes the files, and docs/recall.md the method. Each history is imported offline
 into a scratch vault, and each question is put to `Memory.context` with default settings.
@@ -138,23 +138,6 @@ def print_table(title: str, results: dict[str, Figures]) -> None:
     print(flush=True)
 
 
-def plot(results: dict[str, Figures], sizes: list[int], path: Path) -> None:
-    from matplotlib import rcParams
-    from matplotlib.figure import Figure
-
-    rcParams["svg.fonttype"] = "none"
-    figure = Figure(figsize=(6.4, 3.6), layout="constrained")
-    axes = figure.subplots()
-    for name, figures in reversed(results.items()):
-        axes.plot(sizes, [figures[f"in {size:,}"] for size in sizes], marker="o", label=name)
-    axes.set(xscale="log", xlabel="size in characters", ylabel="evidence recall", ylim=(0, 1))
-    axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
-    axes.minorticks_off()
-    axes.grid(alpha=0.3)
-    axes.legend(loc="lower right")
-    figure.savefig(path, metadata={"Date": None, "Creator": None})
-
-
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
@@ -166,7 +149,6 @@ def parse_options() -> argparse.Namespace:
     add("--semantic", action="store_true", help="also measure with the semantic extra")
     add("--first", type=int, metavar="N", help="use only the first N histories of a set")
     add("--skip", type=int, default=0, metavar="N", help="leave out the first N histories")
-    add("--plot", type=Path, metavar="FILE", help="draw the first set's recall; needs matplotlib")
     add("--keep", type=Path, metavar="FOLDER", help="keep the vaults here for the next run")
     return parser.parse_args()
 
@@ -178,10 +160,7 @@ def main() -> None:
         count = sum(len(history.questions) for history in histories)
         if not count:
             raise SystemExit(f"no questions were chosen from {path}")
-        results = measure(histories, options)
-        print_table(f"{name_of(path)}, {count} questions", results)
-        if options.plot and path == options.sets[0]:
-            plot(results, options.chars, options.plot)
+        print_table(f"{name_of(path)}, {count} questions", measure(histories, options))
 
 
 if __name__ == "__main__":
