@@ -1,5 +1,7 @@
 import json
+import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from model_server import ModelServer, Raw, Says, failure, note, reading
@@ -239,3 +241,22 @@ def test_chat_on_the_command_line_uses_tools_and_fits_the_context(memory, server
         "I keep bees.",
     ]
     assert max(map(size_of, server.requests)) <= 4096 * 0.75
+
+
+def test_the_benchmark_scores_the_users_model_and_counts_its_failures(server, tmp_path):
+    save_setting("model", "mine")
+    cases = [
+        {"text": "Two hives stand in the yard.", "durable": True, "key": "hives"},
+        {"text": "What a day.", "durable": False},
+        {"text": "I live in Porto.", "durable": True, "key": "porto"},
+    ]
+    file = tmp_path / "cases.jsonl"
+    file.write_text("\n".join(map(json.dumps, cases)))
+    server.answer(
+        reading(note("I have two hives.", "t1")), reading(note("I had a day.", "t1")), "No JSON."
+    )
+    script = Path(__file__).parents[2] / "benchmarks" / "facts.py"
+    command = [sys.executable, script, "--extraction", file, "--llm", "ollama"]
+    scores = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    assert scores == {"precision": 0.5, "recall": 1.0, "failures": 1}
+    assert {request["model"] for request in server.requests} == {"mine"}

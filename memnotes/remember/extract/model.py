@@ -87,6 +87,7 @@ def read_with_model(
     room = Room.in_request(backend, task.instructions, task.schema)
     summary = None
     found: list[Statement] = []
+    notes_given = 0
     so_far = cleaner.text(earlier or "")
     for chunk in chunks(turns, cleaner, room.turns):
         request = _Request(chunk, began, cleaner)
@@ -99,11 +100,14 @@ def read_with_model(
             summary, so_far = new_summary, format_summary(new_summary)
         elif _holds_notice(answer["summary"]):
             raise LLMError("the model gave a notice or an apology in place of a summary")
+        notes_given += len(answer["notes"])
         for item in answer["notes"][:_MOST_NOTES]:
             if isinstance(item, dict):
                 request.take(item, found)
     if earlier and not summary:
         raise LLMError("the model gave no summary")
+    if notes_given and not (summary or found):
+        raise LLMError("nothing in the model's reply could be used; use a stronger model")
     return summary, found
 
 

@@ -327,3 +327,11 @@ def test_every_list_of_texts_in_a_schema_has_an_end(name):
     schema = json.dumps(getattr(prompts, f"{name}_SCHEMA"))
     lists = schema.count('"items": {"type": "string"}')
     assert lists == schema.count('"items": {"type": "string"}, "maxItems"') > 0
+
+
+def test_a_reply_with_nothing_usable_leaves_the_offline_result(memory, server):
+    """This is the kind of reply that SmolLM2-135M gave under llama.cpp."""
+    server.answer(reading(note("I'm allergic to bees.", "n1"), title="n2", overview=["n2"]))
+    (warning,) = memory.ingest(TALK, llm="openai").warnings
+    assert "use a stronger model" in warning
+    assert facts(memory) == ["I live in Lisbon.", "I'm allergic to sesame."]
