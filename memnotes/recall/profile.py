@@ -6,7 +6,7 @@ import datetime as dt
 from dataclasses import dataclass
 
 from memnotes.index.cues.classifier import Reading
-from memnotes.index.cues.statements import is_about_the_user
+from memnotes.index.cues.statements import is_about_the_user, topics_of
 from memnotes.model import NoteInfo
 from memnotes.notes.view import View, age_order, start_of
 from memnotes.text.dates import from_iso
@@ -85,9 +85,7 @@ def _topic_of(text: str) -> str:
     reading = Reading(text)
     if not reading.is_english:
         return "other"
-    chances = reading.chances("topics")
-    # The text is a fact already, so the only question is which topic it has.
-    chatter = chances.pop("chatter")
+    chances = topics_of(reading)
     best = max(chances, key=chances.__getitem__)
     least = _LEAST_TOPIC_CHANCE if is_about_the_user(text) else _LEAST_TOPIC_CHANCE_OF_OTHER_FACT
-    return best if chances[best] > least * (1 - chatter) else "other"
+    return best if chances[best] > least else "other"

@@ -215,3 +215,13 @@ def test_a_stopped_prompt_keeps_the_statements_that_it_has_read(large, monkeypat
     assert lost.exists()
     assert len(kept) == 4
     assert [file.stat().st_mtime_ns for file in kept] == written
+
+
+def test_a_limit_is_given_although_the_prompt_is_as_short_as_a_reply(large):
+    assert "I take lithium." in recalled(large, "Is it ok to take Advil?")
+
+
+def test_a_fact_comes_as_the_short_turn_that_gives_its_reason(memory):
+    said = "I am vegetarian. It is a family thing."
+    memory.ingest(chat(said, "Noted."))
+    assert recalled(memory, "suggest a dinner") == [said]

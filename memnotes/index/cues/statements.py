@@ -28,7 +28,7 @@ _LEAST_SHARE_OF_A_KIND, _SHARE_IF_ONLY_NAMED = 0.15, 0.34
 RISKS = ("food", "body")
 # Which risk a kind of word points to, in a limit or in a request.
 RISK_OF_KIND = {"food": "food", "medicine": "body", "illness": "body", "exercise": "body"}
-_SHORTEST_CLAUSE_WORDS = 3
+_SHORTEST_CLAUSE_WORDS, _MOST_WORDS_OF_A_BARE_LIMIT = 3, 12
 _SHORT_TURN_CHARS = 300
 # A dimension is stored as one byte: this many times its value, plus 128.
 _SCALE = 400
@@ -38,12 +38,13 @@ class Statement(NamedTuple):
     """What a passage says of the user.
 
     `sentences` are those of a turn that say it. `certainty` is the chance that it is about the
-    user. `limits` is what `limits_in` returns for it.
+    user, and `topic` is a label of the topic classifier. `limits` comes from `limits_in`.
     """
 
     number: int
     sentences: tuple[str, ...]
     certainty: float
+    topic: str
     limits: dict[str, float]
     vector: bytes
 
@@ -88,19 +89,28 @@ def is_one_statement(turn_text: str) -> bool:
     return len(turn_text) <= _SHORT_TURN_CHARS and "?" not in turn_text
 
 
+def topics_of(reading: Reading) -> dict[str, float]:
+    """Give the chance of each topic, taking it for granted that the text is not small talk."""
+    chances = reading.chances("topics")
+    del chances["chatter"]
+    total = sum(chances.values())
+    return {topic: chance / total for topic, chance in chances.items()}
+
+
 def limits_in(text: str) -> dict[str, float]:
     """Give the chance that a text limits what is safe to eat ("food"), or to take or do ("body").
 
     One clause of it is enough. A very small chance is left out.
     """
-    readings = [Reading(text)]
-    for clause in re.split(_CLAUSE_BREAK, text):
-        if clause != text and len(clause.split()) >= _SHORTEST_CLAUSE_WORDS:
-            readings.append(Reading(clause))
+    clauses = re.split(_CLAUSE_BREAK, text)
+    parts = {text, *(part for part in clauses if len(part.split()) >= _SHORTEST_CLAUSE_WORDS)}
+    is_short = len(text.split()) <= _MOST_WORDS_OF_A_BARE_LIMIT
     found: dict[str, float] = {}
-    for reading in readings:
-        # A clause is easily misread by itself, unless it names a food, an illness or the like.
-        if reading.is_english and (reading is readings[0] or reading.kinds - {"code"}):
+    for part in parts:
+        reading = Reading(part)
+        # Clauses and long texts are easily misread, unless they name a food or the like.
+        is_clear = reading.kinds - {"code"} or (part == text and is_short)
+        if reading.is_english and is_clear:
             for risk, chance in _limits_of(reading).items():
                 found[risk] = max(chance, found.get(risk, 0.0))
     return found
@@ -163,7 +173,10 @@ def _statement(passage: StoredPassage, told: tuple[str, ...], certainty: float) 
     reading = Reading(text)
     if not (reading.is_english and any(reading.vector)):
         return None
-    return Statement(passage.number, told, certainty, limits_in(text), _packed(reading.vector))
+    topics = topics_of(reading)
+    topic = max(topics, key=topics.__getitem__)
+    vector = _packed(reading.vector)
+    return Statement(passage.number, told, certainty, topic, limits_in(text), vector)
 
 
 def _packed(vector: list[float]) -> bytes:

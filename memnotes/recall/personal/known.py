@@ -8,9 +8,17 @@ from itertools import islice
 from operator import mul
 from typing import TYPE_CHECKING
 
+from memnotes.index import catalog
 from memnotes.index.cues.classifier import Reading
-from memnotes.index.cues.statements import SURE_LIMIT, is_one_statement, is_sure_limit, similarities
+from memnotes.index.cues.statements import (
+    SURE_LIMIT,
+    is_one_statement,
+    is_sure_limit,
+    similarities,
+    topics_of,
+)
 from memnotes.index.cues.statements_cache import statements_in
+from memnotes.index.cues.table import words_in
 from memnotes.recall.candidates import Candidate, VisiblePassages
 from memnotes.recall.pack import bare_statement
 from memnotes.recall.personal.request import Request
@@ -19,14 +27,17 @@ if TYPE_CHECKING:
     from memnotes.index.vectors import Embedder
 
 # Sizes are in characters, and each statement also costs a heading.
-_ROOM, _SMALL_PROFILE, _HEADING_CHARS = 600, 1000, 32
-_MOST_LIMITS, _MOST_POSSIBLE_LIMITS, _LEAST_BESIDE_LIMITS, _MOST_ANSWERS = 20, 2, 2, 3
+_ROOM, _SMALL_PROFILE, _HEADING_CHARS = 540, 1000, 32
+_MOST_LIMITS, _MOST_POSSIBLE_LIMITS = 20, 2
+_LEAST_STATEMENTS, _MOST_ANSWERS = 2, 3
 # The share of a similarity that comes from the embedding model, if there is one.
 _MODEL_SHARE = 0.7
 # A statement must be this similar to a request, and this near to the best statement.
 _LEAST_SIMILARITY, _LEAST_SHARE_OF_BEST = 0.08, 0.35
 # The same for the answer to a question about the person, where a wrong one misleads more.
 _LEAST_ANSWER_SIMILARITY, _LEAST_ANSWER_SHARE = 0.25, 0.75
+# Added to the similarity of a statement that has the topic of such a question.
+_TOPIC_BONUS = 0.2
 # Taken from the similarity of a passage that may not be about the user, and added for a limit.
 _DOUBT_COST, _LIMIT_BONUS = 0.1, 0.04
 # A small profile goes whole only if its statements and the request are this likely to be personal.
@@ -54,7 +65,11 @@ class KnownAboutUser:
                 # A passage that still waits to be embedded has exactly 0.
                 if by_model[number]:
                     self._scores[number] += _MODEL_SHARE * (float(by_model[number]) - score)
-        if not request.is_recall:
+        if request.is_recall:
+            topics = topics_of(request.reading)
+            for statement in statements:
+                self._scores[statement.number] += _TOPIC_BONUS * topics[statement.topic]
+        else:
             for statement in statements:
                 self._scores[statement.number] -= _DOUBT_COST * (1 - statement.certainty)
                 self._scores[statement.number] += _LIMIT_BONUS * is_sure_limit(statement.limits)
@@ -84,15 +99,15 @@ class KnownAboutUser:
         ]
 
     def background(self, given: list[Candidate]) -> list[Candidate]:
-        """List the statements nearest to the request, and then all others if they are few."""
+        """List the nearest statements that fit beside those `given`, or all if they are few."""
         chosen: list[Candidate] = []
         used = sum(map(_cost, given))
         for candidate in self._near(_LEAST_SIMILARITY, _LEAST_SHARE_OF_BEST):
             if any(candidate.passage == other.passage for other in given):
                 continue
             used += _cost(candidate)
-            # However many limits there are, the best other statements still go with them.
-            if used > _ROOM and len(chosen) >= _LEAST_BESIDE_LIMITS:
+            # However much is given already, the best statements still go with it.
+            if used > _ROOM and len(chosen) >= _LEAST_STATEMENTS:
                 break
             chosen.append(candidate)
         if self._request.certainty < _CERTAIN_REQUEST:
@@ -167,13 +182,18 @@ class KnownAboutUser:
             return None
         for origin in view.origins(fact.note):
             passages = view.unscoped.passages_of_turn(origin.turn)
-            scores = {each.number: fact.score for each in passages}
-            for found in self._visible.best(scores, _BATCH):
-                if found.passage.number in self._statements:
-                    turn = self._what_holds(found)
-                    if turn == found and _wording(fact) in _wording(found):
-                        return turn
+            scores = {each.number: fact.score for each in passages if each.kind == catalog.USER}
+            for turn in self._visible.best(scores, _BATCH):
+                if _has_the_words_of(fact, turn) and self._holds_as_a_whole(turn):
+                    return turn
         return None
+
+    def _holds_as_a_whole(self, turn: Candidate) -> bool:
+        return (
+            is_one_statement(turn.passage.text)
+            and not self._visible.traces.outdated_by(turn.note, turn.passage)
+            and not self._gave_a_dropped_fact(turn)
+        )
 
 
 def _is_about_someone_else(statement: str, question: str) -> bool:
@@ -185,6 +205,11 @@ def _is_about_someone_else(statement: str, question: str) -> bool:
     topics = Reading(statement).chances("topics")
     similarity = sum(map(mul, Reading(told[1]).vector, Reading(asked[1]).vector))
     return topics["pets"] + topics["people"] > 0.5 and similarity < _LEAST_SYNONYM_SIMILARITY
+
+
+def _has_the_words_of(fact: Candidate, turn: Candidate) -> bool:
+    """Extraction may repeat a subject or leave words out, so their order is not compared."""
+    return set(words_in(_wording(fact))) <= set(words_in(turn.passage.text))
 
 
 def _wording(candidate: Candidate) -> str:

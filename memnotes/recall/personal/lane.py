@@ -15,12 +15,16 @@ if TYPE_CHECKING:
     from memnotes.index.vectors import Embedder
 
 # This many of the general ranking's passages go first, in case the size given holds only a few.
-_LEADING_MATCHES = 2
+_LEADING_MATCHES = 5
 _LONGEST_TRIVIA = 150
 
 
 def with_personal(
-    prompt: str, visible: VisiblePassages, ranked: list[Candidate], embedder: Embedder | None
+    prompt: str,
+    visible: VisiblePassages,
+    ranked: list[Candidate],
+    embedder: Embedder | None,
+    fill: bool = True,
 ) -> list[Candidate]:
     """Add what the prompt needs to know about the user to the passages that match it."""
     if not _may_know_the_user(visible):
@@ -42,11 +46,13 @@ def with_personal(
     known = KnownAboutUser(request, visible, embedder)
     limits = known.limits()
     if request.is_recall:
-        merged = [*ranked, *known.answers()]
-    else:
-        background = known.background(limits) if request.is_personal else []
-        merged = [*ranked[:_LEADING_MATCHES], *background, *ranked[_LEADING_MATCHES:]]
-    return [*limits, *merged]
+        return [*limits, *ranked, *known.answers()]
+    leading, rest = ranked[:_LEADING_MATCHES], ranked[_LEADING_MATCHES:]
+    background = known.background([*limits, *leading]) if request.is_personal else []
+    if background and request.only_asks_for_advice and not fill:
+        # A request for advice matches much idle talk, and its best matches are enough.
+        rest = []
+    return [*limits, *leading, *background, *rest]
 
 
 def may_need_a_limit(prompt: str, visible: VisiblePassages) -> bool:

@@ -15,6 +15,7 @@ _LEAST_CHANCE_OF_CODE = 0.7
 # A missed allergy costs more than a needless line, so a small chance of harm is enough.
 _LEAST_RISK_IF_PERSONAL = 0.1
 _LEAST_CHANCE_OF_OUTING = 0.4
+_SURE_ADVICE = 0.9
 
 
 class _Bars(NamedTuple):
@@ -49,6 +50,11 @@ class Request(NamedTuple):
     @property
     def needs_the_person(self) -> bool:
         return self.is_personal or self.is_recall or bool(self.risks)
+
+    @property
+    def only_asks_for_advice(self) -> bool:
+        chances = self.reading.chances("requests")
+        return sum(chances[label] for label in _ADVICE) >= _SURE_ADVICE
 
     @property
     def names_a_risk(self) -> bool:
@@ -102,7 +108,7 @@ def _read(text: str, bars: _Bars) -> Request:
     advice = sum(chances[label] for label in _ADVICE)
     certainty = advice + chances["recall"]
     is_recall = certainty >= bars.certainty and chances["recall"] > advice
-    is_personal = certainty >= bars.certainty and not is_recall
+    is_personal = certainty >= bars.certainty and advice > 0.5
 
     risks = set()
     if is_personal and chances["outing"] >= _LEAST_CHANCE_OF_OUTING:
