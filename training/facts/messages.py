@@ -1,4 +1,9 @@
-"""The labelled messages, and the three classifiers that are fitted to them."""
+"""The labelled messages, and the three classifiers that are fitted to them.
+
+The messages in data/ are invented and model-labelled. The labels are the kinds listed in
+`memnotes.remember.extract.kinds`, and `disown` for a clause that says that what came before it was
+an exercise, a joke or a quotation.
+"""
 
 import re
 from pathlib import Path

@@ -36,7 +36,8 @@ _MARKERS = {
     "shift": r"(?:up|down) to|upped|raised|bumped|increased|lowered|reduced|doubled"
     r"|promoted|turned",
     "ending": r"any more|no longer|stopped|quit|left|dropped|ditched|sold|g[ai]ven? up|cancell?ed"
-    r"|closed|finished|ex|(?:broke|split) up|died|passed away|fired|off",
+    r"|closed|finished|ex|(?:broke|split) up|died|passed away|fired"
+    r"|(?:am|is|are|came|come|gone|laid) off",
     "addition": r"also|too|as well|another|other|second|both|side",
     "repetition": r"still|always|remember|reminder|said|mentioned",
     "doubt": r"maybe|perhaps|might|may(?! \d)(?<!in may)(?<!\d may)|could|should|would|if|will|wish"
@@ -48,15 +49,16 @@ _MARKERS = {
 _SURE = 0.7
 MARKERS = tuple(_MARKERS)
 _HEAD = re.compile(
-    r"^(?!(?:i|we|they|it|she|he|got|just|finally|\w+ed) )((?:(?!i |we )\S+ ){1,4}?)"
+    r"^(?!(?:i|we|they|it|she|he|got|just|finally|always|never|\w+ed) )"
+    r"((?:(?!i |we )\S+ ){1,4}?)"
     r"(?:is|are|'s|has|have|was|got|go(?:es)?|went|runs?|uses?|lives?|\w+ed) "
 )
 _INVERTED = re.compile(r"(?!my |our |the )(?:\S+ ){1,3}is ((?:my|our)(?: \S+){1,3})")
 _DONE_TO_ME = re.compile(r"(?:\S+ ){1,3}(?:\w+ed|put|cut|took) (?:my|our|me|us) ")
 _ENDED = re.compile(
     r"\b(?:not|no longer|never|stopped|quit|left|dropped|ditched|sold|g[ai]ven? up|cancell?ed"
-    r"|closed|off|replaced|swapped|instead of|done with|(?:fired|laid off) from"
-    r"|(?:broke|split) up with)"
+    r"|closed|(?:am|is|are|came|come|gone) off|replaced|swapped|instead of|done with"
+    r"|(?:fired|laid off) from|(?:broke|split) up with)"
     r" (.+?)(?= (?:,|and|but|so|for|with|since|in|last|any more|now|lol|\w+ \w+ ago)\b| ,|$)"
 )
 _SWITCHED_FROM = re.compile(r"\b(?:switched|moved|migrated|changed) from (.+?) to ")

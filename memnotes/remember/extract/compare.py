@@ -23,7 +23,7 @@ from memnotes.text.periods import MONTHS
 
 Relation = Literal["same", "replaces", "unsure", "independent"]
 
-# `training/facts/fit.py --check` shows what these give in cross-validation.
+# `training/facts/fit.py --check` shows what these give on held-out pairs.
 SAME = 0.5
 REPLACES = 0.75
 _REPLACES_IF_PARALLEL = 0.2
@@ -141,9 +141,8 @@ def _are_on_one_matter(old: Claim, new: Claim) -> bool:
         return is_short
     shared = [term for term, word in old.terms.items() if term in new.terms and word not in MONTHS]
     differing = max(len(old.terms), len(new.terms)) - len(shared)
-    return bool(shared) and differing <= min(
-        len(shared) + 1 + pairs.tells_of_change(new), _MOST_TERMS_OF_A_VALUE
-    )
+    allowed = len(shared) + (2 if pairs.tells_of_change(new) else 1)
+    return bool(shared) and differing <= min(allowed, _MOST_TERMS_OF_A_VALUE)
 
 
 def _adds_nothing(old: Claim, new: Claim) -> bool:
@@ -214,13 +213,10 @@ def _is_certain(old: Claim, new: Claim) -> bool:
 
 def _is_history(claim: Claim) -> bool:
     """Tell whether a statement is about how things once were, which nothing can end."""
+    if claim.attribute == "employer" or not claim.markers.isdisjoint(("move", "shift")):
+        return False  # "I joined Acme" and "I moved to Leeds" say how things are now.
     has_past_verb = claim.words[0] in ("i", "we") and any(map(is_past, claim.words[1:2]))
-    is_told_as_past = has_past_verb or "past" in claim.markers
-    return (
-        is_told_as_past
-        and claim.markers.isdisjoint(("move", "shift"))
-        and claim.attribute != "employer"
-    )
+    return has_past_verb or "past" in claim.markers
 
 
 def _is_parallel(old: Claim, new: Claim) -> bool:
@@ -251,15 +247,9 @@ def _same_thing(old: Claim, new: Claim) -> bool:
         return _is_another_place(old, new)
     if pairs.single_valued(old, new) > _LIKELY:
         return True
-    return bool(shared) and (pairs.tells_of_change(new) or not _changes_two_things(old, new))
-
-
-def _changes_two_things(old: Claim, new: Claim) -> bool:
-    """Tell "tabs in Go files" from "spaces in Python files": one of the changes is the subject."""
-    if len(old.words) != len(new.words):
-        return False
-    changed = [n for n, word in enumerate(old.words) if word != new.words[n]]
-    return len(changed) == 2 and changed[1] - changed[0] > 1 and changed[0] > 1
+    # "I avoid glycerin" adds to "I avoid retinol". "My desk" names one thing, with one place.
+    names_one_thing = not shared.isdisjoint(old.head | new.head)
+    return names_one_thing or (bool(shared) and pairs.tells_of_change(new))
 
 
 def _are_about_different_things(old: Claim, new: Claim) -> bool:

@@ -12,7 +12,7 @@
 | `none` | is anything else |
 
 A second classifier reads the rest of the message, and says whether a clause that sounds like a fact
-is the speaker's own. It is not in a draft, an exercise, a dream or a joke.
+is the speaker's own. A clause in a draft, an exercise, a dream or a joke is not.
 """
 
 from __future__ import annotations

@@ -18,7 +18,7 @@ from memnotes.remember.findings import Statement
 from memnotes.text.dates import local_day
 
 # `training/facts/fit.py --check` shows what the thresholds give on held-out messages.
-KEEP = 0.6
+KEEP = 0.65
 KEEP_AT_WORK = 0.8
 _KEEP_BETWEEN_PEOPLE = 0.6
 _KEEP_WITHOUT_SPEAKER = 0.95
@@ -100,7 +100,7 @@ def extract(
     A turn with no time of its own is taken to be from `date`. `at_work` says that the turns are a
     session with a coding agent, where most remarks are about the task and more evidence is needed.
     """
-    statements = []
+    statements: list[Statement] = []
     for turn in _user_turns(turns):
         if at_work and not turn.name:
             reader, found = _read_at_work(turn.text)
@@ -235,7 +235,7 @@ class _Reader:
         """Give the probability above which a clause is kept.
 
         People leave out "I" in short remarks. In a long message or a long clause, its absence is a
-        sign that the clause is part of the task. Inside a long sentence, such a clause is a fragment.
+        sign that the clause is part of the task. Inside a long sentence, it marks a fragment.
         """
         if not FIRST_PERSON.isdisjoint(clause.words):
             return self._threshold

@@ -56,6 +56,8 @@ BOTH_HOLD = pairs("""
     I like tea. | I like green tea.
     Room 12 has a projector. | Room 14 has a projector.
     The staging database is MySQL. | We migrated the production database to Postgres.
+    I avoid creams with retinol. | I avoid creams with glycerin.
+    I'm looking for a studio. | I went to a fair to show off my studio.
     Use tabs in Go files. | Use spaces in Python files.
     The family film night is on Sundays. | I go to Pilates at 7 on Tuesdays.
     I have a deadline of May 15. | I have a final review on September 3.
