@@ -59,7 +59,13 @@ def test_the_whole_toolbox_and_an_error_that_reaches_the_model(memory, server):
     server.answer(calls("memory_read", path="nothing.md"), "Sorry.")
     assert prompt("-T", "Memnotes(read_only=true)", "Read it").exit_code == 0
     offered = [tool["function"]["name"] for tool in server.requests[0]["tools"]]
-    assert offered == ["memory_search", "memory_context", "memory_read"]
+    assert offered == [
+        "memory_search",
+        "memory_context",
+        "memory_read",
+        "memory_profile",
+        "memory_timeline",
+    ]
     assert "memory_search gives the paths" in server.requests[1]["messages"][-1]["content"]
 
 
