@@ -95,7 +95,7 @@ def _answer(
     room = min(limit.tokens * 4, limit.chars)
     ranked, explanation = relevant_to(prompt, assembly.visible, room, fill, embedder)
     ranked = [candidate for candidate in ranked if not _is_bare_reply(candidate)]
-    ranked = with_personal(prompt, assembly.visible, ranked, embedder)
+    ranked = with_personal(prompt, assembly.visible, ranked, embedder, fill)
     assembly.explanation += explanation
     # An instruction that nobody has confirmed is no reason to break the silence.
     if ranked or assembly.packer.entries:
@@ -116,7 +116,8 @@ def _add_work(prompt: str, assembly: Assembly, instructions: list[NoteInfo], fil
         assembly.pin(instructions, "a standing instruction")
         limit, used = assembly.packer.limit, assembly.packer.used
         if not fill:
-            limit = Size(*map(min, limit, used.plus(_USUAL_WORK_SIZE)))
+            usual = _USUAL_WORK_SIZE.share(0.5 if answer.is_direct else 1)
+            limit = Size(*map(min, limit, used.plus(usual)))
         assembly.add_groups(answer.lines(limit.plus(used, -1)), limit)
 
 

@@ -22,8 +22,9 @@ from memnotes.notes.scope import Scope
 from memnotes.notes.view import View
 from memnotes.recall.candidates import VisiblePassages
 from memnotes.recall.work import lane
+from memnotes.recall.work.commands import Commands
 from memnotes.recall.work.matches import WorkMatches
-from memnotes.recall.work.signals import commands_of, places_of
+from memnotes.recall.work.signals import places_of
 from memnotes.vault.files import Vault
 
 FOLDS = 5
@@ -70,7 +71,7 @@ def fit_ranking(visible, questions):
         def answers(line, keys=keys):
             return any(key in line.text.casefold() for key in keys)
 
-        for command in commands_of(matches):
+        for command in Commands(matches).places():
             commands.append(command.signals)
             are_right.append(answers(command.lines[0]))
         right = [any(map(answers, place.lines)) for place in places]

@@ -10,7 +10,7 @@ from memnotes.index import catalog
 from memnotes.index.snapshot import StoredPassage
 from memnotes.recall.candidates import Candidate
 from memnotes.recall.work.matches import WorkMatches, rarity
-from memnotes.recall.work.shown import as_shown
+from memnotes.recall.work.shown import as_shown, command_in
 from memnotes.text import words
 from memnotes.text.commands import bare_command, is_routine
 from memnotes.text.replies import names_a_cause, without_folders
@@ -76,11 +76,7 @@ def _same_failures(terms: set[str], matches: WorkMatches) -> Iterator[Candidate]
 
 
 def _preference(failure: Candidate, command: str) -> tuple[bool, str]:
-    return _command(failure.passage) == bare_command(command), failure.passage.time or ""
-
-
-def _command(line: StoredPassage) -> str:
-    return bare_command(actions.read(actions.COMMAND, line.text).text)
+    return command_in(failure.passage) == bare_command(command), failure.passage.time or ""
 
 
 def _steps_to_success(
@@ -89,13 +85,13 @@ def _steps_to_success(
     """List the edits and commands up to a run that worked. With none between, it was no fix."""
     kinds = (actions.COMMAND, actions.FAILED_COMMAND, actions.EDIT)
     later = [line for line in session if line.position > failure.position and line.heading in kinds]
-    failed = _command(failure)
+    failed = command_in(failure)
     steps: dict[str, StoredPassage] = {}
     for line in later[:_MOST_ACTIONS_BETWEEN]:
         if line.heading == actions.EDIT:
             steps.setdefault(line.text, line)
         elif line.heading == actions.COMMAND:
-            command = _command(line)
+            command = command_in(line)
             is_again = set(failed.split(" && ")) <= set(command.split(" && "))
             if is_again and not steps:
                 return []

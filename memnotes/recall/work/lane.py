@@ -13,16 +13,10 @@ from memnotes.recall.candidates import Candidate, VisiblePassages
 from memnotes.recall.pack import Size
 from memnotes.recall.steering import steering_odds
 from memnotes.recall.work.choosing import Option, choose
+from memnotes.recall.work.commands import Commands
 from memnotes.recall.work.failures import earlier_fix
 from memnotes.recall.work.matches import WorkMatches
-from memnotes.recall.work.signals import (
-    Place,
-    Signals,
-    commands_of,
-    line_signals,
-    places_of,
-    window_cover,
-)
+from memnotes.recall.work.signals import Place, Signals, line_signals, places_of, window_cover
 from memnotes.text.replies import code_names
 
 # training/work/recall.py fits these.
@@ -45,6 +39,10 @@ class WorkAnswer:
         self._matches = WorkMatches(prompt, visible)
         evidence = evidence_for(self._matches)
         self._fix = earlier_fix(prompt, "", self._matches) if evidence else []
+        self._commands = Commands(self._matches)
+        self._usual = self._commands.usual()
+        # Such an answer needs little else beside it.
+        self.is_direct = bool(self._fix or (self._usual and self._matches.asks_how))
         self.exists = False
         if self._fix:
             self.reason = "answered, as the same error was resolved before"
@@ -64,12 +62,12 @@ class WorkAnswer:
         shares = _shares([_DOUBT * _odds(place.signals, "places") for place in places])
         odds = list(zip(shares, places, strict=True))
         # A command is judged by itself, as its exchange may be about something else.
-        for command in commands_of(self._matches):
+        for command in self._commands.places():
             odds.append((_COMMAND_WEIGHT / (1 + exp(-_odds(command.signals, "commands"))), command))
         best = sorted(odds, key=lambda pair: -pair[0])[:_MOST_PLACES]
         best = [pair for pair in best if pair[0] >= _LEAST_SHARE_OF_BEST * best[0][0]]
         options = [(share, _options(place, self._matches)) for share, place in best]
-        return choose(options, self._matches.visible, room, first=self._fix)
+        return choose(options, self._matches.visible, room, first=self._fix or self._usual)
 
 
 def evidence_for(matches: WorkMatches) -> Signals:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter, defaultdict
 from functools import cached_property
 from itertools import islice, pairwise
@@ -28,6 +29,12 @@ _UNKNOWN_PAIR_SHARE = 0.3
 _VARIANT_SHARE = 0.5
 _MOST_TERMS_WITH_VARIANTS = 16
 
+_ASKS_HOW = re.compile(r"(?i)\b(?:command|run|how (?:to|do|can)|type)\b")
+_ASKS_WHY = re.compile(r"(?i)\b(?:why|was|were|reason|cause|how come|again)\b")
+_ASKS_WHERE = re.compile(r"(?i)\b(?:files?|where)\b")
+# These words say what kind of answer is wanted, and not what it is about.
+_WHICH_COMMAND = re.compile(r"(?i)\b(?:which|what(?:'s| is)?(?: the)?) command\b")
+
 
 class WorkMatches:
     """A prompt's matches in every project. `best_exchanges` keeps to the caller's.
@@ -38,6 +45,9 @@ class WorkMatches:
 
     def __init__(self, prompt: str, visible: VisiblePassages) -> None:
         self.prompt = prompt[:_LONGEST_PROMPT]
+        self.asks_how = bool(_ASKS_HOW.search(self.prompt))
+        self.asks_why = bool(_ASKS_WHY.search(self.prompt))
+        self.asks_where = bool(_ASKS_WHERE.search(self.prompt))
         self.visible = visible
         self.index = visible.view.unscoped
         self.keywords = Keywords(self.index)
@@ -53,7 +63,7 @@ class WorkMatches:
         self._session_weights: dict[int, float] = defaultdict(float)
         self._lines: dict[Exchange, list[StoredPassage]] = {}
         self.pairs = set(pairwise(words.terms(self.prompt)[:_MOST_TERMS]))
-        terms = prompt_terms(prompt)
+        terms = prompt_terms(_WHICH_COMMAND.sub("", prompt))
         for term, weight in terms.items():
             self._add_term(term, weight, may_vary=len(terms) <= _MOST_TERMS_WITH_VARIANTS)
         self.total_weight = sum(self.weights.values()) or 1.0
@@ -62,6 +72,7 @@ class WorkMatches:
             number: sum(found.values()) / self.total_weight
             for number, found in self.terms_in.items()
         }
+        self.best_cover = max(self.covers.values(), default=0.0)
         self.session_covers = {
             file: weight / self.total_weight for file, weight in self._session_weights.items()
         }

@@ -8,7 +8,8 @@ from memnotes.index.snapshot import StoredPassage
 from memnotes.model import NoteInfo
 from memnotes.notes.view import View, age_order
 from memnotes.recall.candidates import Candidate, VisiblePassages
-from memnotes.text.commands import bare_command, is_routine
+from memnotes.recall.work.shown import command_in
+from memnotes.text.commands import is_routine
 from memnotes.text.dates import from_iso, instant
 from memnotes.vault import actions
 
@@ -64,8 +65,7 @@ def usual_commands(session: NoteInfo, visible: VisiblePassages) -> list[Candidat
     for line in index.actions(actions.COMMAND):
         is_ours = visible.view.scope.project or index.note(line.file).project == session.project
         if is_ours and visible.holds_note(line.file):
-            chain = bare_command(actions.read(actions.COMMAND, line.text).text)
-            for command in chain.split(" && "):
+            for command in command_in(line).split(" && "):
                 runs[command].append(line)
 
     def use(command: str) -> tuple[int, int, str]:

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 
 from memnotes.index import catalog
+from memnotes.index.snapshot import StoredPassage
 from memnotes.recall.candidates import Candidate, VisiblePassages
 from memnotes.recall.steering import is_steering
-from memnotes.text.commands import without_cd
+from memnotes.text.commands import bare_command, without_cd
 from memnotes.text.replies import without_asides, without_courtesies, without_folders
 from memnotes.text.safe import one_line
 from memnotes.vault import actions
@@ -38,6 +39,11 @@ def as_shown(candidate: Candidate, longest: int | None = None) -> Candidate:
         text = _LINK.sub(r"\1", without_asides(line.text))
         text = _shortened(_FAR_FOLDERS.sub("…/", text), longest)
     return candidate._replace(passage=line._replace(text=text))
+
+
+def command_in(line: StoredPassage) -> str:
+    """Return the command of a run, without how its output was trimmed."""
+    return bare_command(actions.read(actions.COMMAND, line.text).text)
 
 
 def _shortened(text: str, longest: int | None) -> str:

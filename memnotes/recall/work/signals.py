@@ -3,33 +3,27 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict
 from collections.abc import Sequence
-from functools import partial
 from heapq import nlargest
-from itertools import islice, pairwise
+from itertools import pairwise
 from math import log
 from typing import NamedTuple
 
 from memnotes.index import catalog
 from memnotes.index.snapshot import StoredPassage
 from memnotes.recall.work.matches import WorkMatches
+from memnotes.recall.work.shown import command_in
 from memnotes.text import words
-from memnotes.text.commands import bare_command, is_routine
+from memnotes.text.commands import is_routine
 from memnotes.text.replies import names_a_cause, tells_of_change
 from memnotes.vault import actions
 
 Signals = dict[str, float]
 
 _EXCHANGES_READ = 28
-_ACTIONS_READ = 80
 _OPENING_LINES = 6
 _ENDING_LINES = 20
-_MOST_COMMANDS = 8
 _WINDOW_LINES = 3
-_ASKS_HOW = re.compile(r"(?i)\b(?:command|run|how (?:to|do|can)|type)\b")
-_ASKS_WHY = re.compile(r"(?i)\b(?:why|was|were|reason|cause|how come|again)\b")
-_ASKS_WHERE = re.compile(r"(?i)\b(?:files?|where)\b")
 _FILE = re.compile(r"\w\.[a-z]{2,4}\b")
 _REASON = re.compile(r"(?i)\b(?:because|since|so that|instead|otherwise|rather than)\b")
 
@@ -62,7 +56,7 @@ def places_of(matches: WorkMatches) -> list[Place]:
             ),
             "lines of its exchange match": sum(best_covers) / 3,
             "a few lines together match": window_cover(matches, lines),
-            "words stand together as asked": log(1 + _shared_pairs(matches, lines)),
+            "words stand together as asked": log(1 + shared_pairs(matches, lines)),
             "the exchange before matches": before / best_exchange,
             "the exchange after matches": after / best_exchange,
             "its exchange is long": log(len(lines)) / 3,
@@ -71,38 +65,6 @@ def places_of(matches: WorkMatches) -> list[Place]:
             "its exchange ran such a command": _best_of(matches, lines, actions.COMMAND),
         }
         places.append(Place(lines, signals))
-    return places
-
-
-def commands_of(matches: WorkMatches) -> list[Place]:
-    """Find the commands that worked and that match, by their description too."""
-    kinds = matches.index.columns.kind
-    covers = {n: cover for n, cover in matches.covers.items() if kinds[n] == catalog.ACTION}
-    runs: dict[str, list[StoredPassage]] = defaultdict(list)
-    for found in islice(matches.visible.best(covers, _ACTIONS_READ), _ACTIONS_READ):
-        if found.passage.heading == actions.COMMAND:
-            runs[_command(found.passage)].append(found.passage)
-    score = partial(_line_score, matches)
-    best = nlargest(_MOST_COMMANDS, (max(lines, key=score) for lines in runs.values()), key=score)
-    places = []
-    for line in best:
-        signals = {
-            "is a command that worked": 1,
-            "the command matches": score(line),
-            "no command matches better": score(line) / score(best[0]),
-            "no line matches better": covers[line.number] / max(matches.covers.values()),
-            "it has a rare word": max(matches.terms_in[line.number].values()),
-            "it has words together as asked": log(1 + _shared_pairs(matches, [line])),
-            "its session has the words": matches.session_covers[line.file],
-            "it was run often": log(len(runs[_command(line)])) / 2,
-            "it is routine": is_routine(_command(line)),
-            "a command is asked for": bool(_ASKS_HOW.search(matches.prompt)),
-            "something else is asked for": any(
-                cue.search(matches.prompt) for cue in (_ASKS_WHY, _ASKS_WHERE)
-            ),
-            "the prompt is long": log(len(matches.weights)) / 3,
-        }
-        places.append(Place([line], signals))
     return places
 
 
@@ -125,9 +87,7 @@ def line_signals(
     """Describe each line of one exchange. `names` has what each names in code style."""
     covers = [matches.covers.get(line.number, 0.0) for line in lines]
     best = max(covers) or 1.0
-    asks_how, asks_why, asks_where = (
-        bool(cue.search(matches.prompt)) for cue in (_ASKS_HOW, _ASKS_WHY, _ASKS_WHERE)
-    )
+    asks_how, asks_why, asks_where = matches.asks_how, matches.asks_why, matches.asks_where
     replies = sum(line.kind == catalog.ASSISTANT for line in lines)
     found = []
     replies_so_far = 0
@@ -156,7 +116,7 @@ def line_signals(
                 "is a command, as asked": is_command and asks_how,
                 "is a command, but a reason is asked for": is_command and asks_why,
                 "names a file, as asked": asks_where and any(map(_FILE.search, named)),
-                "is a routine command": is_command and is_routine(_command(line)),
+                "is a routine command": is_command and is_routine(command_in(line)),
                 "is a failure": line.heading == actions.FAILED_COMMAND,
                 "is an edit": is_edit,
                 "is an edit, as asked": is_edit and asks_where,
@@ -170,7 +130,7 @@ def _is_asked(line: StoredPassage) -> bool:
     return line.role == "user" or line.heading == actions.PLAN
 
 
-def _shared_pairs(matches: WorkMatches, lines: Sequence[StoredPassage]) -> float:
+def shared_pairs(matches: WorkMatches, lines: Sequence[StoredPassage]) -> float:
     """Weigh the pairs of words that follow each other both in the prompt and in a line."""
     shared: set[tuple[str, str]] = set()
     for line in lines:
@@ -178,15 +138,6 @@ def _shared_pairs(matches: WorkMatches, lines: Sequence[StoredPassage]) -> float
         if any(first in found and second in found for first, second in matches.pairs):
             shared |= matches.pairs.intersection(pairwise(words.terms(line.text)))
     return sum(min(matches.weights.get(term, 0) for term in pair) for pair in shared)
-
-
-def _command(line: StoredPassage) -> str:
-    return bare_command(actions.read(actions.COMMAND, line.text).text)
-
-
-def _line_score(matches: WorkMatches, line: StoredPassage) -> float:
-    """A long line has many words by chance."""
-    return matches.covers.get(line.number, 0.0) / (0.8 + 0.2 * len(line.text) / 100)
 
 
 def _best_of(matches: WorkMatches, lines: Sequence[StoredPassage], kind: str) -> float:

@@ -25,6 +25,16 @@ def test_a_command_is_found_by_its_description(worked):
     assert "ran: make tidy" in worked.context("Which command formats the code?").text
 
 
+def test_the_command_that_was_run_most_comes_first(worked, shop):
+    session = Session("styles", shop).ask("Tidy up.")
+    session.call("Bash", command="black .", description="Format code")
+    for other in ("make lint", "make test", "make docs"):
+        session.call("Bash", command=f"make fmt && {other}", description="Format code, and check")
+    worked.ingest(session.call("Bash", command="make fmt", description="Format the code").text())
+    parts = worked.context("Which command formats the code?", max_chars=150).parts
+    assert [part.text for part in parts] == ["make fmt  # Format the code"]
+
+
 @pytest.mark.parametrize(
     "prompt",
     [
