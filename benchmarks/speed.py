@@ -1,11 +1,12 @@
 #!/usr/bin/env python3
-"""How long memnotes takes, as whole processes, against references timed in the same run.
+"""Time memnotes as whole processes, against references that are timed in the same run.
 
     python benchmarks/speed.py [--notes 10000] [--semantic] [--ingest] [--json]
 
-It needs only memnotes, on Linux or macOS. It generates its own text, and uses a scratch home, vault and cache.
-The floor is `python -c "import click, whoosh.index"`, run right after each query. Queries report the median,
-memory the peak, which on Linux cannot read below this script's own size. A wrong or stale answer ends the run.
+It needs only memnotes, on Linux or macOS. It generates its own text, and uses a scratch home, vault
+and cache. The floor is `python -c "import click, whoosh.index"`, run right after each query.
+Queries report the median time and the peak memory, which on Linux cannot read below this script's
+own size. A wrong or stale answer ends the run.
 """
 
 from __future__ import annotations
@@ -31,7 +32,7 @@ from memnotes.vault.transcript import format_turns
 
 MEMNOTES = (sys.executable, "-m", "memnotes")
 FLOOR = (sys.executable, "-c", "import click, whoosh.index")
-# What a first attempt with the same libraries would be: a document for each paragraph, and Whoosh's own writer.
+# The reference for indexing uses Whoosh's own writer, with a document for each paragraph.
 PLAIN_WHOOSH = """
 import pathlib, sys, frontmatter
 from whoosh.analysis import StemmingAnalyzer
@@ -40,7 +41,8 @@ from whoosh.index import create_in
 
 notes, target = map(pathlib.Path, sys.argv[1:])
 target.mkdir()
-schema = Schema(note=ID(stored=True), text=TEXT(StemmingAnalyzer(cachesize=-1), phrase=False, stored=True))
+text_field = TEXT(StemmingAnalyzer(cachesize=-1), phrase=False, stored=True)
+schema = Schema(note=ID(stored=True), text=text_field)
 with create_in(str(target), schema).writer(limitmb=256) as writer:
     for file in notes.rglob("*.md"):
         for text in frontmatter.loads(file.read_text("utf-8")).content.split("\\n\\n"):
@@ -67,7 +69,7 @@ class Timing(NamedTuple):
 
 
 class Row(NamedTuple):
-    """`ratio` is the time over that of `against`."""
+    """A row is one measurement. `ratio` is its time divided by that of `against`."""
 
     name: str
     seconds: float
@@ -77,14 +79,14 @@ class Row(NamedTuple):
 
 
 class Query(NamedTuple):
-    """The answer must hold `expected`."""
+    """A query's answer must hold `expected`."""
 
     text: str
     expected: str
 
 
 class Prose:
-    """Made-up words whose frequencies follow Zipf's law, after the commonest English ones."""
+    """This makes up words whose frequencies follow Zipf's law, after the commonest English ones."""
 
     def __init__(self, seed: int) -> None:
         self.chance = random.Random(seed)
@@ -123,14 +125,11 @@ def run(*command: object, stdin: str = "") -> Timing:
         printed.seek(0)
         said.seek(0)
         messages = said.read().decode()
-        # Without its model, a semantic query only warns, and its time would be that of a keyword query.
+        # Without its model, a semantic query only warns, and would be timed as a keyword query.
         if process.returncode or "keywords alone" in messages:
             sys.exit(f"{' '.join(map(str, command))[:200]} failed:\n{messages}")
-        return Timing(
-            seconds,
-            usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10),
-            printed.read().decode(),
-        )
+        units_per_megabyte = 2**20 if sys.platform == "darwin" else 2**10
+        return Timing(seconds, usage.ru_maxrss / units_per_megabyte, printed.read().decode())
 
 
 def context(text: str) -> Timing:
@@ -138,7 +137,7 @@ def context(text: str) -> Timing:
 
 
 def hook(text: str) -> Timing:
-    """A new conversation each time, since a hook gives nothing twice."""
+    """Time the prompt hook in a new conversation, since a hook gives nothing twice."""
     event = {
         "hook_event_name": "UserPromptSubmit",
         "session_id": os.urandom(8).hex(),
@@ -156,35 +155,26 @@ def query_row(name: str, queries: Iterable[Query], ask: Callable[[str], Timing] 
         timings.append(timing)
         ratios.append(timing.seconds / run(*FLOOR).seconds)
     seconds = statistics.median(timing.seconds for timing in timings)
-    return Row(
-        name,
-        seconds,
-        max(timing.megabytes for timing in timings),
-        statistics.median(ratios),
-        "floor",
-    )
+    megabytes = max(timing.megabytes for timing in timings)
+    return Row(name, seconds, megabytes, statistics.median(ratios), "floor")
 
 
 def single_row(
     name: str, timing: Timing, reference: Timing | None = None, against: str | None = None
 ) -> Row:
-    return Row(
-        name,
-        timing.seconds,
-        timing.megabytes,
-        timing.seconds / reference.seconds if reference else None,
-        against,
-    )
+    ratio = timing.seconds / reference.seconds if reference else None
+    return Row(name, timing.seconds, timing.megabytes, ratio, against)
 
 
 def new_vault(name: str) -> Path:
-    os.environ["MEMNOTES_VAULT"] = str(vault := Path(name).resolve())
+    vault = Path(name).resolve()
+    os.environ["MEMNOTES_VAULT"] = str(vault)
     run(*MEMNOTES, "init", vault)
     return vault
 
 
 def write_notes(vault: Path, prose: Prose, count: int, repeats: int) -> list[Query]:
-    """Notes of three paragraphs, 200 to a folder. A query is a sentence of one of them, common words and all."""
+    """Write notes of three paragraphs, 200 to a folder, and return queries for their sentences."""
     asked = set(prose.chance.sample(range(count), min(repeats, count)))
     queries = []
     for number in range(count):
@@ -199,7 +189,7 @@ def write_notes(vault: Path, prose: Prose, count: int, repeats: int) -> list[Que
 
 
 def after_edits(file: Path, repeats: int, *, as_turn: bool = False) -> Iterator[Query]:
-    """Each query asks for what was appended to the file an instant before."""
+    """Append to a file before each query, and ask for what was appended."""
     for _ in range(repeats):
         code = f"{file.stat().st_size:012x}"
         text = f"The locker by the pier opens with word{code}."
@@ -249,7 +239,7 @@ def semantic_rows(queries: list[Query]) -> Iterator[Row]:
 
 
 def transcript_rows(vault: Path, prose: Prose, repeats: int) -> Iterator[Row]:
-    """Indexing a long transcript whole, and then a turn at a time."""
+    """Time indexing a long transcript whole, and then a turn at a time."""
     turns = (
         Turn(f"f{n:011x}", ("user", "assistant")[n % 2], prose.paragraph())
         for n in range(TRANSCRIPT_TURNS)
@@ -264,12 +254,14 @@ def transcript_rows(vault: Path, prose: Prose, repeats: int) -> Iterator[Row]:
 
 
 def conversation(prose: Prose, number: int) -> dict[str, Any]:
-    """Twenty turns. About one in ten of the user's states a fact, and many of those replace or repeat another."""
+    """Make twenty turns. About one in ten of the user's states, repeats or changes a fact."""
     messages = []
     for turn in range(20):
         text = prose.paragraph()
         if turn % 2 == 0 and prose.chance.random() < 0.1:
-            text = f"{prose.chance.choice(FACTS).format(prose.chance.choice(prose.words[100:]).title())} {text}"
+            fact = prose.chance.choice(FACTS)
+            name = prose.chance.choice(prose.words[100:]).title()
+            text = f"{fact.format(name)} {text}"
         messages.append({"role": ("user", "assistant")[turn % 2], "content": text})
     day = date(2023, 1, 1) + timedelta(number % 1000)
     return {
@@ -282,7 +274,8 @@ def conversation(prose: Prose, number: int) -> dict[str, Any]:
 
 def time_import(prose: Prose, count: int) -> Timing:
     vault = new_vault(f"imported-{count}")
-    (source := Path(f"export-{count}")).mkdir()
+    source = Path(f"export-{count}")
+    source.mkdir()
     for number in range(count):
         (source / f"{number}.json").write_text(json.dumps(conversation(prose, number)), "utf-8")
     timing = run(*MEMNOTES, "ingest", source, "--llm", "none")
@@ -292,7 +285,7 @@ def time_import(prose: Prose, count: int) -> Timing:
 
 
 def write_agent_session(file: Path, prose: Prose, megabytes: int) -> None:
-    """Claude Code's format. Each round is a prompt, ten tool calls with long results, and a reply."""
+    """Write a Claude Code session in rounds of a prompt, ten long tool calls and a reply."""
     listing = "\n".join(prose.paragraph() for _ in range(300))
     numbers = itertools.count(1)
 
@@ -309,17 +302,12 @@ def write_agent_session(file: Path, prose: Prose, megabytes: int) -> None:
     with file.open("w", encoding="utf-8") as stream:
         while stream.tell() < megabytes * 10**6:
             stream.write(record("user", prose.paragraph()))
-            for call in (f"call-{stream.tell()}" for _ in range(10)):
-                stream.write(
-                    record(
-                        "assistant", [{"type": "tool_use", "id": call, "name": "Read", "input": {}}]
-                    )
-                )
-                stream.write(
-                    record(
-                        "user", [{"type": "tool_result", "tool_use_id": call, "content": listing}]
-                    )
-                )
+            for _ in range(10):
+                call_id = f"call-{stream.tell()}"
+                call = {"type": "tool_use", "id": call_id, "name": "Read", "input": {}}
+                result = {"type": "tool_result", "tool_use_id": call_id, "content": listing}
+                stream.write(record("assistant", [call]))
+                stream.write(record("user", [result]))
             stream.write(record("assistant", [{"type": "text", "text": prose.paragraph()}]))
 
 
@@ -331,7 +319,8 @@ def ingest_rows(prose: Prose, options: argparse.Namespace) -> Iterator[Row]:
         f"ingest {count * 10:,}", time_import(prose, count * 10), first, f"ingest {count:,}"
     )
     vault = new_vault("imported-session")
-    write_agent_session(session := Path("session.jsonl"), prose, options.session_mb)
+    session = Path("session.jsonl")
+    write_agent_session(session, prose, options.session_mb)
     yield single_row(
         f"ingest {options.session_mb:,} MB", run(*MEMNOTES, "ingest", session, "--llm", "none")
     )
@@ -341,12 +330,11 @@ def ingest_rows(prose: Prose, options: argparse.Namespace) -> Iterator[Row]:
 
 @contextmanager
 def scratch_home() -> Iterator[None]:
-    """Nothing of the user's is read or changed, except the cache of downloaded models."""
+    """Work in a scratch home, which shares only the user's cache of downloaded models."""
     os.environ.setdefault("HF_HOME", os.path.expanduser("~/.cache/huggingface"))
-    for name in [
-        name for name in os.environ if name.startswith(("MEMNOTES_", "ANTHROPIC_", "XDG_"))
-    ]:
-        del os.environ[name]
+    for name in list(os.environ):
+        if name.startswith(("MEMNOTES_", "ANTHROPIC_", "XDG_")):
+            del os.environ[name]
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed program is compiled.
     start = os.getcwd()
     with tempfile.TemporaryDirectory() as folder:
@@ -393,9 +381,10 @@ def main() -> None:
     options = parser.parse_args()
     prose = Prose(options.seed)
     with scratch_home():
-        for row in itertools.chain(
-            recall_rows(prose, options), ingest_rows(prose, options) if options.ingest else ()
-        ):
+        rows = recall_rows(prose, options)
+        if options.ingest:
+            rows = itertools.chain(rows, ingest_rows(prose, options))
+        for row in rows:
             print(json.dumps(row._asdict()) if options.json else format_row(row), flush=True)
 
 

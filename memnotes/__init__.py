@@ -1,4 +1,7 @@
-"""Local-first memory for LLMs. Start from `Memory`. What this module and `memnotes.errors` name is public."""
+"""memnotes is local-first memory for LLMs. Start from `Memory`.
+
+The names in this module and in `memnotes.errors` are public.
+"""
 
 __version__ = "0.1.0"
 

@@ -1,12 +1,12 @@
-"""Every failure that memnotes expects. A message is one line that names the cause and the remedy."""
+"""These are the errors that memnotes raises. Each message names the cause and the remedy."""
 
 import os
 
 
 class MemnotesError(Exception):
-    """The root of all memnotes errors. `path` is the file or folder at fault, if there is one.
+    """Every memnotes error derives from this one.
 
-    A note's path is relative to the vault.
+    `path` is the file or folder at fault, if there is one. A note's path is relative to the vault.
     """
 
     def __init__(self, *args: object, path: str | os.PathLike[str] | None = None) -> None:
@@ -43,7 +43,7 @@ class SyncError(MemnotesError):
 
 
 class BudgetError(MemnotesError):
-    """What a thread's window must hold does not fit in its budget."""
+    """The required parts of a thread's window do not fit in its budget."""
 
 
 class LLMError(MemnotesError):

@@ -1,4 +1,4 @@
-"""`Memory`, the one public object. It only wires the layers below, and imports each when first needed."""
+"""`Memory` is the public entry point. It wires the layers below, and imports each when needed."""
 
 from __future__ import annotations
 
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from memnotes import places
 from memnotes.errors import InputError, SettingsError, VaultError
+from memnotes.index.semantic import SemanticModel
 from memnotes.index.store import Index
 from memnotes.model import NOTE_TYPES, Context, NoteInfo, NoteRef, Problem
 from memnotes.notes.scope import Scope
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from memnotes.forget.purge import Purged
+    from memnotes.index.snapshot import Snapshot
     from memnotes.index.vectors import Embedder
     from memnotes.llm.backend import Backend
     from memnotes.llm.choice import Model
@@ -47,11 +49,12 @@ _MOST_EMBEDDED_BY_INGEST = 5000
 
 
 class Memory:
-    """A vault as one caller sees it. Every method raises only subclasses of `MemnotesError`.
+    """A `Memory` reads and writes a vault for one project, user and agent.
 
-    `path` defaults to the vault that the command line would find. `project` is a folder, a remote or a name.
-    Wherever a method takes a `note`, that is a `Note`, `Hit` or `Added`, a path, an id, or a
-    unique start of a file name or an id.
+    `path` defaults to the vault that the command line would find. `project` is a folder, a remote
+    or a name. Wherever a method takes a `note`, that is a `Note`, `Hit` or `Added`, a path, an id,
+    or a unique start of a file name or an id. Every method raises only subclasses of
+    `MemnotesError`.
     """
 
     def __init__(
@@ -72,7 +75,7 @@ class Memory:
             raise VaultError("there is no vault yet; make one with: memnotes init ~/memnotes")
         self.settings = settings or load_settings()
         self.warnings: list[str] = []
-        """What the last read had to do without: files it could not use in full, or the embedding model."""
+        """These say which files the last read could not use, or that embeddings were missing."""
         self._vault = Vault(root)
         self._index = Index(self._vault)
         self._scope = Scope(Project(os.fspath(project)) if project else None, user, agent)
@@ -81,7 +84,7 @@ class Memory:
     def init(
         cls, path: str | os.PathLike[str], *, git: bool = False, remote: str | None = None
     ) -> Memory:
-        """Make a vault, or adopt a folder without changing a file in it. `remote` implies `git`."""
+        """Make a vault, or adopt a folder without changing its files. `remote` implies `git`."""
         from memnotes.vault.create import create_vault
 
         if git or remote:
@@ -92,6 +95,7 @@ class Memory:
 
     @property
     def path(self) -> Path:
+        """Return the vault's folder."""
         from pathlib import Path
 
         return Path(self._vault.root)
@@ -107,14 +111,15 @@ class Memory:
         exclude: Collection[str] = (),
         folder: Folder = None,
     ) -> Context:
-        """The block for a prompt, or with no query a briefing. Its text is empty when nothing fits.
+        """Recall the memory for a prompt, or a briefing if there is no query.
 
-        A size in tokens (`budget`) or characters is filled with what is relevant, unless `fill` is False.
-        `exclude` takes the keys of parts that were already given, and the ids of notes, turns and conversations.
+        The text is empty when nothing is relevant. A size in tokens (`budget`) or characters is
+        filled with what is relevant, unless `fill` is False. `exclude` takes the keys of parts that
+        were already given, and the ids of notes, turns and conversations.
         """
         from memnotes.recall.context import build_context
 
-        if min(size for size in (budget, max_chars, 0) if size is not None) < 0:
+        if (budget or 0) < 0 or (max_chars or 0) < 0:
             raise InputError("a size cannot be negative")
         build = partial(
             build_context,
@@ -148,7 +153,7 @@ class Memory:
         as_of: Day = None,
         folder: Folder = None,
     ) -> Results:
-        """Passages, best first. Any text is a valid query; it may hold "phrases" and -words."""
+        """Find passages, best first. Any text is a query, and it may hold "phrases" and -words."""
         from memnotes.recall.search import search
 
         filters = _filters(type, tags, since, until, self._vault, folder)
@@ -171,34 +176,38 @@ class Memory:
     ) -> list[Note]:
         """List notes, newest first.
 
-        `history` adds replaced and expired notes, and `forgotten` lists those instead. With
-        `file`, it lists the coding sessions that changed that file of the project.
+        `history` adds replaced and expired notes, and `forgotten` lists only the forgotten ones.
+        With `file`, it lists the coding sessions that changed that file of the project.
         """
         from memnotes.recall.listing import select_notes
         from memnotes.recall.work.files import that_changed
 
-        filters = _filters(
-            type or ("session" if file else ()), tags, since, until, self._vault, folder
-        )
+        if file and not type:
+            type = "session"
+        filters = _filters(type, tags, since, until, self._vault, folder)
 
         def choose(view: View) -> list[NoteInfo]:
             found = select_notes(view, filters, history=history, forgotten=forgotten)
-            return (that_changed(view, found, os.fspath(file)) if file else found)[:limit]
+            if file:
+                found = that_changed(view, found, os.fspath(file))
+            return found[:limit]
 
         return self._load(choose)
 
     def get(self, note: NoteRef) -> Note:
+        """Read one note."""
         return self._load(lambda view: [view.find(note)])[0]
 
     def backlinks(self, note: NoteRef) -> list[Note]:
+        """List the notes that link to a note."""
         return self._load(lambda view: view.backlinks(view.find(note)))
 
     def history(self, note: NoteRef) -> list[Note]:
-        """The chain of notes that replaced one another, oldest first."""
+        """List a note with the notes it replaced and those that replaced it, oldest first."""
         return self._load(lambda view: view.chain(view.find(note)))
 
     def unreviewed(self, since: str | dt.date) -> list[Note]:
-        """The facts, procedures and episodes that were written from a day on, and that nobody has confirmed."""
+        """List the unconfirmed facts, procedures and episodes written since a day."""
         from memnotes.recall.listing import unreviewed
 
         return self._load(lambda view: unreviewed(view, parse_day_or_word(since)))
@@ -215,7 +224,7 @@ class Memory:
         return self._read(load)
 
     def settle(self, older: NoteRef, newer: NoteRef, *, replaced: bool) -> None:
-        """Answer for an unsure pair: the newer fact has `replaced` the older, or else both hold."""
+        """Record whether the newer fact of an unsure pair `replaced` the older, or both hold."""
         from memnotes.remember.review import settle
 
         settle(self._index, self._scope, older, newer, replaced=replaced)
@@ -227,7 +236,10 @@ class Memory:
         return self._load(doubtful_notes)
 
     def matching(self, query: str | None = None, *, forgotten_too: bool = False) -> list[Note]:
-        """What to forget: the notes with all of a query's words, or with no query all that carry this scope."""
+        """List the notes that contain every word of a query, such as for `forget`.
+
+        With no query, it lists every note that belongs to this project, user or agent.
+        """
         from memnotes.recall.listing import matching
 
         return self._load(lambda view: matching(view, query, forgotten_too=forgotten_too))
@@ -245,6 +257,7 @@ class Memory:
         return self._read(partial(timeline, since=_day(since), until=_day(until)))
 
     def stats(self) -> Stats:
+        """Count the notes by type and month, and the tokens they hold."""
         from memnotes.recall.stats import vault_stats
 
         return self._read(vault_stats)
@@ -265,7 +278,7 @@ class Memory:
     ) -> Added:
         """Write a note. A repeat confirms the existing note instead, and a change supersedes it.
 
-        A `personal` note holds in every project. Whatever is done `by_model` leaves the user's pins alone.
+        A `personal` note holds in every project. With `by_model`, the user's pins are not changed.
         """
         from memnotes.remember.add import add_note
 
@@ -295,9 +308,10 @@ class Memory:
         upgrade: bool = False,
         progress: Progress = None,
     ) -> IngestReport:
-        """Import files, folders, zips, text of several lines, streams or message lists. Bad ones are reported.
+        """Import files, folders, zips, text of several lines, streams or message lists.
 
-        With `upgrade`, the model also reads what was read offline; with no sources, all such conversations.
+        The report names the sources that could not be read. With `upgrade`, the model reads again
+        the conversations that were imported offline, and all of them if no source is given.
         """
         from memnotes.remember.ingest import Ingestion, IngestOptions
 
@@ -317,8 +331,7 @@ class Memory:
         )
         batch = Ingestion(self._index, self._scope, self._cleaner(), backend, options)
         embeds = self.settings.semantic and not dry_run
-        count_passages = partial(self._index.read, lambda index: index.passage_count)
-        before = count_passages() if embeds else 0
+        passages_before = self._passage_count() if embeds else 0
         with self._vault.flushing_in_bulk():
             if upgrade and not sources:
                 report = batch.upgrade_stored(progress)
@@ -326,7 +339,8 @@ class Memory:
                 report = batch.run(sources, progress)
         if batch.has_new_chats:
             self._prepare_statements()
-        if embeds and (added := count_passages() - before) > 0:
+        added = self._passage_count() - passages_before if embeds else 0
+        if added > 0:
             self.embed(min(added, _MOST_EMBEDDED_BY_INGEST), progress)
         return report
 
@@ -339,12 +353,17 @@ class Memory:
         return self._log("success" if success else "failure", note)
 
     def pin(self, note: NoteRef, *, by_model: bool = False) -> list[str]:
-        """Put a note in every context. Returns the paths of a model's older pins that were paged out for it."""
+        """Put a note in every context.
+
+        Returns the paths of a model's older pins that were unpinned to make room.
+        """
         from memnotes.notes.pins import plan_pin
 
-        return self._set_keys(note, partial(plan_pin, by_model=by_model))[:-1]
+        changed = self._set_keys(note, partial(plan_pin, by_model=by_model))
+        return changed[:-1]  # The last one is the pinned note itself.
 
     def unpin(self, note: NoteRef, *, by_model: bool = False) -> None:
+        """Stop putting a note in every context."""
         from memnotes.notes.pins import plan_unpin
 
         self._set_keys(note, partial(plan_unpin, by_model=by_model))
@@ -368,7 +387,7 @@ class Memory:
             return restore_notes(self._vault, *self._with_companions(notes, forgotten=True))
 
     def purge(self, *notes: NoteRef, dry_run: bool = False) -> Purged:
-        """Destroy notes, and their traces in other files and the cache. Git history still has them."""
+        """Delete notes and their traces in other files and the cache. Git history keeps them."""
         from memnotes.forget.purge import purge
 
         with self._vault.writing():
@@ -376,7 +395,10 @@ class Memory:
             return purge(self._index, self._scope, doomed, dry_run=dry_run)
 
     def consolidate(self, *, apply: bool = False, llm: Model = None) -> list[Proposal]:
-        """Find near-duplicates, stale episodes and, with a model, general facts. Only `apply` changes anything."""
+        """Find near-duplicates, stale episodes and, with a model, general facts.
+
+        Nothing is changed unless `apply` is true.
+        """
         from memnotes.remember.consolidate.proposals import consolidate
 
         return consolidate(
@@ -384,18 +406,19 @@ class Memory:
         )
 
     def thread(self, id: str) -> Thread:
-        """A conversation in progress, new or resumed."""
+        """Start a conversation with this id, or resume it."""
         from memnotes.threads.thread import Thread
 
         return Thread(id, self._index, self._scope, self.settings, self.context)
 
     def threads(self) -> list[ThreadInfo]:
+        """List the stored threads."""
         from memnotes.threads.thread import list_threads
 
         return self._read(list_threads)
 
     def reindex(self, progress: Progress = None) -> tuple[int, int]:
-        """Build the index again from the files. Returns how many notes and passages it holds."""
+        """Build the index again from the files. Returns the numbers of notes and passages."""
         counts = self._index.rebuild(progress)
         self.warnings = self._read(View.warnings)
         self._prepare_statements()
@@ -403,13 +426,13 @@ class Memory:
         return counts
 
     def embed(self, limit: int | None = None, progress: Progress = None) -> int:
-        """With `semantic` on, embed the passages that wait for it, facts and summaries first.
+        """With `semantic` on, embed the passages that have no vector, facts and summaries first.
 
-        Returns how many were embedded. It can be stopped at any time, and goes on from there.
+        Returns how many were embedded. If it is interrupted, the next call goes on from there.
         """
-        embedder, missing = self._embedder()
-        done = embedder.catch_up(self._index, limit, progress) if embedder else 0
-        self._warn_about(embedder, missing)
+        model = SemanticModel(self.settings, self._index)
+        done = model.embedder.catch_up(self._index, limit, progress) if model.embedder else 0
+        self.warnings += model.warnings()
         return done
 
     def sync(self, *, allow_secrets: bool = False, accept_secrets: bool = False) -> SyncReport:
@@ -425,53 +448,35 @@ class Memory:
         )
 
     def doctor(self) -> list[Problem]:
-        """Everything that is wrong with the vault's files, each with its remedy."""
+        """List what is wrong with the vault's files, each problem with its remedy."""
         from memnotes.doctor.files import examine
 
         return examine(self._index, self._scope, self.settings)
 
     def _read(self, use: Callable[[View], T], as_of: Day = None) -> T:
-        def through_view(snapshot: Any) -> T:
+        moment = _day(as_of)
+
+        def through_view(snapshot: Snapshot) -> T:
             view = View(self._vault, snapshot, self._scope, moment)
             self.warnings = view.warnings()
             return use(view)
 
-        moment = _day(as_of)
         return self._index.read(through_view)
 
     def _recall(self, use: Callable[[View, Embedder | None], T], as_of: Day = None) -> T:
-        embedder, missing = self._embedder()
-        answer = self._read(lambda view: use(view, embedder), as_of)
-        self._warn_about(embedder, missing)
+        model = SemanticModel(self.settings, self._index)
+        answer = self._read(lambda view: use(view, model.embedder), as_of)
+        self.warnings += model.warnings()
         return answer
 
+    def _passage_count(self) -> int:
+        return self._index.read(lambda snapshot: snapshot.passage_count)
+
     def _prepare_statements(self) -> None:
-        """Work out what the user has said of themselves now, so that no prompt waits for it."""
+        """Cache the user's statements about themselves, so that no prompt waits for them."""
         from memnotes.index.cues.statements_cache import statements_in
 
         self._index.read(statements_in)
-
-    def _embedder(self) -> tuple[Embedder | None, str | None]:
-        """Load the embedding model if `semantic` is on, or else say why it cannot be had."""
-        if not self.settings.semantic:
-            return None, None
-        try:
-            from memnotes.index.vectors import Embedder
-
-            return Embedder(self.settings.semantic_model, self._index.vectors_folder), None
-        except ImportError:
-            return None, "semantic is on, but memnotes was installed without its semantic extra"
-        except SettingsError as error:
-            return None, str(error)
-
-    def _warn_about(self, embedder: Embedder | None, missing: str | None) -> None:
-        if missing:
-            self.warnings.append(f"{missing}; answering from keywords alone")
-        elif embedder and embedder.waiting:
-            self.warnings.append(
-                f"{embedder.waiting:,} passages are not embedded yet, so only keywords find them; "
-                "run `memnotes reindex`"
-            )
 
     def _load(self, choose: Callable[[View], Iterable[NoteInfo]]) -> list[Note]:
         from memnotes.recall.listing import load_notes
@@ -499,6 +504,7 @@ class Memory:
     def _with_companions(
         self, notes: Iterable[NoteRef], *, forgotten: bool | None, purged: bool = False
     ) -> tuple[list[NoteInfo], list[NoteInfo]]:
+        """Return the named notes together with those that go with them, and the named alone."""
         from memnotes.forget.forget import with_companions
 
         def look_up(view: View) -> tuple[list[NoteInfo], list[NoteInfo]]:

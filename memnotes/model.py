@@ -1,4 +1,7 @@
-"""The values that the layers pass to each other. A `date` may be a `datetime`, with or without a zone."""
+"""The layers pass these values to each other.
+
+A `date` may be a `datetime`, with or without a zone.
+"""
 
 from __future__ import annotations
 
@@ -18,7 +21,7 @@ USUAL_CONFIDENCE = 0.8
 
 
 class HasPath(Protocol):
-    """Anything that memnotes returned for a note, such as a `Note`, a `Hit` or an `Added`."""
+    """A `Note`, a `Hit` or an `Added` names its note by its `path`."""
 
     @property
     def path(self) -> str: ...
@@ -29,7 +32,10 @@ NoteRef = str | os.PathLike[str] | HasPath
 
 
 class Problem(NamedTuple):
-    """Something wrong with one file. `severity` is "error", "warning", or "info" for a plain report of state."""
+    """A problem says what is wrong with one file, and how to repair it.
+
+    `severity` is "error", "warning", or "info" when nothing needs repair.
+    """
 
     path: str
     line: int | None
@@ -39,7 +45,7 @@ class Problem(NamedTuple):
 
 
 class Turn(NamedTuple):
-    """One stored turn of a transcript. With `is_json`, the text is JSON, and is never recalled."""
+    """A turn is one message of a transcript. With `is_json`, it is JSON and is never recalled."""
 
     id: str
     role: str
@@ -51,7 +57,7 @@ class Turn(NamedTuple):
 
 
 class Action(NamedTuple):
-    """Something that a coding agent did. `vault/actions.py` lists the kinds.
+    """An action is something that a coding agent did. `vault/actions.py` lists the kinds.
 
     Only a command has a `description`, and only a failed one has an excerpt of its `error`.
     """
@@ -63,7 +69,10 @@ class Action(NamedTuple):
 
 
 class NoteInfo(NamedTuple):
-    """What a note's file says of it, flat enough to index. Dates are ISO 8601, and `tags` is separated by spaces."""
+    """This holds a note's metadata as flat values that the index can store.
+
+    Dates are ISO 8601, and `tags` is separated by spaces.
+    """
 
     path: str
     id: str
@@ -93,7 +102,7 @@ class NoteInfo(NamedTuple):
 
 @dataclass(frozen=True)
 class Recalled:
-    """A passage in a context. `key` can be passed in `exclude`, so that it is not given twice."""
+    """This is one passage of a context. Pass its `key` in `exclude` to avoid getting it twice."""
 
     path: str
     line: int
@@ -110,7 +119,11 @@ class Recalled:
 
 @dataclass(frozen=True)
 class Context:
-    """`text` is the block for a prompt, or empty. `elsewhere` counts matches that belong to other projects."""
+    """A context is the memory recalled for one prompt.
+
+    `text` is the block to put in the prompt, and may be empty. `elsewhere` counts the matches that
+    belong to other projects.
+    """
 
     text: str = ""
     tokens: int = 0
@@ -119,5 +132,5 @@ class Context:
     elsewhere: int = 0
 
     def with_prompt(self, prompt: str) -> str:
-        """The block and then the prompt, for a model that takes one text."""
+        """Return the block followed by the prompt, for a model that takes one text."""
         return f"{self.text}\n{prompt}" if self.text else prompt

@@ -27,7 +27,7 @@ MODEL_CACHE = os.environ.get("HF_HUB_CACHE") or os.path.expanduser("~/.cache/hug
 
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
-    """Every test gets its own home and working folder, and sees none of the user's keys or settings."""
+    """Give every test its own home and working folder, without the user's keys or settings."""
     home = tmp_path_factory.mktemp("home")
     for name in list(os.environ):
         if name.startswith(FOREIGN) or name in PERSONAL:

@@ -1,4 +1,4 @@
-"""Writes docs/reference.md from the commands and settings themselves."""
+"""Run this to write docs/reference.md from the commands and settings themselves."""
 
 import json
 from pathlib import Path
@@ -11,12 +11,14 @@ from memnotes.settings import DESCRIPTIONS, Settings
 PAGE = Path(__file__).parent.parent / "docs/reference.md"
 OPENING = """# Reference
 
-This page is generated from the program. Data goes to standard output, and messages to standard error. The exit status
-is 0 (also when nothing matches), 1 for a failure, and 2 for wrong usage. Nothing prompts without a terminal.
+This page is generated from the program. Data goes to standard output, and messages to standard
+error. The exit status is 0 (also when nothing matches), 1 for a failure, and 2 for wrong usage.
+Nothing prompts without a terminal.
 
 ## Settings
 
-`memnotes config` shows and changes these. A vault's own settings are in [`memnotes.toml`](vault.md).
+`memnotes config` shows and changes these. A vault's own settings are in
+[`memnotes.toml`](vault.md).
 
 | setting | default | meaning |
 |---|---|---|
@@ -36,7 +38,7 @@ VARIABLES = """
 
 
 def commands(command=cli, parent=None, name="memnotes"):
-    """The context of every command and subcommand."""
+    """Give the click context of every command and subcommand."""
     context = click.Context(command, parent, name, terminal_width=100, **command.context_settings)
     command.get_params(context)  # Click keeps the help flags of the first context that asks.
     yield context

@@ -1,4 +1,7 @@
-"""Every public name, argument, command, flag and JSON key, one a line. Run it to add the new ones to the record."""
+"""This lists every public name, argument, command, flag and JSON key, one a line.
+
+Run it to add the new ones to the record.
+"""
 
 import dataclasses
 import inspect
@@ -14,9 +17,10 @@ from reference import commands
 from support import chat, cli
 
 import memnotes
-from memnotes import errors
+from memnotes import errors, langgraph
 
 RECORD = Path(__file__).parent / "released/surface.txt"
+CONSTRUCTED_BY_USERS = ("Memory", "Toolbox", "Settings", "langgraph.VaultStore")
 JSON_COMMANDS = [
     ["add", "I live in Lisbon."],
     ["ingest", "chat.json", "side"],
@@ -25,6 +29,8 @@ JSON_COMMANDS = [
     ["list"],
     ["show", "live-in-lisbon"],
     ["history", "live-in-lisbon"],
+    ["profile"],
+    ["timeline"],
     ["stats"],
     ["consolidate"],
     ["thread", "list"],
@@ -36,7 +42,7 @@ JSON_COMMANDS = [
 
 
 def callable_lines(name, function):
-    """A line for each way to pass each argument. What is required is one line, so that adding to it shows."""
+    """Give a line for each way to pass each argument, and for each count that is enough."""
     parameters = [p for p in inspect.signature(function).parameters.values() if p.name != "self"]
     required = [
         p.name for p in parameters if p.default is p.empty and p.kind is not p.VAR_POSITIONAL
@@ -54,35 +60,37 @@ def python_lines():
     for name, kind in vars(errors).items():
         if inspect.isclass(kind):
             yield from (f"errors.{name} is {base.__name__}" for base in kind.__mro__[:-2])
-    for name in memnotes.__all__:
-        value = getattr(memnotes, name)
+    public = {name: getattr(memnotes, name) for name in memnotes.__all__}
+    public |= {f"langgraph.{name}": getattr(langgraph, name) for name in langgraph.__all__}
+    for name, value in public.items():
         yield name
-        if inspect.isfunction(value) or name in ("Memory", "Toolbox", "Settings"):
+        if inspect.isfunction(value) or name in CONSTRUCTED_BY_USERS:
             yield from callable_lines(name, value)
-        fields = (
-            [field.name for field in dataclasses.fields(value)]
-            if dataclasses.is_dataclass(value)
-            else []
-        )
-        for member in {*fields, *vars(value)} if inspect.isclass(value) else ():
-            if not member.startswith("_"):
-                yield f"{name}.{member}"
-                if inspect.isroutine(method := getattr(value, member, None)):
-                    yield from callable_lines(f"{name}.{member}", method)
+        if inspect.isclass(value):
+            yield from member_lines(name, value)
+
+
+def member_lines(name, kind):
+    members = set(vars(kind))
+    if dataclasses.is_dataclass(kind):
+        members |= {field.name for field in dataclasses.fields(kind)}
+    for member in members:
+        if not member.startswith("_"):
+            yield f"{name}.{member}"
+            if inspect.isroutine(method := getattr(kind, member, None)):
+                yield from callable_lines(f"{name}.{member}", method)
 
 
 def command_lines():
     for context in commands():
         yield context.command_path
         for parameter in context.command.params:
-            for flag in (
-                parameter.opts if isinstance(parameter, click.Option) else [parameter.name.upper()]
-            ):
+            is_option = isinstance(parameter, click.Option)
+            flags = parameter.opts if is_option else [parameter.name.upper()]
+            for flag in flags:
                 yield f"{context.command_path} {flag}"
-                yield from (
-                    f"{context.command_path} {flag} {choice}"
-                    for choice in getattr(parameter.type, "choices", ())
-                )
+                for choice in getattr(parameter.type, "choices", ()):
+                    yield f"{context.command_path} {flag} {choice}"
 
 
 def key_paths(value, prefix):
@@ -90,12 +98,13 @@ def key_paths(value, prefix):
         for key, inner in value.items():
             yield f"{prefix}.{key}"
             yield from key_paths(inner, f"{prefix}.{key}")
-    for inner in value if isinstance(value, list) else ():
-        yield from key_paths(inner, f"{prefix}[]")
+    if isinstance(value, list):
+        for inner in value:
+            yield from key_paths(inner, f"{prefix}[]")
 
 
 def json_lines():
-    """In an empty home that is also the working folder."""
+    """Give the JSON keys and tool arguments. The working folder must be an empty home."""
     memory = memnotes.Memory.init("vault", git=True)
     Path("chat.json").write_text(json.dumps(chat("I play the oboe.", "Nice.")))
     Path("side").mkdir()
@@ -103,7 +112,7 @@ def json_lines():
     memory.add("The ferry was late.", type="episode", date="2015-01-01")
     memory.thread("t").append("Hello")
     for arguments in JSON_COMMANDS:
-        name = " ".join(arguments[: 2 if arguments[0] == "thread" else 1])
+        name = " ".join(arguments) if arguments[0] == "thread" else arguments[0]
         yield from key_paths(json.loads(cli(*arguments, "--json").stdout), f"{name} --json ")
     for tool in memnotes.Toolbox(memory).schemas("anthropic"):
         yield from (

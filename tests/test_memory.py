@@ -6,14 +6,33 @@ from support import write
 from memnotes.errors import InputError, VaultError
 
 
-def test_a_note_a_hit_or_an_added_names_its_note(memory):
-    added = memory.add("The kettle is blue.")
-    note, (hit,) = memory.get(added), memory.search("kettle")
-    assert memory.confirm(hit).confirmations == 1
-    assert memory.forget(note) == [f"forgotten/{added.path}"]
-    assert memory.restore(note) == [added.path]
-    assert memory.add("It was repainted.", replaces=hit).replaced == (added.path,)
-    assert memory.purge(added).deleted == (added.path,)
+@pytest.mark.parametrize("kind", ["Added", "Note", "Hit"])
+def test_every_method_that_takes_a_note_takes_what_memory_gave(memory, kind):
+    def add(text, word, **details):
+        added = memory.add(text, **details)
+        given = {"Added": added, "Note": memory.get(added.path), "Hit": memory.search(word)[0]}
+        return given[kind]
+
+    steps = add("To descale, boil vinegar.", "descale", type="procedure")
+    assert memory.outcome(steps, success=True).successes == 1
+
+    kettle = add("The kettle is blue.", "kettle")
+    write(memory, "a.md", f"See [[{kettle.path.removesuffix('.md')}]].")
+    assert memory.get(kettle).path == kettle.path
+    assert [note.path for note in memory.backlinks(kettle)] == ["a.md"]
+    assert memory.confirm(kettle).confirmations == 1
+    memory.pin(kettle)
+    assert memory.get(kettle).pinned
+    memory.unpin(kettle)
+    assert not memory.get(kettle).pinned
+    assert memory.forget(kettle) == [f"forgotten/{kettle.path}"]
+    assert memory.restore(kettle) == [kettle.path]
+
+    repainted = add("It was repainted.", "repainted", replaces=kettle)
+    sold = add("We sold everything.", "sold")
+    memory.settle(repainted, sold, replaced=True)
+    assert [note.path for note in memory.history(sold)] == [kettle.path, repainted.path, sold.path]
+    assert memory.purge(steps).deleted == (steps.path,)
 
 
 def test_anything_else_is_refused(memory):

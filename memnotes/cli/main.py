@@ -1,4 +1,4 @@
-"""The `memnotes` command: it finds a subcommand, and turns failures into one line and an exit status."""
+"""The `memnotes` command finds a subcommand, and turns a failure into a message and a status."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from memnotes import __version__
 from memnotes.cli.output import say
 from memnotes.errors import MemnotesError
 
-# Topic, then each command's module. A module is imported only when one of its commands runs.
+# The commands under each heading of the help, each with the module that is imported to run it.
 TOPICS = {
     "Recall": {"context": "recall", "search": "recall"},
     "Remember": {"add": "notes", "ingest": "ingest"},
@@ -28,17 +28,30 @@ TOPICS = {
     },
     "Keep true": {
         "review": "review",
-        **dict.fromkeys(("confirm", "outcome", "pin", "unpin"), "upkeep"),
-        **dict.fromkeys(("forget", "restore"), "forget"),
+        "confirm": "upkeep",
+        "outcome": "upkeep",
+        "pin": "upkeep",
+        "unpin": "upkeep",
+        "forget": "forget",
+        "restore": "forget",
         "consolidate": "consolidate",
     },
     "Use with models": {
-        **dict.fromkeys(("run", "connect", "hook", "mcp"), "agents"),
-        **dict.fromkeys(("chat", "thread"), "threads"),
+        "run": "agents",
+        "connect": "agents",
+        "hook": "agents",
+        "mcp": "agents",
+        "chat": "threads",
+        "thread": "threads",
     },
     "Set up": {
-        **dict.fromkeys(("init", "demo", "config", "completion", "reindex"), "setup"),
-        **dict.fromkeys(("watch", "status"), "watch"),
+        "init": "setup",
+        "demo": "setup",
+        "config": "setup",
+        "completion": "setup",
+        "reindex": "setup",
+        "watch": "watch",
+        "status": "watch",
         "sync": "sync",
         "doctor": "doctor",
     },
@@ -53,24 +66,20 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _MODULES:
             return None
-        defined = vars(import_module(f"memnotes.cli.{_MODULES[cmd_name]}")).values()
-        return next(
-            found
-            for found in defined
-            if isinstance(found, click.Command) and found.name == cmd_name
-        )
+        module = import_module(f"memnotes.cli.{_MODULES[cmd_name]}")
+        for value in vars(module).values():
+            if isinstance(value, click.Command) and value.name == cmd_name:
+                return value
+        return None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for topic, names in TOPICS.items():
-            commands = [(name, self.get_command(ctx, name)) for name in names]
+            rows = []
+            for name in names:
+                if command := self.get_command(ctx, name):
+                    rows.append((name, command.get_short_help_str(200)))
             with formatter.section(topic):
-                formatter.write_dl(
-                    [
-                        (name, command.get_short_help_str(200))
-                        for name, command in commands
-                        if command
-                    ]
-                )
+                formatter.write_dl(rows)
 
 
 @click.group(
@@ -95,18 +104,13 @@ def cli(vault: str | None) -> None:
 
 
 def run(arguments: Sequence[str]) -> int:
-    """Returns the exit status: 0, 1 for a failure, or 2 for wrong usage."""
+    """Run a command line, and return 0, 1 for a failure, or 2 for wrong usage."""
     try:
         try:
             cli.main(list(arguments), prog_name="memnotes", windows_expand_args=False)
         except SystemExit as end:
             sys.stdout.flush()
-            if (
-                end.code == 2
-                and next((word for word in arguments if word in _MODULES), None) == "hook"
-            ):
-                return 0  # An agent takes 2 to mean that its prompt is blocked.
-            return end.code if isinstance(end.code, int) else int(end.code is not None)
+            return _exit_status(end, arguments)
     except MemnotesError as error:
         say(f"error: {error}")
     except BrokenPipeError:
@@ -114,5 +118,17 @@ def run(arguments: Sequence[str]) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 0
     except OSError as error:
-        say(f"error: {error.strerror or error}" + (f": {error.filename}" if error.filename else ""))
+        message = f"error: {error.strerror or error}"
+        if error.filename:
+            message += f": {error.filename}"
+        say(message)
     return 1
+
+
+def _exit_status(end: SystemExit, arguments: Sequence[str]) -> int:
+    command = next((word for word in arguments if word in _MODULES), None)
+    if end.code == 2 and command == "hook":
+        return 0  # An agent takes 2 to mean that its prompt is blocked.
+    if isinstance(end.code, int):
+        return end.code
+    return 0 if end.code is None else 1

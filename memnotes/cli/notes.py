@@ -1,4 +1,4 @@
-"""Writing a note, and looking at notes."""
+"""These commands write a note, and show notes."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ note_argument = click.argument("note", shell_complete=complete_note)
 
 
 def note_json(note: Note) -> dict[str, Any]:
-    """Frontmatter is left out: it is in the file, and its YAML aliases could expand without bound."""
+    """Return a note's fields for JSON, except the frontmatter, whose YAML aliases could be huge."""
     return {
         field.name: getattr(note, field.name)
         for field in dataclasses.fields(note)
@@ -39,6 +39,7 @@ def note_json(note: Note) -> dict[str, Any]:
 
 
 def note_line(note: Note) -> str:
+    """Describe a note in one line. On a terminal, the line is cut to fit."""
     marks = {
         "pinned": note.pinned,
         "forgotten": note.forgotten,
@@ -46,15 +47,15 @@ def note_line(note: Note) -> str:
     }
     title = "".join(f"[{mark}] " for mark, holds in marks.items() if holds) + note.title
     start = f"{one_line(note.id)[:8]:8}  {day_text(note.date):10}  {note.type:10}  "
-    if sys.stdout.isatty():
-        room, path = shutil.get_terminal_size().columns - len(start), one_line(note.path)
-        shown = one_line(title, max(8, room))
-        return (
-            styled(start, dim=True)
-            + shown
-            + styled(f"  {path}" if len(shown) + 2 + len(path) <= room else "", dim=True)
-        )
-    return f"{start}{one_line(title)}  ({one_line(note.path)})"
+    path = one_line(note.path)
+    if not sys.stdout.isatty():
+        return f"{start}{one_line(title)}  ({path})"
+    room = shutil.get_terminal_size().columns - len(start)
+    title = one_line(title, max(8, room))
+    line = styled(start, dim=True) + title
+    if len(f"{title}  {path}") <= room:
+        line += styled(f"  {path}", dim=True)
+    return line
 
 
 def open_editor(memory: Memory, path: str) -> None:
@@ -99,16 +100,18 @@ def _require_editor(remedy: str) -> None:
 def add(memory: Memory, text: tuple[str, ...], as_json: bool, **details: Any) -> None:
     """Write a note, and print its path.
 
-    TEXT may be `-` for standard input; without it, your editor opens. A repeat confirms the existing note,
-    and a change supersedes it.
+    TEXT may be `-` for standard input; without it, your editor opens. A repeat confirms the
+    existing note, and a change supersedes it.
 
     \b
     Example:
       memnotes add "I moved to Lisbon in February." --tag home
     """
-    if not text:
+    if text:
+        written = joined(text)
+    else:
         _require_editor("give the text as an argument, or `-` to read standard input")
-    written = joined(text) if text else click.edit("", extension=".md") or ""
+        written = click.edit("", extension=".md") or ""
     added = memory.add(written, **details)
     if as_json:
         show_json(dataclasses.asdict(added))
@@ -162,31 +165,38 @@ def show_note(memory: Memory, note: str, as_json: bool) -> None:
     if as_json:
         show_json({**note_json(found), "backlinks": backlinks})
         return
-    tried = found.successes + found.failures
-    details = {
-        "type": f"{found.type}{', pinned' * found.pinned}{', forgotten' * found.forgotten}",
-        "title": found.title
-        if not found.text.lstrip("# ").startswith(found.title.rstrip("…"))
-        else None,
-        "date": day_text(found.date),
-        "until": found.valid_to and day_text(found.valid_to),
-        "tags": ", ".join(found.tags),
-        "project": found.project,
-        "source": found.frontmatter.get("source")
-        if isinstance(found.frontmatter.get("source"), str)
-        else None,
-        "confirmed": found.confirmations
-        and f"{plural(found.confirmations, 'time')}, confidence {found.confidence}",
-        "worked": tried and f"{found.successes} of {tried} times",
-    }
-    lines = [styled(one_line(found.path), fg="cyan")]
-    lines += [
-        styled(one_line(f"{name}: {value}"), dim=True) for name, value in details.items() if value
-    ]
-    write("\n".join(lines) + "\n\n")
+    write(styled(one_line(found.path), fg="cyan") + "\n")
+    for name, value in _details(found).items():
+        if value:
+            write(styled(one_line(f"{name}: {value}"), dim=True) + "\n")
+    write("\n")
     show(found.text)
     if backlinks:
         show("\nLinked from:\n" + "\n".join(f"  {one_line(path)}" for path in backlinks))
+
+
+def _details(note: Note) -> dict[str, str | None]:
+    """Return the labelled values that `show` prints above a note's text."""
+    kind = note.type
+    if note.pinned:
+        kind += ", pinned"
+    if note.forgotten:
+        kind += ", forgotten"
+    details: dict[str, str | None] = {"type": kind}
+    if not note.text.lstrip("# ").startswith(note.title.rstrip("…")):
+        details["title"] = note.title
+    details["date"] = day_text(note.date)
+    if note.valid_to:
+        details["until"] = day_text(note.valid_to)
+    details["tags"] = ", ".join(note.tags)
+    details["project"] = note.project
+    if isinstance(source := note.frontmatter.get("source"), str):
+        details["source"] = source
+    if note.confirmations:
+        details["confirmed"] = f"{plural(note.confirmations, 'time')}, confidence {note.confidence}"
+    if tried := note.successes + note.failures:
+        details["worked"] = f"{note.successes} of {tried} times"
+    return details
 
 
 @click.command()
@@ -219,9 +229,8 @@ def history(memory: Memory, note: str, as_json: bool) -> None:
         return
     for version in chain:
         end = "now" if version.current else day_text(version.valid_to)
-        show(
-            f"{day_text(version.valid_from):10} to {end:10}  {one_line(version.text, 200)}  ({one_line(version.path)})"
-        )
+        period = f"{day_text(version.valid_from):10} to {end:10}"
+        show(f"{period}  {one_line(version.text, 200)}  ({one_line(version.path)})")
 
 
 @click.command()
@@ -248,8 +257,6 @@ def stats(memory: Memory, as_json: bool) -> None:
         "Tokens": {"full history": found.history_tokens, "one context": found.context_tokens},
     }
     for heading, counts in tables.items():
-        write(
-            styled(heading, bold=True)
-            + "\n"
-            + "".join(f"  {name:14}{count:>11,}\n" for name, count in counts.items())
-        )
+        write(styled(heading, bold=True) + "\n")
+        for name, count in counts.items():
+            write(f"  {name:14}{count:>11,}\n")

@@ -1,9 +1,9 @@
-"""Options that several commands share, so that they are named and read alike."""
+"""Several commands share these options, so that they are named and read alike."""
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import wraps
 from typing import TYPE_CHECKING, Any
 
@@ -34,14 +34,14 @@ llm_option = click.option(
 
 
 def chosen_vault() -> str | None:
-    """What `--vault` gave."""
+    """Return the value of `--vault`, if it was given."""
     return click.get_current_context().find_root().params.get("vault")
 
 
 def with_memory(
     *, scoped: bool = True, detect_project: bool = False, upward: bool = True
 ) -> Callable[[Command], Command]:
-    """Pass a `Memory` first, in the scope that the options give. What it had to do without is said afterwards."""
+    """Give a command a `Memory` in the scope of its options, and print its warnings afterwards."""
 
     def decorate(command: Command) -> Command:
         @wraps(command)
@@ -50,7 +50,8 @@ def with_memory(
             from memnotes.vault.project import repository_here
 
             root = places.find_vault(given.pop("vault") or chosen_vault(), upward=upward)
-            project, everywhere = given.pop("project", None), given.pop("all_projects", False)
+            project = given.pop("project", None)
+            everywhere = given.pop("all_projects", False)
             if project and everywhere:
                 raise click.UsageError("give either --project or --all-projects")
             if detect_project and root and not (project or everywhere):
@@ -62,26 +63,28 @@ def with_memory(
             for warning in memory.warnings:
                 say(f"warning: {warning}")
 
-        usual = " Default: the git repository you are in." if detect_project else ""
-        options = [
-            click.option(
-                "--project", metavar="P", help=f"The project: a folder, a remote or a name.{usual}"
-            ),
-            *(
-                [click.option("--all-projects", is_flag=True, help="See every project's notes.")]
-                * detect_project
-            ),
-            click.option("--user", metavar="NAME", help="The user whose notes these are."),
-            click.option("--agent", metavar="NAME", help="The agent whose notes these are."),
-        ]
-        decorated: Command = click.option("--vault", hidden=True)(
-            run
-        )  # People put it after the command too.
-        for option in reversed(options) if scoped else ():
-            decorated = option(decorated)
+        # People also put --vault after the command.
+        decorated: Command = click.option("--vault", hidden=True)(run)
+        if scoped:
+            for option in reversed(_scope_options(detect_project)):
+                decorated = option(decorated)
         return decorated
 
     return decorate
+
+
+def _scope_options(detect_project: bool) -> Sequence[Callable[[Command], Command]]:
+    project_help = "The project: a folder, a remote or a name."
+    if detect_project:
+        project_help += " Default: the git repository you are in."
+    options = [click.option("--project", metavar="P", help=project_help)]
+    if detect_project:
+        options.append(
+            click.option("--all-projects", is_flag=True, help="See every project's notes.")
+        )
+    options.append(click.option("--user", metavar="NAME", help="The user whose notes these are."))
+    options.append(click.option("--agent", metavar="NAME", help="The agent whose notes these are."))
+    return options
 
 
 def filter_options(command: Command) -> Command:
@@ -111,23 +114,23 @@ def filter_options(command: Command) -> Command:
 
 
 def joined(words: tuple[str, ...]) -> str:
-    """Free text, given as one argument or as several. A word that looks like a flag is likelier a mistake."""
+    """Join free text that was given as one argument or several.
+
+    A word that looks like a flag is refused, since it is probably a mistyped option.
+    """
     context = click.get_current_context()
     if words == ("-h",):
         click.echo(context.get_help())
         context.exit()
-    for word in words:
-        if (
-            word.startswith("--")
-            and word[2:].replace("-", "").isalpha()
-            and (len(words) > 1 or context.command.name == "add")
-        ):
-            raise click.NoSuchOption(word)
+    if len(words) > 1 or context.command.name == "add":
+        for word in words:
+            if word.startswith("--") and word[2:].replace("-", "").isalpha():
+                raise click.NoSuchOption(word)
     return text_or_stdin(" ".join(words))
 
 
 def text_or_stdin(text: str) -> str:
-    """Standard input is read only for `-`."""
+    """Return the text, or what standard input holds if the text is `-`."""
     if text != "-":
         return text
     from memnotes.text.encoding import decode
@@ -144,17 +147,15 @@ def complete_note(context: click.Context, parameter: click.Parameter, start: str
 
 
 def complete_tag(context: click.Context, parameter: click.Parameter, start: str) -> list[str]:
-    return sorted(
-        {tag for note in _notes(context, False) for tag in note.tags if tag.startswith(start)}
-    )
+    tags = {tag for note in _notes(context, forgotten=False) for tag in note.tags}
+    return sorted(tag for tag in tags if tag.startswith(start))
 
 
 def _notes(context: click.Context, forgotten: bool) -> list[Note]:
     from memnotes.memory import Memory
 
     try:
-        return Memory(context.find_root().params.get("vault")).notes(
-            forgotten=forgotten, limit=2000
-        )
+        memory = Memory(context.find_root().params.get("vault"))
+        return memory.notes(forgotten=forgotten, limit=2000)
     except MemnotesError:
         return []

@@ -1,4 +1,7 @@
-"""Printing. Data goes to standard output and messages to standard error, and neither can drive the terminal."""
+"""These functions print data to standard output, and messages to standard error.
+
+They make control characters harmless, so that a note cannot send commands to the terminal.
+"""
 
 from __future__ import annotations
 
@@ -16,12 +19,12 @@ from memnotes.text.safe import one_line, printable
 
 
 def show(text: str, *, end: str = "\n") -> None:
-    """Users' text, on standard output."""
+    """Print a user's text to standard output, with its control characters made harmless."""
     write(printable(text) + end)
 
 
 def write(text: str) -> None:
-    """Text that is already safe. It is UTF-8 whatever the locale, and a closed pipe ends the program quietly."""
+    """Print text that is already safe, as UTF-8. A closed pipe ends the program quietly."""
     try:
         sys.stdout.flush()
         sys.stdout.buffer.write(text.encode(errors="replace"))
@@ -32,6 +35,7 @@ def write(text: str) -> None:
 
 
 def say(message: str) -> None:
+    """Print a message of one line to standard error."""
     click.echo(one_line(message), err=True)
 
 
@@ -40,22 +44,18 @@ def show_json(value: Any) -> None:
     import re
 
     text = json.dumps(value, ensure_ascii=False, indent=2, default=lambda when: when.isoformat())
-    write(
-        re.sub(
-            r"[\x7f-\x9f\u202a-\u202e\u2066-\u2069]", lambda char: f"\\u{ord(char[0]):04x}", text
-        )
-        + "\n"
-    )
+    # JSON leaves these control and text-direction characters as they are, and terminals obey them.
+    unsafe = r"[\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
+    escaped = re.sub(unsafe, lambda found: f"\\u{ord(found[0]):04x}", text)
+    write(escaped + "\n")
 
 
 def styled(text: str, **style: Any) -> str:
-    """Safe text, in colour only on a terminal and without NO_COLOR."""
+    """Make text safe to print, and colour it if the output is a terminal and NO_COLOR is unset."""
     plain = printable(text)
-    return (
-        click.style(plain, **style)
-        if plain and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-        else plain
-    )
+    if plain and sys.stdout.isatty() and not os.environ.get("NO_COLOR"):
+        return click.style(plain, **style)
+    return plain
 
 
 def day_text(when: dt.date | None) -> str:
@@ -71,7 +71,7 @@ def can_ask() -> bool:
 
 
 def confirm(question: str, yes: bool) -> None:
-    """Go on only with `--yes` or a person's answer. With no terminal, nothing prompts."""
+    """Ask before going on, unless `--yes` was given. With no terminal to ask on, exit."""
     if yes:
         return
     if not can_ask():
@@ -82,7 +82,7 @@ def confirm(question: str, yes: bool) -> None:
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[int, int], None] | None]:
-    """Only on a terminal."""
+    """Show a progress bar and yield the function that moves it, or None without a terminal."""
     if not sys.stderr.isatty():
         yield None
         return

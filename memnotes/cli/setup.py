@@ -1,4 +1,4 @@
-"""Setting up: a vault, the settings, shell completion, the index, and a demonstration."""
+"""These commands set up a vault, the settings, shell completion and the index, and run a demo."""
 
 from __future__ import annotations
 
@@ -84,7 +84,12 @@ def config(name: str | None, values: tuple[str, ...], unset: bool, as_json: bool
             raise click.UsageError(
                 f"{name} takes one value, or --unset; put quotes around a value with spaces"
             )
-        settings.save_setting(name, None if unset else list(values) if is_list else values[0])
+        if unset:
+            settings.save_setting(name, None)
+        elif is_list:
+            settings.save_setting(name, list(values))
+        else:
+            settings.save_setting(name, values[0])
         say(f"Saved in {places.config_file()}")
         return
     current = settings.load_settings()._asdict()
@@ -95,10 +100,8 @@ def config(name: str | None, values: tuple[str, ...], unset: bool, as_json: bool
     else:
         write(styled(f"# {places.config_file()}\n", dim=True))
         for key, value in current.items():
-            write(
-                styled(f"\n# {settings.DESCRIPTIONS[key]}\n", dim=True)
-                + styled(f"{key} = {_toml(value)}\n")
-            )
+            write(styled(f"\n# {settings.DESCRIPTIONS[key]}\n", dim=True))
+            show(f"{key} = {_toml(value)}")
 
 
 @click.command()
@@ -114,11 +117,8 @@ def completion(shell: str) -> None:
 
     completer = get_completion_class(shell)
     assert completer
-    show(
-        completer(
-            click.get_current_context().find_root().command, {}, "memnotes", "_MEMNOTES_COMPLETE"
-        ).source()
-    )
+    root = click.get_current_context().find_root().command
+    show(completer(root, {}, "memnotes", "_MEMNOTES_COMPLETE").source())
 
 
 @click.command()

@@ -1,4 +1,4 @@
-"""Starting faster in a process that is ours alone. The library itself plays no such tricks."""
+"""These make the command start faster. They affect the whole process, so only it uses them."""
 
 import gc
 import sys
@@ -9,12 +9,12 @@ _UNUSED = "urllib.request"
 
 
 def spare_the_collector() -> None:
-    """Imports make many objects and no garbage, so a short command is better off without any collection."""
+    """Collect garbage less often, since imports make many objects and little garbage."""
     gc.set_threshold(100_000)
 
 
 def import_whoosh_lightly() -> None:
-    """Half of Whoosh's import time is HTTP, TLS and mail code, for one function that it never calls."""
+    """Import Whoosh without `urllib.request`, which takes half its import time and is not used."""
     if _UNUSED not in sys.modules:
         stand_in = sys.modules[_UNUSED] = ModuleType(_UNUSED)
         vars(stand_in)["urlretrieve"] = None

@@ -1,4 +1,4 @@
-"""The catalog: an SQLite file with all that is known of notes and passages, except the postings.
+"""The catalog is an SQLite file that holds the whole index except the postings.
 
 It names the Whoosh segments in use, so one commit moves both forward, and a crash leaves both as
 they were.
@@ -32,11 +32,11 @@ NARRATION = "narration"
 
 
 class Passage(NamedTuple):
-    """A piece of a note, as it is indexed and printed.
+    """A passage is a piece of a note, as it is indexed and printed.
 
     `labels` holds the title, headings, tags and keywords that also find it, and `joint` is the
-    space before it. In a coding session a passage is one line or one action, an action's
-    `heading` is its kind, and `exchange` numbers the requests from 1. Elsewhere it is 0.
+    space before it. In a coding session a passage is one line or one action, an action's `heading`
+    is its kind, and `exchange` numbers the requests from 1. Elsewhere it is 0.
     """
 
     line: int
@@ -112,7 +112,7 @@ INSERT INTO totals VALUES (0, 0);
 
 
 class Columns(NamedTuple):
-    """What scoring needs of every passage, by its number, in arrays that load at once.
+    """These arrays hold what scoring needs of every passage, by its number, and load quickly.
 
     `tiebreak` comes from the path and position, so that equal scores rank the same however the
     index was built.
@@ -123,6 +123,9 @@ class Columns(NamedTuple):
     length: array[int]
     tiebreak: array[int]
     exchange: array[int]
+
+
+_ARRAY_TYPES = {"file": "I", "kind": "B", "length": "H", "tiebreak": "I", "exchange": "H"}
 
 
 def connect(path: str, layout: Layout) -> sqlite3.Connection:
@@ -136,6 +139,7 @@ def connect(path: str, layout: Layout) -> sqlite3.Connection:
         layout.folders,
         layout.ignore,
     )
+    # The stamp must fit a signed 32-bit number, and 0 marks a new file.
     stamp = zlib.crc32(ascii(made_by).encode()) >> 1 or 1
     database = sqlite3.connect(path)
     try:
@@ -160,12 +164,8 @@ def load_segments(database: sqlite3.Connection) -> list[Segment]:
 
 def load_columns(database: sqlite3.Connection) -> Columns:
     stored = dict(database.execute("SELECT name, data FROM columns"))
-    return Columns(
-        *(
-            array(code, stored.get(name, b""))
-            for name, code in zip(Columns._fields, "IBHIH", strict=True)
-        )
-    )
+    arrays = [array(_ARRAY_TYPES[name], stored.get(name, b"")) for name in Columns._fields]
+    return Columns(*arrays)
 
 
 def save(database: sqlite3.Connection, segments: Iterable[Segment], columns: Columns) -> None:

@@ -1,4 +1,4 @@
-"""Look-ups in an up-to-date index. They know nothing of scope: go through `notes.view.View`."""
+"""A snapshot looks things up in the index. It ignores scope, so use `notes.view.View` instead."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ _PASSAGES = f"SELECT number, file, position, kind, {catalog.PASSAGE_COLUMNS} FRO
 
 
 class StoredPassage(NamedTuple):
-    """A `Passage`, with its number in the index, its note's number, its place in that note, and its kind."""
+    """This is a `Passage` with its number, its note's number, its position there, and its kind."""
 
     number: int
     file: int
@@ -38,7 +38,7 @@ class StoredPassage(NamedTuple):
 
 
 class Link(NamedTuple):
-    """`kind` is the frontmatter key that holds it, or "body"."""
+    """A link points from a note to `target`. `kind` is its frontmatter key, or "body"."""
 
     kind: str
     target: str
@@ -46,7 +46,7 @@ class Link(NamedTuple):
 
 
 class Origin(NamedTuple):
-    """A turn in which a fact was said."""
+    """An origin names a turn in which a fact was said."""
 
     fact: str
     conversation: str
@@ -54,7 +54,7 @@ class Origin(NamedTuple):
 
 
 class Snapshot:
-    """Valid only within `Index.read`. `folder` is None for an index in memory."""
+    """A snapshot is valid only within `Index.read`. `folder` is None for an index in memory."""
 
     def __init__(
         self, database: sqlite3.Connection, postings: Postings, folder: str | None
@@ -87,13 +87,14 @@ class Snapshot:
         return self._select("type = ?", note_type) if note_type else self._select("1")
 
     def note_at(self, path: str) -> NoteInfo | None:
-        return next(iter(self._select(f"file = {_FILE_OF_PATH}", path)), None)
+        found = self._select(f"file = {_FILE_OF_PATH}", path)
+        return found[0] if found else None
 
     def notes_with_id(self, note_id: str) -> list[NoteInfo]:
         return self._select("id = ?", note_id)
 
     def notes_named(self, name: str) -> list[NoteInfo]:
-        """By path, file name, alias, title or id."""
+        """Find the notes with this path, file name, alias, title or id."""
         return self._select("file IN (SELECT file FROM names WHERE name = ?)", names.link_key(name))
 
     def notes_starting(self, prefix: str) -> list[NoteInfo]:
@@ -106,15 +107,16 @@ class Snapshot:
         return self._select("conversation = ?", conversation)
 
     def conversation_ids(self) -> set[str]:
-        """Every conversation that a note or the log speaks of, among other ids."""
-        query = "SELECT conversation FROM notes UNION SELECT conversation FROM events UNION SELECT id FROM events"
+        """Return every conversation id in the notes and the log, and the log's other ids too."""
+        query = """SELECT conversation FROM notes
+            UNION SELECT conversation FROM events UNION SELECT id FROM events"""
         return {name for (name,) in self._run(query)}
 
     def pinned_and_standing(self) -> list[NoteInfo]:
         return self._select("file IN (SELECT file FROM notes WHERE pinned OR standing)")
 
     def linked_notes(self, target: str) -> list[NoteInfo]:
-        """What a link may mean, likeliest first."""
+        """Find the notes that a link may point to, likeliest first."""
         found = self.notes_named(target) or self.notes_named(target.rpartition("/")[2])
         if not found and (short_id := names.id_in_link(target)):
             found = self._select("id >= ? AND id < ?", short_id, short_id + "g")
@@ -123,31 +125,25 @@ class Snapshot:
         )
 
     def links_from(self, path: str) -> list[Link]:
-        return list(
-            map(
-                Link._make,
-                self._run(
-                    f"SELECT kind, target, line FROM links WHERE file = {_FILE_OF_PATH}", (path,)
-                ),
-            )
-        )
+        query = f"SELECT kind, target, line FROM links WHERE file = {_FILE_OF_PATH}"
+        return [Link(*row) for row in self._run(query, (path,))]
 
     def possible_links_to(self, note: NoteInfo) -> list[tuple[NoteInfo, Link]]:
-        """Links that name this note. Another note with the same name may be the one they mean."""
+        """Find the links that name this note. They may mean another note with the same name."""
         query = f"""SELECT file, kind, target, line FROM links
             WHERE target IN (SELECT name FROM names WHERE file = {_FILE_OF_PATH}) OR short_id = ?"""
         rows = self._run(query, (note.path, note.id[: names.SHORT_ID_LENGTH])).fetchall()
-        return sorted(
-            ((self.note(file), Link(*link)) for file, *link in rows), key=lambda pair: pair[0].path
-        )
+        links = [(self.note(file), Link(*link)) for file, *link in rows]
+        return sorted(links, key=lambda pair: pair[0].path)
 
     def may_be_in_chain(self, note: NoteInfo) -> bool:
-        """One quick look, since most notes neither replace nor were replaced."""
-        query = f"""SELECT 1 FROM links WHERE kind IN ('supersedes', 'superseded_by') AND (file = {_FILE_OF_PATH}
-            OR target IN (SELECT name FROM names WHERE file = {_FILE_OF_PATH}) OR short_id = ?)"""
-        return bool(
-            self._run(query, (note.path, note.path, note.id[: names.SHORT_ID_LENGTH])).fetchone()
-        )
+        """Check quickly whether a note may have replaced another or been replaced."""
+        query = f"""SELECT 1 FROM links WHERE kind IN ('supersedes', 'superseded_by') AND (
+            file = {_FILE_OF_PATH}
+            OR target IN (SELECT name FROM names WHERE file = {_FILE_OF_PATH})
+            OR short_id = ?)"""
+        short_id = note.id[: names.SHORT_ID_LENGTH]
+        return bool(self._run(query, (note.path, note.path, short_id)).fetchone())
 
     def origins_of(self, fact: str) -> list[Origin]:
         return self._origins("fact", fact)
@@ -187,33 +183,26 @@ class Snapshot:
         ]
 
     def is_speaker(self, term: str) -> bool:
-        """Whether the term is part of the name of someone who speaks in a conversation."""
+        """Say whether the term is part of the name of someone who speaks in a conversation."""
         return bool(self._run("SELECT 1 FROM speakers WHERE term = ?", (term,)).fetchone())
 
     def files_dated(self, first: date, last: date) -> Iterator[int]:
-        """Oldest first, by the day as it is written."""
-        query = "SELECT file FROM notes WHERE date >= ? AND date < ? ORDER BY type != 'transcript', date, path"
-        return (file for (file,) in self._run(query, (first.isoformat(), f"{last.isoformat()}~")))
+        """Give the files whose written date is in a range, transcripts first and then by date."""
+        query = """SELECT file FROM notes WHERE date >= ? AND date < ?
+            ORDER BY type != 'transcript', date, path"""
+        after_last = f"{last.isoformat()}~"  # This sorts after every time of that day.
+        return (file for (file,) in self._run(query, (first.isoformat(), after_last)))
 
     def conversations_with_turn(self, turn: str) -> list[NoteInfo]:
         return self._select("file IN (SELECT file FROM passages WHERE turn = ?)", turn)
 
     def passages(self, numbers: Collection[int]) -> dict[int, StoredPassage]:
-        return {
-            row.number: row for row in self._passages(f"number IN ({','.join(map(str, numbers))})")
-        }
-
-    def passages_between(self, file: int, first: int, last: int) -> list[StoredPassage]:
-        return list(
-            self._passages(
-                "file = ? AND position BETWEEN ? AND ? ORDER BY position", file, first, last
-            )
-        )
+        listed = ",".join(map(str, numbers))
+        return {passage.number: passage for passage in self._passages(f"number IN ({listed})")}
 
     def passages_at(self, file: int, positions: Iterable[int]) -> list[StoredPassage]:
-        return list(
-            self._passages(f"file = ? AND position IN ({','.join(map(str, positions))})", file)
-        )
+        listed = ",".join(map(str, positions))
+        return list(self._passages(f"file = ? AND position IN ({listed})", file))
 
     def passages_in(self, path: str) -> list[StoredPassage]:
         return list(self._passages(f"file = {_FILE_OF_PATH} ORDER BY position", path))
@@ -244,7 +233,7 @@ class Snapshot:
         return list(self._passages("turn = ? ORDER BY position", turn))
 
     def turns_with_facts_of(self, speaker_terms: Collection[str]) -> Iterator[StoredPassage]:
-        """In an order that does not depend on how the index was built."""
+        """Give the turns that stated these speakers' facts, ordered by turn and position."""
         facts = f"SELECT file FROM speakers WHERE term IN ({', '.join('?' * len(speaker_terms))})"
         return self._passages(
             f"turn IN (SELECT turn FROM origins WHERE file IN ({facts})) ORDER BY turn, position",
@@ -252,14 +241,14 @@ class Snapshot:
         )
 
     def passages_containing(self, text: str) -> Iterator[StoredPassage]:
-        """A scan, for text that has no terms."""
+        """Scan every passage for a text. This is for text that has no terms to look up."""
         return self._passages("instr(lower(text), ?)", text.lower())
 
     def passages_numbered(self, first: int, count: int) -> Iterator[StoredPassage]:
         return self._passages("number >= ? AND number < ?", first, first + count)
 
     def text_of(self, path: str) -> str:
-        """A short note's text without opening its file."""
+        """Put a short note's text together from its passages, without opening its file."""
         return "".join(passage.joint + passage.text for passage in self.passages_in(path)).strip()
 
     def _passages(self, condition: str, *values: Any) -> Iterator[StoredPassage]:
@@ -270,7 +259,8 @@ class Snapshot:
         return sorted(map(NoteInfo._make, rows), key=lambda note: note.path)
 
     def _origins(self, column: str, value: str) -> list[Origin]:
-        query = f"SELECT fact, conversation, turn FROM origins WHERE {column} = ? AND conversation IS NOT NULL"
+        query = f"""SELECT fact, conversation, turn FROM origins
+            WHERE {column} = ? AND conversation IS NOT NULL"""
         return sorted(set(map(Origin._make, self._run(query, (value,)))))
 
     def _events(self, column: str, value: str) -> list[Event]:

@@ -1,4 +1,4 @@
-"""Bringing the index up to date with the files. Every command and the watcher use this one update."""
+"""This brings the index up to date with the files, for every command and for the watcher."""
 
 from __future__ import annotations
 
@@ -35,7 +35,7 @@ def apply_changes(
     removed: Iterable[str],
     progress: Progress | None,
 ) -> bool:
-    """Within the caller's transaction. Returns whether the segments changed."""
+    """Index the changes within the caller's transaction. Returns whether the segments changed."""
     update = _Update(vault, database)
     for path in removed:
         update.remove(path)
@@ -55,9 +55,10 @@ class _Update:
         self.touched = False
 
     def remove(self, path: str) -> None:
-        if row := self.database.execute(
+        row = self.database.execute(
             "SELECT file FROM files WHERE path = ?", (_key(path),)
-        ).fetchone():
+        ).fetchone()
+        if row:
             self._clear(row[0])
             self._set_passages(row[0], path, [])
             self.database.execute("DELETE FROM files WHERE file = ?", row)
@@ -74,15 +75,14 @@ class _Update:
         if fault and not self.vault.exists(path):
             self.remove(path)
             return
-        digest = hashlib.blake2b(
-            fault.encode(errors="replace") if fault else data, digest_size=12
-        ).digest()
+        content = fault.encode(errors="replace") if fault else data
+        digest = hashlib.blake2b(content, digest_size=12).digest()
         known = self.database.execute(
             "SELECT file, digest FROM files WHERE path = ?", (_key(path),)
         ).fetchone()
         if known and known[1] == digest:
             return
-        row = (known and known[0], _key(path), digest)
+        row = (known[0] if known else None, _key(path), digest)
         file = self.database.execute("REPLACE INTO files VALUES (?, ?, ?)", row).lastrowid or 0
         if known:
             self._clear(file)
@@ -92,11 +92,8 @@ class _Update:
             passages = self._describe(file, path, data)
         except VaultError as error:
             remedy = "repair it, or add it to `ignore` in memnotes.toml"
-            self._insert(
-                "problems",
-                file,
-                [Problem(storable(path), None, storable(f"skipped: {error}"), remedy, "error")],
-            )
+            problem = Problem(storable(path), None, storable(f"skipped: {error}"), remedy, "error")
+            self._insert("problems", file, [problem])
             passages = []
         self._set_passages(file, path, passages, is_new=not known)
 
@@ -106,10 +103,11 @@ class _Update:
         segments = catalog.load_segments(self.database)
         start = self.batch.base
         mostly_dead = self.columns.kind.tobytes().count(catalog.DEAD) * 2 > len(self.columns.kind)
-        # Each segment stays over twice the size of all after it: few segments, and rarely a big merge.
-        while segments and (
-            mostly_dead or segments[-1].length <= max(_SMALL_SEGMENT, 2 * self._count_from(start))
-        ):
+        # Each segment stays over twice the size of all after it, so big merges are rare.
+        while segments:
+            largest_to_merge = max(_SMALL_SEGMENT, 2 * (len(self.columns.kind) - start))
+            if segments[-1].length > largest_to_merge and not mostly_dead:
+                break
             start = segments.pop().base
         if start < self.batch.base:
             self._renumber_from(start)
@@ -118,55 +116,44 @@ class _Update:
         catalog.save(self.database, segments, self.columns)
         return True
 
-    def _count_from(self, start: int) -> int:
-        return len(self.columns.kind) - start
-
     def _describe(self, file: int, path: str, data: bytes) -> list[tuple[int, Passage]]:
-        """Record what a file says of itself, and return its passages with their kinds."""
+        """Store a file's metadata, and return its passages with their kinds."""
         if path.lower().endswith(".jsonl"):
-            self._insert(
-                "events",
-                file,
-                [(*event[:-1], " ".join(event.turns)) for event in parse_events(data)],
-            )
+            events = [(*event[:-1], " ".join(event.turns)) for event in parse_events(data)]
+            self._insert("events", file, events)
             return []
         note = NoteFile(path, data, self.vault.layout)
         info = note.info
         passages = passages_of(note)
+        name_rows = [(key,) for key in self._name_keys(note, path)]
+        origins = [(fact, info.conversation, turn) for fact, turn in note.origins()]
+        speakers = {passage.speaker for passage in passages} | {info.speaker}
+        speaker_terms = set(words.terms(" ".join(filter(None, speakers))))
+        self._insert("notes", file, [info])
+        self._insert("names", file, name_rows)
+        self._insert("links", file, _link_rows(note))
+        self._insert("origins", file, origins)
+        self._insert("speakers", file, [(term,) for term in speaker_terms])
+        self._insert("problems", file, note.problems)
+        self._insert("exchanges", file, _exchange_lengths(passages))
+        if info.type == "transcript" and f"### {transcript.RETRACTED}" in note.body:
+            for turn in transcript.parse_turns(note.body):
+                if turn.role == transcript.RETRACTED:
+                    self._insert("events", file, [(turn.role, turn.id, "", info.id, "")])
+        return [(_kind(info.type, passage), passage) for passage in passages]
+
+    def _name_keys(self, note: NoteFile, path: str) -> set[str]:
+        """Return the keys of every name by which a link can point to the note."""
         known_as = {
             names.stem(path),
             self.vault.layout.unforgotten(path),
             *note.items("aliases"),
             *note.items("alias"),
+            note.text("title") or "",
+            note.text("mn_document") or "",
+            note.info.id,
         }
-        known_as |= {note.text("title") or "", note.text("mn_document") or "", info.id}
-        links = [(kind, names.link_key(target), line) for kind, target, line in note.links()]
-        speakers = {passage.speaker for passage in passages} | {info.speaker}
-        self._insert("notes", file, [info])
-        self._insert(
-            "names", file, [(name,) for name in set(map(names.link_key, known_as)) if name]
-        )
-        self._insert(
-            "links", file, [(kind, key, names.id_in_link(key), line) for kind, key, line in links]
-        )
-        self._insert(
-            "origins", file, [(fact, info.conversation, turn) for fact, turn in note.origins()]
-        )
-        self._insert(
-            "speakers",
-            file,
-            [(term,) for term in set(words.terms(" ".join(filter(None, speakers))))],
-        )
-        self._insert("problems", file, note.problems)
-        self._insert("exchanges", file, _exchange_lengths(passages))
-        if info.type == "transcript" and f"### {transcript.RETRACTED}" in note.body:
-            marks = [
-                turn
-                for turn in transcript.parse_turns(note.body)
-                if turn.role == transcript.RETRACTED
-            ]
-            self._insert("events", file, [(mark.role, mark.id, "", info.id, "") for mark in marks])
-        return [(_kind(info.type, passage), passage) for passage in passages]
+        return {names.link_key(name) for name in known_as} - {""}
 
     def _insert(self, table: str, file: int, rows: Sequence[tuple[object, ...]]) -> None:
         if rows:
@@ -180,8 +167,12 @@ class _Update:
     def _set_passages(
         self, file: int, path: str, passages: list[tuple[int, Passage]], *, is_new: bool = False
     ) -> None:
-        """Passages that are as they were stay in place, so a turn added to a long transcript costs one turn."""
-        query = f"SELECT number, kind, {catalog.PASSAGE_COLUMNS} FROM passages WHERE file = ? ORDER BY position"
+        """Store a file's passages from the first one that changed.
+
+        Earlier ones stay in place, so appending to a long transcript indexes only the new turn.
+        """
+        query = f"""SELECT number, kind, {catalog.PASSAGE_COLUMNS} FROM passages
+            WHERE file = ? ORDER BY position"""
         stored = [] if is_new else self.database.execute(query, (file,)).fetchall()
         same = 0
         for row, (kind, passage) in zip(stored, passages, strict=False):
@@ -197,12 +188,11 @@ class _Update:
                 "DELETE FROM passages WHERE file = ? AND position >= ?", (file, same)
             )
         seed = zlib.crc32(_key(path).encode())
-        self._append(
-            [
-                (file, n, *passages[n], zlib.crc32(b"%d" % n, seed))
-                for n in range(same, len(passages))
-            ]
-        )
+        entries = []
+        for position, (kind, passage) in enumerate(passages[same:], same):
+            tiebreak = zlib.crc32(b"%d" % position, seed)
+            entries.append((file, position, kind, passage, tiebreak))
+        self._append(entries)
 
     def _append(self, entries: list[tuple[int, int, int, Passage, int]]) -> None:
         rows = []
@@ -223,19 +213,27 @@ class _Update:
             )
 
     def _renumber_from(self, start: int) -> None:
-        """Gather the living passages from `start` on into the new segment."""
+        """Move the passages from `start` on into the new segment, and drop the dead ones."""
         rows = self.database.execute(
             "SELECT * FROM passages WHERE number >= ? ORDER BY number", (start,)
         )
         entries = [
-            (row[1], row[2], row[3], Passage(*row[4:]), self.columns.tiebreak[row[0]])
-            for row in rows
+            (file, position, kind, Passage(*fields), self.columns.tiebreak[number])
+            for number, file, position, kind, *fields in rows
         ]
         self.database.execute("DELETE FROM passages WHERE number >= ?", (start,))
         for column in self.columns:
             del column[start:]
         self.batch = Batch(start)
         self._append(entries)
+
+
+def _link_rows(note: NoteFile) -> list[tuple[object, ...]]:
+    rows: list[tuple[object, ...]] = []
+    for kind, target, line in note.links():
+        key = names.link_key(target)
+        rows.append((kind, key, names.id_in_link(key), line))
+    return rows
 
 
 def _exchange_lengths(passages: list[Passage]) -> list[tuple[int, int]]:
@@ -247,7 +245,7 @@ def _exchange_lengths(passages: list[Passage]) -> list[tuple[int, int]]:
 
 
 def _key(path: str) -> str:
-    """SQLite takes no surrogates, which stand for the undecodable bytes of a file name."""
+    """Escape a file name's undecodable bytes, which SQLite would refuse."""
     return path if path.isascii() else path.encode(errors="backslashreplace").decode()
 
 

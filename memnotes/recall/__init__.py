@@ -1,1 +1,1 @@
-"""The read path: query, rank, pack, render."""
+"""This package reads a query, ranks passages, packs them into a budget and renders them."""

@@ -1,4 +1,4 @@
-"""What a vault holds, and how little of it one context takes."""
+"""This counts what a vault holds, and compares it with the size of one context."""
 
 from __future__ import annotations
 
@@ -13,7 +13,11 @@ from memnotes.text.tokens import estimate_tokens
 
 @dataclass(frozen=True)
 class Stats:
-    """`history_tokens` is all the text that could be recalled; `context_tokens` is a context about the newest note."""
+    """These are the counts of a vault's notes and tokens.
+
+    `history_tokens` counts all the text that could be recalled, and `context_tokens` counts a
+    context about the newest note.
+    """
 
     by_type: dict[str, int]
     by_month: dict[str, int]
@@ -26,15 +30,20 @@ class Stats:
 def vault_stats(view: View) -> Stats:
     seen = view.notes(forgotten_too=True)
     notes = view.remembered(seen)
-    months = (
-        local_day(from_iso(note.date)).isoformat()[:7] if note.date else "undated" for note in notes
-    )
-    newest = max((note for note in notes if note.type != "transcript"), key=age_order, default=None)
+    months = Counter(_month(note.date) for note in notes)
+    without_transcripts = [note for note in notes if note.type != "transcript"]
+    newest = max(without_transcripts, key=age_order, default=None)
     return Stats(
         by_type=dict(Counter(note.type for note in notes).most_common()),
-        by_month=dict(sorted(Counter(months).items())),
+        by_month=dict(sorted(months.items())),
         replaced=sum(not view.is_current(note) for note in notes),
         forgotten=len(seen) - len(notes),
         history_tokens=sum(estimate_tokens(view.text(note)) for note in notes),
         context_tokens=build_context(view, newest.title if newest else None).tokens,
     )
+
+
+def _month(written: str | None) -> str:
+    if not written:
+        return "undated"
+    return local_day(from_iso(written)).isoformat()[:7]

@@ -1,1 +1,1 @@
-"""Words, sentences, dates, Markdown structure, redaction and token counts, each implemented once."""
+"""This package handles words, sentences, dates, Markdown, redaction and token counts."""

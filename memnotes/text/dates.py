@@ -1,4 +1,4 @@
-"""Dates as people and programs write them. A time keeps its zone; a day is the user's local day."""
+"""This reads dates as people and programs write them. A time keeps its zone; a day is local."""
 
 from __future__ import annotations
 
@@ -41,32 +41,38 @@ def parse_date(value: str | float | date) -> date:
 
 
 def parse_day_or_word(value: str | date) -> date:
-    """Like `parse_date`, and also "today" and "yesterday", which only mean something in an argument."""
-    days_ago = (
-        {"today": 0, "yesterday": 1}.get(value.strip().lower()) if isinstance(value, str) else None
-    )
-    return parse_date(value) if days_ago is None else date.today() - timedelta(days_ago)
+    """Read a date that was given as an argument, which may also be "today" or "yesterday"."""
+    word = value.strip().lower() if isinstance(value, str) else None
+    if word == "today":
+        return date.today()
+    if word == "yesterday":
+        return date.today() - timedelta(days=1)
+    return parse_date(value)
 
 
 def from_iso(text: str) -> date:
-    """The inverse of `isoformat`, for days and moments alike."""
-    return (
-        datetime.fromisoformat(text) if len(text) > len("2026-03-15") else date.fromisoformat(text)
-    )
+    """Read the day or the moment that `isoformat` wrote."""
+    if len(text) > len("2026-03-15"):
+        return datetime.fromisoformat(text)
+    return date.fromisoformat(text)
 
 
 def local_day(when: date) -> date:
     if not isinstance(when, datetime):
         return when
-    return when.astimezone().date() if when.tzinfo and when.year > 1970 else when.date()
+    if when.tzinfo and when.year > 1970:
+        return when.astimezone().date()
+    return when.date()
 
 
 def instant(when: date, *, end_of_day: bool = False) -> float:
-    """Epoch seconds, so that days, local times and zoned times can be compared."""
+    """Return epoch seconds, so that days, local times and zoned times can be compared."""
     if not isinstance(when, datetime):
         when = datetime.combine(when, time.max if end_of_day else time.min)
     # Windows knows no local zone before 1970.
-    return (when if when.tzinfo or when.year > 1970 else when.replace(tzinfo=UTC)).timestamp()
+    if not when.tzinfo and when.year <= 1970:
+        when = when.replace(tzinfo=UTC)
+    return when.timestamp()
 
 
 def now() -> datetime:
@@ -98,6 +104,7 @@ def _parse_typed(text: str) -> date:
     def read(default: datetime, dayfirst: bool) -> datetime:
         return parser.parse(text, default=default, dayfirst=dayfirst, tzinfos=_zone_offset)
 
+    # A part that the text leaves out comes from the default, so two defaults reveal it.
     first = read(datetime(2000, 1, 1), dayfirst=False)
     other = read(datetime(2004, 3, 3, 1), dayfirst=False)
     if first.date() != other.date():

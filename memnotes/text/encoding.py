@@ -1,4 +1,4 @@
-"""Text as editors really save it. docs/architecture.md says why no detection library is used."""
+"""This decodes text as editors save it. docs/architecture.md says why it uses no library."""
 
 from __future__ import annotations
 
@@ -17,14 +17,14 @@ _MARKS = (
 
 
 class Decoded(NamedTuple):
-    """A file's text with its line ends untouched, and what it takes to write the same bytes again."""
+    """This holds a file's text, with its line ends, and the encoding and mark to write it back."""
 
     text: str
     encoding: str
     mark: bytes
 
     def encode(self, text: str) -> bytes:
-        """`text` in this file's encoding, or in UTF-8 if that one lacks a character."""
+        """Encode text in this file's encoding, or in UTF-8 if that one lacks a character."""
         try:
             return self.mark + text.encode(self.encoding)
         except UnicodeEncodeError:
@@ -32,7 +32,7 @@ class Decoded(NamedTuple):
 
 
 def sniff(start: bytes) -> tuple[str, bytes]:
-    """The encoding that a file's first bytes point to, and its byte-order mark."""
+    """Guess the encoding from a file's first bytes, and return it with the byte-order mark."""
     for mark, encoding in _MARKS:
         if start.startswith(mark):
             return encoding, mark
@@ -51,7 +51,8 @@ def decode(data: bytes) -> Decoded:
     with suppress(UnicodeDecodeError):
         return Decoded(body.decode(encoding), encoding, mark)
     if encoding == "utf-8" and not _mostly_utf8(body):
-        for candidate in ("cp1251" if _mostly_cyrillic(body) else "cp1252", "latin-1"):
+        windows = "cp1251" if _mostly_cyrillic(body) else "cp1252"
+        for candidate in (windows, "latin-1"):
             with suppress(UnicodeDecodeError):
                 return Decoded(body.decode(candidate), candidate, mark)
     return Decoded(body.decode(encoding, "replace"), encoding, mark)
@@ -62,14 +63,19 @@ def unix_lines(text: str) -> str:
 
 
 def _mostly_cyrillic(body: bytes) -> bool:
-    """In Windows-1251 whole words are outside ASCII. In western languages, single letters are."""
+    """Say whether most non-ASCII words have no ASCII letter, as in Russian but not in French."""
     words = re.findall(rb"[A-Za-z\xa5\xa8\xaa\xaf\xb2-\xb4\xb8\xba\xbf-\xff]{2,}", body)
     outside = [word for word in words if not word.isascii()]
-    return 2 * sum(min(word) > 127 for word in outside) > len(outside)
+    wholly_outside = [word for word in outside if min(word) > 127]
+    return 2 * len(wholly_outside) > len(outside)
 
 
 def _mostly_utf8(body: bytes) -> bool:
-    """One stray byte must not turn every accent of a UTF-8 file into two wrong letters."""
+    """Say whether the bytes hold at least as many valid non-ASCII UTF-8 characters as bad ones.
+
+    One stray byte must not turn every accent of a UTF-8 file into two wrong letters.
+    """
     text = body.decode("utf-8", "replace")
     broken = text.count("\ufffd")
-    return len(text) - len(text.encode("ascii", "ignore")) - broken >= broken
+    non_ascii = len(text) - len(text.encode("ascii", "ignore"))
+    return non_ascii - broken >= broken

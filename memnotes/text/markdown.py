@@ -1,4 +1,4 @@
-"""The structure of Markdown text: its headings and its code."""
+"""This finds the headings and the code in Markdown text."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ _INLINE_CODE = re.compile(r"(`[^`\n]+`)")
 
 
 class Heading(NamedTuple):
-    """A heading, with the numbers of its lines. An underlined one has two."""
+    """A heading knows the numbers of its lines. An underlined one has two."""
 
     lines: range
     level: int
@@ -24,14 +24,14 @@ class Heading(NamedTuple):
 
 
 class Fence(NamedTuple):
-    """A fenced code block, with the numbers of its lines. One that is never closed runs to the end."""
+    """A fence is a block of code. One that is never closed runs to the end of the text."""
 
     lines: range
     is_closed: bool
 
 
 class Outline(NamedTuple):
-    """The headings and fences of a text, in order. Lines end in "\\n" and are counted from 0."""
+    """An outline lists a text's headings and fences. Lines end in "\\n" and are counted from 0."""
 
     headings: tuple[Heading, ...] = ()
     fences: tuple[Fence, ...] = ()
@@ -64,7 +64,7 @@ def outline(text: str) -> Outline:
 
 def without_code(text: str) -> str:
     """Remove fenced and inline code. Every other line keeps its number."""
-    return "".join("\n" * part.count("\n") if is_code else part for part, is_code in _parts(text))
+    return "".join(part for part, is_code in _parts(text) if not is_code)
 
 
 def change_prose(text: str, change: Callable[[str], str]) -> str:
@@ -73,7 +73,7 @@ def change_prose(text: str, change: Callable[[str], str]) -> str:
 
 
 def _parts(text: str) -> Iterator[tuple[str, bool]]:
-    """Cut the text into parts, and say of each whether it is code."""
+    """Cut the text into parts, and say of each whether it is code. A line break never is."""
     if "`" not in text and "~~~" not in text:
         yield text, False
         return
@@ -90,7 +90,7 @@ def _parts(text: str) -> Iterator[tuple[str, bool]]:
 
 @cache
 def _parser() -> MarkdownIt:
-    """Lists and quotes are left unparsed: they are slow, and a fence inside a list is found anyway."""
+    """Make a parser that skips lists and quotes, which are slow. It still finds a list's fences."""
     from markdown_it import MarkdownIt
 
     parser = MarkdownIt("zero").enable(["fence", "heading", "lheading", "hr"])

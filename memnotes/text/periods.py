@@ -1,4 +1,4 @@
-"""Stretches of time as people name them, such as "last March", "seven days ago" or "on 8 May, 2023"."""
+"""This reads periods as people name them, such as "last March" or "seven days ago"."""
 
 from __future__ import annotations
 
@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 MONTHS = (
-    *("january", "february", "march", "april", "may", "june"),
-    *("july", "august", "september", "october", "november", "december"),
-)
-_UP_TO_TWENTY = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
-    fifteen sixteen seventeen eighteen nineteen twenty"""
+    "january", "february", "march", "april", "may", "june",
+    "july", "august", "september", "october", "november", "december",
+)  # fmt: skip
+_UP_TO_TWENTY = """zero one two three four five six seven eight nine ten eleven twelve thirteen
+    fourteen fifteen sixteen seventeen eighteen nineteen twenty"""
 _TENS = ("thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety")
 NUMBERS = {word: value for value, word in enumerate(_UP_TO_TWENTY.split())}
 NUMBERS |= {word: 10 * value for value, word in enumerate(_TENS, 3)}
@@ -41,11 +41,12 @@ _SEASON_STARTS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12
 _COUNT = rf"\d{{1,3}}|{'|'.join(_COUNTS)}"
 _DAYS_IN = {"day": 1, "week": 7, "month": 31, "year": 366}
 _UNIT = "|".join(_DAYS_IN)
+_DAY_OR_MONTH = "|".join([*_DAY_NUMBERS, *MONTHS])
 # "The last week of term" is not counted from today, and in "this may help" there is no month.
 _RELATIVE = (
     rf"(?<![\w.-])(?:(?P<day>{'|'.join(_DAY_OFFSETS)})"
     r"|(?<!the )(?<!my )(?<!our )(?<!every )(?!this may )"
-    rf"(?P<step>{'|'.join(_STEPS)}) (?P<name>weekend|week|month|year|{'|'.join([*_DAY_NUMBERS, *MONTHS])})"
+    rf"(?P<step>{'|'.join(_STEPS)}) (?P<name>weekend|week|month|year|{_DAY_OR_MONTH})"
     rf"|on (?P<weekday>{'|'.join(WEEKDAYS)})"
     rf"|(?P<back>{_COUNT}) (?P<back_unit>{_UNIT})s? ago"
     rf"|in (?P<ahead>{_COUNT}) (?P<ahead_unit>{_UNIT})s?)\b"
@@ -57,13 +58,13 @@ _CALENDAR = (
     rf"\b(?:(in|of|during|since) )?(?:{_DAY} (?:of )?)?({_MONTH})\b"
     rf"(?:\.? {_DAY})?(?:,? ?(?:of )?(\d{{4}}))?"
 )
-# The long patterns are slow to compile, so these spare most texts that.
+# The long patterns are slow to compile, so they are used only when these short ones match.
 _RELATIVE_HINT = re.compile("day|night|last |this |next | ago|week|month|year")
 _CALENDAR_HINT = re.compile(r"\d|jan|feb|mar|apr|may|ju[nl]|aug|sep|oct|nov|dec")
 
 
 class Period(NamedTuple):
-    """The days from `first` to `last`, and the phrase that named them.
+    """A period holds the days from `first` to `last`, and the phrase that named them.
 
     With `any_year`, only their months and days count.
     """
@@ -75,7 +76,7 @@ class Period(NamedTuple):
 
     @property
     def label(self) -> str:
-        """The period in figures, as precisely as it was named. A weekend goes by its Saturday."""
+        """Write the period in figures, as precisely as it was named. A weekend is its Saturday."""
         days = (self.last - self.first).days + 1
         if days > 31:
             return str(self.first.year)
@@ -84,18 +85,20 @@ class Period(NamedTuple):
         return f"week of {self.first}" if days == 7 else str(self.first)
 
     def latest(self, today: date) -> Period:
-        """Settle a period that names no year on its last occurrence."""
+        """Move a period that names no year to its latest occurrence."""
         if not self.any_year:
             return self
-        year = today.year - (self.first.month > today.month)
+        year = today.year - 1 if self.first.month > today.month else today.year
         first = date(year, self.first.month, 1) + timedelta(self.first.day - 1)
         return Period(first, first + (self.last - self.first), self.phrase)
 
     def days_from(self, day: date) -> int:
-        """Return 0 for a day within the period, a negative count before it, and a positive one after."""
+        """Count how far a day is before (negative) or after the period. Within it, that is 0."""
         if self.any_year:
             day = date(self.first.year, day.month, day.day)
-        return (day - self.first).days if day < self.first else max(0, (day - self.last).days)
+        if day < self.first:
+            return (day - self.first).days
+        return max(0, (day - self.last).days)
 
 
 def period_in(question: str, today: date) -> Period | None:
@@ -119,13 +122,13 @@ def _up_to_today(lowered: str, today: date) -> Period | None:
     found = found or re.search(rf"\bthe (?:past|last) ()({_UNIT})\b(?! of)", lowered)
     if not found:
         return None
-    count = _COUNTS.get(found[1]) or int(found[1] if found[1].isdigit() else 1)
+    count = int(found[1]) if found[1].isdigit() else _COUNTS.get(found[1]) or 1
     first = max(1, today.toordinal() - count * _DAYS_IN[found[2]])
     return Period(date.fromordinal(first), today, found[0])
 
 
 def calendar_periods(lowered: str) -> Iterator[Period]:
-    """Find the dates, months, seasons and years in lower-case text, the most precise kind first."""
+    """Find the dates, months, seasons and years in lower-case text, the most precise first."""
     if not _CALENDAR_HINT.search(lowered):
         return
     for found in re.finditer(r"\b\d{4}-\d\d-\d\d\b", lowered):
@@ -151,12 +154,14 @@ def calendar_periods(lowered: str) -> Iterator[Period]:
 def relative_periods(lowered: str, today: date, *, past: bool) -> Iterator[tuple[int, Period]]:
     """Find the periods that are counted from today, each with the place where its phrase starts.
 
-    In text about the `past`, "on Friday" is the last one, and "in two weeks" is how long something took.
+    In text about the `past`, "on Friday" is the last one, and "in two weeks" is how long something
+    took.
     """
     if not _RELATIVE_HINT.search(lowered):
         return
+    ignored_form = "ahead" if past else "weekday"
     for found in re.finditer(_RELATIVE, lowered):
-        if not found["ahead" if past else "weekday"]:
+        if not found[ignored_form]:
             with suppress(ValueError, OverflowError):  # It is off the end of the calendar.
                 yield found.start(), _relative(found, today, past)._replace(phrase=found[0])
 
@@ -189,14 +194,17 @@ def _named(today: date, name: str, step: int, past: bool) -> Period:
     weekday = min(today.weekday(), _SATURDAY) if is_weekend else today.weekday()
     gap = _DAY_NUMBERS.get(name, _SATURDAY) - weekday
     if step or gap:
-        gap = _nearest(gap, step or (-1 if past else 1), 7)
+        usual_direction = -1 if past else 1
+        gap = _nearest(gap, step or usual_direction, 7)
     first = today + timedelta(gap + weekday - today.weekday())
-    return Period(first, first + timedelta(is_weekend))
+    last = first + timedelta(days=1) if is_weekend else first
+    return Period(first, last)
 
 
 def _nearest(gap: int, direction: int, cycle: int) -> int:
     """Return the distance to the nearest occurrence strictly before or after now."""
-    return direction * (gap * direction % cycle or cycle)
+    distance = (gap * direction) % cycle
+    return direction * (distance or cycle)
 
 
 def _shifted(today: date, unit: str, steps: int) -> Period:

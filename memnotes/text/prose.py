@@ -1,4 +1,4 @@
-"""The prose that a person wrote in a message, without code, logs and block quotes."""
+"""This finds the prose that a person wrote in a message, without code, logs and block quotes."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from memnotes.text import markdown
 from memnotes.text.sentences import sentence_spans
 
 QUOTED = "_"
-"""What stands in for each character of a quotation in `masked` text."""
+"""This stands in for each character of a quotation in `masked` text."""
 
 # In a chat, people also open and close fences in the middle of a line.
 _FENCE_WITHIN_A_LINE = re.compile(r"(?P<whole>```[^`\n]+```)|(?<=[^\s`])[ \t]*(?=```)")
@@ -17,9 +17,12 @@ _MACHINE_START = re.compile(
     r"""
     [ ]{4}(?![ ]*[-*]\s) | \t
     | \s*(?: [>$#|{}<@] | // | /\* | --\s | \[?\d{4}-\d\d-\d\d[ T]\d | \[?\d\d:\d\d:\d\d
-        | \[?(?:ERROR|WARN|WARNING|INFO|DEBUG|FATAL|TRACE)\b | (?:[\w.]*(?:[Ee]rror|Exception)|[Ww]arning|fatal):
-        | Traceback\b | npm\ ERR | (?:def|class|fn|func)\ \w+[(:] | (?:const|let|var)\ \w+\ ?= | import\ [\w.]+$
-        | from\ [\w.]+\ import\b | (?:SELECT|INSERT|UPDATE|DELETE|CREATE|ALTER)\ | [\w.]+\( | \w+\ ?=\ ?["'\[{(\d] )
+        | \[?(?:ERROR|WARN|WARNING|INFO|DEBUG|FATAL|TRACE)\b
+        | (?:[\w.]*(?:[Ee]rror|Exception)|[Ww]arning|fatal):
+        | Traceback\b | npm\ ERR | (?:def|class|fn|func)\ \w+[(:]
+        | (?:const|let|var)\ \w+\ ?= | import\ [\w.]+$
+        | from\ [\w.]+\ import\b | (?:SELECT|INSERT|UPDATE|DELETE|CREATE|ALTER)\ | [\w.]+\(
+        | \w+\ ?=\ ?["'\[{(\d] )
     """,
     re.VERBOSE,
 )
@@ -46,27 +49,32 @@ def prose_lines(text: str) -> Iterator[str]:
             line = _ATTACHMENT.sub("", line)
         stripped = line.strip()
         if stripped and not stripped.endswith(_MACHINE_END) and not _MACHINE_START.match(line):
-            bullet = _BULLET.match(stripped)
-            yield from filter(None, _REMOVED.split(stripped[bullet.end() if bullet else 0 :]))
+            if bullet := _BULLET.match(stripped):
+                stripped = stripped[bullet.end() :]
+            yield from filter(None, _REMOVED.split(stripped))
 
 
 def split_line(line: str) -> Iterator[tuple[str, str]]:
     """Give each sentence of a line with its `masked` form. A full stop in a quotation ends none."""
     mask = masked(line)
-    unquoted = _QUOTATION.sub(lambda quotation: QUOTED * len(quotation[0]), line)
-    for start, end in sentence_spans(unquoted):
+    for start, end in sentence_spans(_blank_quotations(line)):
         yield line[start:end], mask[start:end]
 
 
 def masked(text: str) -> str:
-    """Lower-case text of the same length with quotations blanked, so that rules see only the writer's own words."""
+    """Lower the case and blank the quotations, so that rules see only the writer's own words.
+
+    The result has the same length as the text.
+    """
     mask = text.lower()
     if not mask.isascii():
-        mask = (
-            (mask if len(mask) == len(text) else text.translate(_ASCII_LOWER))
-            .replace("’", "'")
-            .replace("‘", "'")
-        )
+        if len(mask) != len(text):  # A few letters, such as İ, get longer in lower case.
+            mask = text.translate(_ASCII_LOWER)
+        mask = mask.replace("’", "'").replace("‘", "'")
     elif '"' not in mask and "`" not in mask and " '" not in mask and not mask.startswith("'"):
         return mask
-    return _QUOTATION.sub(lambda quotation: QUOTED * len(quotation[0]), mask)
+    return _blank_quotations(mask)
+
+
+def _blank_quotations(text: str) -> str:
+    return _QUOTATION.sub(lambda quotation: QUOTED * len(quotation[0]), text)

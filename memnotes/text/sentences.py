@@ -1,13 +1,14 @@
-"""Where sentences end, in any script. Every split into sentences goes through here."""
+"""This finds where sentences end, in any script. Every split into sentences goes through here."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 _END = re.compile(r"""(?P<mark>[.!?…]["'”’)\]*]{0,3}(?=\s)|[。！？؟।]+)\s*|\n\s*""")
 _ABBREVIATION = re.compile(
-    r"(?<![\w.])(?:mrs?|ms|dr|prof|st|vs|e\.g|i\.e|approx|[js]r|mt|inc|ltd|[ap]\.m|u\.s|ph\.d|cf|fig)$",
+    r"(?<![\w.])(?:mrs?|ms|dr|prof|st|vs|e\.g|i\.e|approx"
+    r"|[js]r|mt|inc|ltd|[ap]\.m|u\.s|ph\.d|cf|fig)$",
     re.IGNORECASE,
 )
 _UNIT = re.compile(r"\d ?(?:mg|ml|kg|oz|lbs?|ft|in|hrs?|mins?|tb?sp)$", re.IGNORECASE)
@@ -32,21 +33,12 @@ def sentence_spans(text: str) -> Iterator[tuple[int, int]]:
 def sentence_breaks(
     text: str, start: int = 0, stop: int | None = None
 ) -> Iterator[tuple[int, int]]:
-    """For each break in a stretch of text, give where one sentence ends and where the next starts."""
+    """For each break in a stretch of text, give where one sentence ends and the next starts."""
     for found in _END.finditer(text, start, len(text) if stop is None else stop):
         if not found["mark"]:
             yield found.span()
         elif "\n" in found[0] or not _is_abbreviation(text, found):
             yield found.end("mark"), found.end()
-
-
-def change_sentences(text: str, change: Callable[[str], str]) -> str:
-    """Apply a change to each sentence, and keep the space between them."""
-    parts, done = [], 0
-    for start, end in sentence_spans(text):
-        parts += [text[done:start], change(text[start:end])]
-        done = end
-    return "".join(parts) + text[done:]
 
 
 def _is_abbreviation(text: str, found: re.Match[str]) -> bool:

@@ -1,4 +1,4 @@
-"""A cautious count of tokens, with no tokenizer to load."""
+"""This estimates tokens cautiously, with no tokenizer to load."""
 
 import re
 
@@ -8,9 +8,10 @@ _PIECES = re.compile(
 
 
 def estimate_tokens(text: str) -> int:
-    """Meant to be above what current models count, for prose, code and any script.
+    """Estimate a text's tokens, aiming above what current models count for prose and code.
 
-    Outside ASCII a character costs one token for each UTF-8 byte after its first: 1 for Cyrillic, 2 for Chinese.
+    Outside ASCII, a character costs one token for each UTF-8 byte after its first: 1 for Cyrillic,
+    2 for Chinese.
     """
     beyond_ascii = 0 if text.isascii() else len(text.encode(errors="replace")) - len(text)
     return len(_PIECES.findall(text)) + beyond_ascii

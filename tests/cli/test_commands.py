@@ -42,6 +42,9 @@ def editor(home, monkeypatch):
 def test_the_demo_shows_notes_and_context_and_leaves_nothing(home):
     output = cli("demo").stdout
     assert "type: fact" in output
+    notes, answer = output.split("── memnotes context")[:2]
+    assert "## Cause\n- The cause is that `line_total` rounded" in notes
+    assert "assistant: The cause is that `line_total` rounded" in answer
     assert "assistant: I recommend the Hotel Kumo" in output
     assert files(home) == {}
 

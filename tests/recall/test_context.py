@@ -23,7 +23,10 @@ FACTS = [
     "We deploy the shop with Terraform on Fridays.",
     "I work as a nurse at the children's hospital.",
 ]
-TRACEBACK = 'Traceback (most recent call last):\n  File "app.py", line 3, in main\n    run(batch)\nKeyError: 7'
+TRACEBACK = """Traceback (most recent call last):
+  File "app.py", line 3, in main
+    run(batch)
+KeyError: 7"""
 
 
 @pytest.fixture
@@ -287,7 +290,8 @@ def test_a_closed_pipe_ends_quietly(small):
 @pytest.mark.parametrize(
     "text",
     [
-        "I recommend the Hotel Kumo in Yanaka. It is on a quiet lane, near Ueno station, and costs 140 euros.",
+        "I recommend the Hotel Kumo in Yanaka. "
+        "It is on a quiet lane, near Ueno station, and costs 140 euros.",
         "def f(x):\n    return {k: v for k, v in x.items() if v is not None}  # 0x7f3a9c1e",
         "我下个月要去北京出差，住在王府井。",
     ],

@@ -12,7 +12,7 @@ from memnotes.text import markdown
 from memnotes.text.encoding import decode
 from memnotes.text.periods import period_in
 from memnotes.text.prose import prose_lines
-from memnotes.text.sentences import change_sentences, sentences
+from memnotes.text.sentences import sentences
 
 ANY_TEXT = st.text(alphabet='ab Dr.!?。\n\r#`~-="')
 
@@ -31,7 +31,7 @@ def test_sentences_end_at_marks_and_line_breaks_but_not_at_abbreviations():
 
 @given(ANY_TEXT)
 def test_splitting_loses_no_character(text):
-    assert change_sentences(text, str) == markdown.change_prose(text, str) == text
+    assert markdown.change_prose(text, str) == text
     assert "".join("".join(sentences(text)).split()) == "".join(text.split())
     assert markdown.without_code(text).count("\n") == text.count("\n")
 
@@ -71,7 +71,10 @@ def test_a_fence_may_open_and_close_within_a_line_of_chat():
     ("text", "encoding"),
     [
         ("Мы перенесли поставку на апрель.", "cp1251"),
+        ("Я не ем орехи.", "cp1251"),
+        ("Да", "cp1251"),
         ("Запустить docker compose up", "cp1251"),
+        ("Größe", "cp1252"),
         ("Café", "cp1252"),
         ("Ação e coração, €5", "cp1252"),
     ],
@@ -79,6 +82,7 @@ def test_a_fence_may_open_and_close_within_a_line_of_chat():
 def test_windows_encodings_are_read_and_named_by_doctor(memory, text, encoding):
     assert decode(text.encode(encoding)).text == text
     write(memory, "a.md", text.encode(encoding))
+    assert memory.get("a.md").text == text
     (problem,) = [problem for problem in memory.doctor() if problem.path == "a.md"]
     assert encoding in problem.message
 
