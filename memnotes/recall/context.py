@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 _BEFORE_WORK = 3
 _LONGEST_BARE_REPLY = 25
 _FIX_CHARS = 1000
+_SHARE_FOR_A_COMMAND = 0.25
 _USUAL_WORK_SIZE = Size(tokens=700, chars=1930)
 
 
@@ -116,7 +117,7 @@ def _add_work(prompt: str, assembly: Assembly, instructions: list[NoteInfo], fil
         assembly.pin(instructions, "a standing instruction")
         limit, used = assembly.packer.limit, assembly.packer.used
         if not fill:
-            usual = _USUAL_WORK_SIZE.share(0.5 if answer.is_direct else 1)
+            usual = _USUAL_WORK_SIZE.share(_SHARE_FOR_A_COMMAND if answer.is_a_command else 1)
             limit = Size(*map(min, limit, used.plus(usual)))
         assembly.add_groups(answer.lines(limit.plus(used, -1)), limit)
 

@@ -32,7 +32,7 @@ PLACE_PENALTY = 0.3
 LINE_PENALTY = 1.0
 TEST_PENALTY = 0.1
 # For each test for silence: the share of the questions that it lets through, and what it ignores.
-ON_TOPIC = 0.982, ["it reads like steering"]
+ON_TOPIC = 0.988, ["it reads like steering"]
 # Follow-ups often match well, but a good match must never count against a prompt.
 STANDS_ALONE = (
     0.99,
@@ -40,6 +40,10 @@ STANDS_ALONE = (
         "a few lines have the words",
         "an exchange matches",
         "the sessions have the words",
+        "a session has the words",
+        "it has words that no session has",
+        "it speaks of the past or of us",
+        "words stand together as asked",
     ],
 )
 

@@ -34,13 +34,15 @@ class Commands:
 
     def usual(self) -> list[Candidate]:
         """Give the command that was run most for just what the prompt asks, if there is one."""
+        if not self._matches.asks_how:
+            return []
         runs: dict[str, list[Candidate]] = defaultdict(list)
         for run in self._runs:
             if self._matches.covers[run.passage.number] >= _LEAST_COVER:
                 for command in command_in(run.passage).split(" && "):
                     runs[command].append(run)
         most = max(sorted(runs), key=lambda command: len(runs[command]), default=None)
-        if most is None or len(runs[most]) < 2 or self._matches.asks_why:
+        if most is None or len(runs[most]) < 2:
             return []
         plainest = min(runs[most], key=lambda run: (len(command_in(run.passage)), -run.score))
         return [as_shown(plainest._replace(reasons=("is run most often for this",)))]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 from collections.abc import Sequence
 from functools import cache
 from math import exp, log
@@ -16,12 +17,13 @@ from memnotes.recall.work.choosing import Option, choose
 from memnotes.recall.work.commands import Commands
 from memnotes.recall.work.failures import earlier_fix
 from memnotes.recall.work.matches import WorkMatches
-from memnotes.recall.work.signals import Place, Signals, line_signals, places_of, window_cover
+from memnotes.recall.work.signals import Place, Signals, line_signals, places_of, shared_pairs, window_cover
 from memnotes.text.replies import code_names
 
 # training/work/recall.py fits these.
 WEIGHTS_FILE = os.path.join(os.path.dirname(__file__), "weights.json")
 
+_OURS = re.compile(r"(?i)\b(?:we|our|did|was|again)\b")
 _MOST_PLACES = 12
 # A place must have this share of the odds of the best one.
 _LEAST_SHARE_OF_BEST = 0.06
@@ -41,8 +43,7 @@ class WorkAnswer:
         self._fix = earlier_fix(prompt, "", self._matches) if evidence else []
         self._commands = Commands(self._matches)
         self._usual = self._commands.usual()
-        # Such an answer needs little else beside it.
-        self.is_direct = bool(self._fix or (self._usual and self._matches.asks_how))
+        self.is_a_command = bool(self._usual)
         self.exists = False
         if self._fix:
             self.reason = "answered, as the same error was resolved before"
@@ -75,12 +76,13 @@ def evidence_for(matches: WorkMatches) -> Signals:
     best = matches.best_exchanges(4)
     if not best:
         return {}
-    cover = 0.0
+    cover = pairs = 0.0
     for exchange in best:
         # People ask in the same stock phrases again and again, so their lines are no evidence.
         lines = matches.lines_of(exchange)
         outcome = [line for line in lines if line.kind != catalog.USER]
         cover = max(cover, window_cover(matches, outcome))
+        pairs = max(pairs, shared_pairs(matches, outcome))
     known = {term for found in matches.terms_in.values() for term in found}
     total = matches.total_weight
     return {
@@ -90,6 +92,10 @@ def evidence_for(matches: WorkMatches) -> Signals:
         "a few lines have rare words": log(1 + min(cover * total, 3)),
         "an exchange matches": max(matches.exchange_scores[key] for key in best) / total,
         "a session matches": max(matches.session_scores[file] for file, _ in best) / total,
+        "a session has the words": max(matches.session_covers[file] for file, _ in best),
+        "words stand together as asked": log(1 + pairs),
+        "it speaks of the past or of us": bool(_OURS.search(matches.prompt)),
+        "it has words that no session has": log(1 + len(matches.weights.keys() - known)),
         "it has telling words": log(1 + min(total, 4)),
         "it is long": log(len(matches.weights)) / 3,
         "the sessions have the words": sum(matches.weights[t] for t in known) / total,

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from heapq import nlargest
-from math import log
+from math import log, sqrt
 
 from memnotes.model import Turn
 from memnotes.text import words
@@ -50,7 +50,7 @@ def title_of(exchanges: Sequence[Sequence[Turn]], outcome: dict[str, list[str]])
         title = _shortened(text)
         weights = weights_in(title).items()
         topic = sum(weight * (0.5 + log(1 + mentions[term])) for term, weight in weights)
-        return topic * share * (1 if title == text else _CUT_SHORT) / (len(title) + 40) ** 0.5
+        return topic * share * (1 if title == text else _CUT_SHORT) / sqrt(len(title) + 40)
 
     told = [(line, _OUTCOME) for line in (*outcome["Cause"][:1], *outcome["Done"][:1])]
     asked = nlargest(_SENTENCES_COMPARED, _asked(exchanges), key=lambda option: option[1])
