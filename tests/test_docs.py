@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 import reference
+from support import cli
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -75,6 +76,12 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in [
             re.sub(r"[^\w -]", "", text.lower()).replace(" ", "-") for text in headings
         ]
+
+
+def test_the_readme_shows_the_session_note_that_the_demo_writes():
+    readme = (ROOT / "README.md").read_text(encoding="utf-8")
+    (note,) = re.findall(r"(?ms)^```markdown\n(.*?)^```$", readme)
+    assert note in cli("demo").stdout
 
 
 def test_the_reference_has_not_drifted():

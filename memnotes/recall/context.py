@@ -22,6 +22,7 @@ from memnotes.vault import log
 
 if TYPE_CHECKING:
     from memnotes.index.vectors import Embedder
+    from memnotes.recall.work.lane import WorkAnswer
 
 # Where coding sessions have an answer too, this many other passages go before it.
 _BEFORE_WORK = 3
@@ -96,30 +97,37 @@ def _answer(
     room = min(limit.tokens * 4, limit.chars)
     ranked, explanation = relevant_to(prompt, assembly.visible, room, fill, embedder)
     ranked = [candidate for candidate in ranked if not _is_bare_reply(candidate)]
-    ranked = with_personal(prompt, assembly.visible, ranked, embedder, fill)
     assembly.explanation += explanation
+    work = _work_answer(prompt, assembly)
+    # "The cart total is off" may sound like shopping, but not if a coding session has those words.
+    if not (work and work.is_close):
+        ranked = with_personal(prompt, assembly.visible, ranked, embedder, fill)
     # An instruction that nobody has confirmed is no reason to break the silence.
-    if ranked or assembly.packer.entries:
+    if ranked or work or assembly.packer.entries:
         assembly.pin(instructions, "a standing instruction")
-    if assembly.view.unscoped.has_work():
+    if work:
         assembly.add(ranked[:_BEFORE_WORK])
         ranked = ranked[_BEFORE_WORK:]
-        _add_work(prompt, assembly, instructions, fill)
+        _add_work(work, assembly, fill)
     assembly.add(ranked)
 
 
-def _add_work(prompt: str, assembly: Assembly, instructions: list[NoteInfo], fill: bool) -> None:
+def _work_answer(prompt: str, assembly: Assembly) -> WorkAnswer | None:
+    if not assembly.view.unscoped.has_work():
+        return None
     from memnotes.recall.work.lane import WorkAnswer
 
     answer = WorkAnswer(prompt, assembly.visible)
     assembly.explanation.append(f"coding sessions: {answer.reason}")
-    if answer.exists:
-        assembly.pin(instructions, "a standing instruction")
-        limit, used = assembly.packer.limit, assembly.packer.used
-        if not fill:
-            usual = _USUAL_WORK_SIZE.share(_SHARE_FOR_A_COMMAND if answer.is_a_command else 1)
-            limit = Size(*map(min, limit, used.plus(usual)))
-        assembly.add_groups(answer.lines(limit.plus(used, -1)), limit)
+    return answer if answer.exists else None
+
+
+def _add_work(answer: WorkAnswer, assembly: Assembly, fill: bool) -> None:
+    limit, used = assembly.packer.limit, assembly.packer.used
+    if not fill:
+        usual = _USUAL_WORK_SIZE.share(_SHARE_FOR_A_COMMAND if answer.is_a_command else 1)
+        limit = Size(*map(min, limit, used.plus(usual)))
+    assembly.add_groups(answer.lines(limit.plus(used, -1)), limit)
 
 
 def _priority(note: NoteInfo) -> tuple[bool, float, float]:

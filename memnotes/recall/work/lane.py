@@ -24,6 +24,10 @@ from memnotes.text.replies import code_names
 WEIGHTS_FILE = os.path.join(os.path.dirname(__file__), "weights.json")
 
 _OURS = re.compile(r"(?i)\b(?:we|our|did|was|again)\b")
+# A match is close if one line has this share of the prompt's weight.
+_CLOSE_COVER = 0.7
+# A term that weighs no more than this is a number, very common, or only a part of a word.
+_LEAST_WEIGHT = 0.3
 _MOST_PLACES = 12
 # A place must have this share of the odds of the best one.
 _LEAST_SHARE_OF_BEST = 0.06
@@ -35,7 +39,7 @@ _MOST_LINES_OF_AN_EXCHANGE = 300
 
 
 class WorkAnswer:
-    """Whether the sessions answer a prompt, and why."""
+    """Decides whether the sessions answer a prompt, says why in `reason`, and gives the lines."""
 
     def __init__(self, prompt: str, visible: VisiblePassages) -> None:
         self._matches = WorkMatches(prompt, visible)
@@ -44,6 +48,7 @@ class WorkAnswer:
         self._commands = Commands(self._matches)
         self._usual = self._commands.usual()
         self.is_a_command = bool(self._usual)
+        self.is_close = self._matches.best_cover >= _CLOSE_COVER
         self.exists = False
         if self._fix:
             self.reason = "answered, as the same error was resolved before"
@@ -84,6 +89,7 @@ def evidence_for(matches: WorkMatches) -> Signals:
         cover = max(cover, window_cover(matches, outcome))
         pairs = max(pairs, shared_pairs(matches, outcome))
     known = {term for found in matches.terms_in.values() for term in found}
+    counted = {term for term, weight in matches.weights.items() if weight > _LEAST_WEIGHT}
     total = matches.total_weight
     return {
         "any": 1,
@@ -95,9 +101,9 @@ def evidence_for(matches: WorkMatches) -> Signals:
         "a session has the words": max(matches.session_covers[file] for file, _ in best),
         "words stand together as asked": log(1 + pairs),
         "it speaks of the past or of us": bool(_OURS.search(matches.prompt)),
-        "it has words that no session has": log(1 + len(matches.weights.keys() - known)),
+        "it has words that no session has": log(1 + len(counted - known)),
         "it has telling words": log(1 + min(total, 4)),
-        "it is long": log(len(matches.weights)) / 3,
+        "it is long": log(1 + len(counted)) / 3,
         "the sessions have the words": sum(matches.weights[t] for t in known) / total,
     }
 

@@ -138,3 +138,14 @@ def test_any_size_holds(worked, chars, prompt):
 def test_a_code_or_an_identifier_names_something(memory, prompt):
     memory.add("The code of test_sync is ERR4512 when it is failing.")
     assert "ERR4512" in memory.context(prompt).text
+
+
+def test_a_prompt_that_is_plainly_about_the_work_gets_no_diet(worked, shop):
+    worked.add("I'm allergic to sesame.", personal=True)
+    cart = Session("cart", shop).ask("The cart total is one cent off.").edit("cart.py")
+    worked.ingest(cart.reply("`line_total` rounded too early.").text())
+    anywhere = Memory(worked.path)
+    text = anywhere.context("the cart total is a cent off again").text
+    assert "`line_total`" in text
+    assert "sesame" not in text
+    assert "sesame" in anywhere.context("what should I cook tonight?").text
