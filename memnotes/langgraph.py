@@ -17,7 +17,7 @@ from memnotes.memory import Memory
 from memnotes.settings import Settings
 from memnotes.text.encoding import decode, unix_lines
 from memnotes.text.safe import one_line, storable
-from memnotes.vault import frontmatter, names
+from memnotes.vault import conflicts, frontmatter, names
 from memnotes.vault.files import Vault
 
 try:
@@ -254,7 +254,8 @@ def _encode(value: dict[str, Any]) -> tuple[dict[str, Any], str]:
     """Return the frontmatter keys and the body that store a value.
 
     The body is the value's text, and the other fields go in the frontmatter. A value with no text,
-    or with more than frontmatter can hold, is written whole as JSON in the body.
+    with more than frontmatter can hold, or with a text that would be taken for a git conflict, is
+    written whole as JSON in the body.
     """
     field = next((name for name in _TEXT_FIELDS if isinstance(value.get(name), str)), None)
     if field:
@@ -262,7 +263,7 @@ def _encode(value: dict[str, Any]) -> tuple[dict[str, Any], str]:
         # A text that a Markdown file cannot hold exactly is kept in the frontmatter too.
         rest = {name: item for name, item in value.items() if name != field or item != body}
         keys = {_BODY_KEY: field, _VALUE_KEY: _readable_json(rest) if rest else None}
-        if _fits_in_frontmatter(keys):
+        if _fits_in_frontmatter(keys) and not conflicts.first_marker_line(body):
             return keys, body + "\n"
     return {_BODY_KEY: None, _VALUE_KEY: None}, f"```json\n{_readable_json(value, 2)}\n```\n"
 

@@ -105,6 +105,14 @@ def test_any_value_reads_back_equal(store, key, value):
     assert (item.key, item.value) == (key, value)
 
 
+def test_a_text_with_conflict_markers_is_no_conflict(memory, store):
+    value = {"text": "Resolve this:\n<<<<<<< HEAD\nours\n=======\ntheirs\n>>>>>>> main"}
+    store.put(("notes",), "merge", value)
+    assert store.get(("notes",), "merge").value == value
+    problems = Memory(memory.path, agent="langgraph-store").doctor()
+    assert [problem for problem in problems if problem.severity == "error"] == []
+
+
 def test_a_hand_edit_shows_in_the_next_get_and_search(memory, store):
     store.put(ADA, "food", {"text": "Likes pizza.", "rank": 1})
     file, first = file_of(memory), store.get(ADA, "food")

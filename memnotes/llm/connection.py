@@ -85,7 +85,7 @@ class Connection:
                 result = send()
             except (self._sdk.APIError, httpx2.HTTPError) as error:
                 is_refusal = getattr(error, "status_code", None) in _REFUSAL_STATUSES
-                if is_refusal and adapt(_reason(getattr(error, "body", None))):
+                if is_refusal and adapt(reason_in(getattr(error, "body", None))):
                     continue
                 wait = None
                 if waits and may_retry():
@@ -129,9 +129,9 @@ class Connection:
                 f"{self._server} did not answer in {self._seconds} s; raise the llm_timeout setting"
             )
         if isinstance(error, self._sdk.APIStatusError):
-            reason = _reason(error.body) or error.response.reason_phrase
+            reason = reason_in(error.body) or error.response.reason_phrase
             return self._rejection(error.status_code, quotable(reason), model)
-        if reason := _reason(getattr(error, "body", None)):
+        if reason := reason_in(getattr(error, "body", None)):
             return self._rejection(_BROKE_OFF, quotable(reason), model)
         if self._endpoint.backend == "ollama":
             remedy = "start it with `ollama serve`, or correct base_url"
@@ -172,9 +172,11 @@ def token_count(usage: object, *names: str) -> int:
     return sum(count for count in counts if isinstance(count, int))
 
 
-def _reason(body: object) -> str:
+def reason_in(body: object) -> str:
     """Return the message in an error's JSON body, which servers nest in different ways."""
+    if isinstance(body, list) and body:
+        return reason_in(body[0])
     if not isinstance(body, dict):
         is_text = isinstance(body, str) and not body.lstrip().startswith("<")
         return str(body) if is_text else ""
-    return _reason(body.get("error") or body.get("message") or str(body.get("detail", "")))
+    return reason_in(body.get("error") or body.get("message") or str(body.get("detail", "")))

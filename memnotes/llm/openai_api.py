@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 from memnotes.errors import LLMAccessError, LLMError
 from memnotes.llm import shapes
 from memnotes.llm.backend import REPLY_SHARE, Json, Reply
-from memnotes.llm.connection import Connection, token_count
+from memnotes.llm.connection import Connection, reason_in, token_count
 from memnotes.llm.endpoint import Endpoint
 from memnotes.llm.replies import answer_in, quotable, with_schema
 from memnotes.settings import Settings
@@ -40,6 +40,7 @@ _BAD_STOPS = {
     "length": "the model's reply was cut off at its length limit; "
     "give the server a larger context and raise llm_context, or use a stronger model",
     "content_filter": "the model refused to answer",
+    "error": "the server failed in the middle of the reply; try again",
 }
 _BASIC_HEADERS = ("host", "accept", "content-type", "content-length", "user-agent")
 
@@ -90,7 +91,8 @@ class OpenAIBackend:
         }
         reply = _Completion(on_text)
         self._send(request, reply)
-        return Reply(shapes.blocks_of(reply.text) + shapes.calls_in({"tool_calls": reply.calls}))
+        calls = [{**call, "id": call["id"] or f"call_{random_id()}"} for call in reply.calls]
+        return Reply(shapes.blocks_of(reply.text) + shapes.calls_in({"tool_calls": calls}))
 
     def _send(self, request: dict[str, Any], reply: _Completion) -> None:
         """Send a request, without any parameter that the server refuses, and fill in `reply`."""
@@ -203,6 +205,8 @@ class _Completion:
         self.calls = []
         response = client.chat.completions.create(**request)
         if not request.get("stream"):
+            if reason := reason_in(getattr(response, "error", None)):
+                raise LLMError(f"the server reported an error ({quotable(reason)})")
             choice = response.choices[0]
             self.usage = response.usage
             self._add(choice.message, choice.finish_reason or "stop")
@@ -219,7 +223,8 @@ class _Completion:
             self.stop = "content_filter"
         elif stop and not self.stop:
             self.stop = str(stop)
-        if text := getattr(piece, "content", None):
+        # Some servers send a list of thinking and text blocks in place of a text.
+        if text := shapes.text_of({"content": getattr(piece, "content", None)}):
             self.text += text
             self._on_text(text)
         for call in getattr(piece, "tool_calls", None) or ():
@@ -229,12 +234,17 @@ class _Completion:
         """Add a piece of a tool call. The first has its name, and later ones more arguments."""
         index = getattr(piece, "index", None)
         call = next((call for call in reversed(self.calls) if call["index"] == index), None)
-        # Some servers give every call the index 0, and some give no id.
-        if call is None or (piece.function.name and piece.id != call["id"]):
-            function = {"name": piece.function.name, "arguments": ""}
-            call = {"index": index, "id": piece.id or f"call_{random_id()}", "function": function}
+        name = getattr(piece.function, "name", None)
+        # Some servers give every call the index 0, some give no id, and some repeat the name.
+        is_same_call = call and call["id"] and piece.id in (None, "", call["id"])
+        if call is None or (name and not is_same_call):
+            call = {"index": index, "id": piece.id, "function": {"name": "", "arguments": ""}}
             self.calls.append(call)
-        call["function"]["arguments"] += piece.function.arguments or ""
+        arguments = getattr(piece.function, "arguments", None) or ""
+        if not isinstance(arguments, str):
+            arguments = json.dumps(arguments)
+        call["function"]["name"] = name or call["function"]["name"]
+        call["function"]["arguments"] += arguments
 
 
 def _is_chosen(settings: Settings, name: str) -> bool:

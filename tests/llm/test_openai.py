@@ -125,6 +125,9 @@ def test_the_user_is_asked_to_name_a_model_where_none_is_obvious(server, models,
         (Says([]), LLMError, "it was empty"),
         (Raw(200, "<html>", {"content-type": "text/html"}), LLMError, "check base_url"),
         (Raw(200, '{"choices": []}'), LLMError, "check base_url"),
+        (Raw(200, '{"error": {"message": "No model is loaded"}}'), LLMError, "No model is loaded"),
+        (Raw(400, '[{"error": {"message": "Unknown field"}}]'), LLMError, "Unknown field"),
+        (Says(json.dumps(ANSWER), "error"), LLMError, "failed in the middle"),
         (Raw(307, "", {"location": "/elsewhere"}), LLMError, "answered 307"),
     ],
 )
@@ -175,6 +178,44 @@ def test_chat_streams_text_and_returns_calls(server):
     assert request["messages"] == [{"role": "system", "content": "Be brief."}, *HELLO]
     assert (request["model"], request["tools"][0]["function"]["name"]) == ("small", "look")
     assert model.input_tokens == 100
+
+
+def streamed(*deltas):
+    chunks = [{"choices": [{"delta": delta}]} for delta in deltas]
+    chunks.append({"choices": [{"delta": {}, "finish_reason": "stop"}]})
+    body = "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in chunks)
+    return Raw(200, body, {"content-type": "text/event-stream"})
+
+
+def test_content_may_be_a_list_of_blocks(server):
+    thinking = {"type": "thinking", "thinking": [{"type": "text", "text": "Hm."}]}
+    text = {"type": "text", "text": json.dumps(ANSWER)}
+    message = {"content": [thinking, text]}
+    server.answer(Raw(200, json.dumps({"choices": [{"message": message}]})), streamed(message))
+    assert complete() == ANSWER
+    assert backend().chat("", HELLO, [], print).content == [text]
+
+
+def piece(call_id=None, **function):
+    return {"tool_calls": [{"index": 0, "id": call_id, "function": function or None}]}
+
+
+@pytest.mark.parametrize(
+    ("pieces", "count"),
+    [
+        ([piece("a", name="look", arguments={"n": 1})], 1),
+        ([piece("a"), piece(name="look", arguments='{"n": 1}')], 1),
+        ([piece("a", name="look", arguments='{"n"'), piece(name="look", arguments=": 1}")], 1),
+        ([piece(name="look", arguments='{"n"'), piece(arguments=": 1}")], 1),
+        ([piece(name="look", arguments='{"n": 1}')] * 2, 2),
+        ([piece(call_id, name="look", arguments='{"n": 1}') for call_id in "ab"], 2),
+    ],
+)
+def test_a_tool_call_is_put_together_however_it_is_cut(server, pieces, count):
+    server.answer(streamed(*pieces))
+    calls = backend().chat("", HELLO, [TOOL], print).content
+    assert [(call["name"], call["input"]) for call in calls] == [("look", {"n": 1})] * count
+    assert len({call["id"] for call in calls if call["id"]}) == count
 
 
 def test_chat_adapts_to_a_model_that_refuses_tools(server):
