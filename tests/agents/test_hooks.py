@@ -308,9 +308,7 @@ def test_the_project_is_the_payloads_folder_and_no_vault_is_found_upward(memory,
 
 def test_sizes_stay_within_the_budget_and_the_hosts_limit(memory, agent, home):
     for number in range(60):
-        write(
-            memory, f"n{number}.md", f"The boiler code {number} is {'пароль котла ' * 38}{number}."
-        )
+        write(memory, f"core/n{number}.md", f"Boiler code {number}: {'пароль котла ' * 38}")
     assert 0 < len(agent.ask()) < 600 * 4.5
     save_setting("hook_budget", 50_000)
     text = Agent(home, "s2").ask()

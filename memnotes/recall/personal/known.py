@@ -91,11 +91,12 @@ class KnownAboutUser:
 
     def answers(self) -> list[Candidate]:
         """List the statements that may answer a question about the user."""
-        near = self._near(_LEAST_ANSWER_SIMILARITY, _LEAST_ANSWER_SHARE)
+        near = list(islice(self._near(_LEAST_ANSWER_SIMILARITY, 0), _MOST_ANSWERS))
         return [
             found
-            for found in islice(near, _MOST_ANSWERS)
-            if not _is_about_someone_else(found.passage.text, self._request.text)
+            for found in near
+            if (found.score >= _LEAST_ANSWER_SHARE * near[0].score or self._may_end(found, near[0]))
+            and not _is_about_someone_else(found.passage.text, self._request.text)
         ]
 
     def background(self, given: list[Candidate]) -> list[Candidate]:
@@ -114,6 +115,13 @@ class KnownAboutUser:
             return chosen
         taken = {candidate.passage for candidate in [*given, *chosen]}
         return chosen + [other for other in self._small_profile() if other.passage not in taken]
+
+    def _may_end(self, other: Candidate, answer: Candidate) -> bool:
+        """Say whether a statement has an answer's topic and is no older, as a change would."""
+        first, second = (self._statements.get(one.passage.number) for one in (other, answer))
+        if not (first and second and other.day and answer.day):
+            return False
+        return first.topic == second.topic and other.day >= answer.day
 
     def _small_profile(self) -> list[Candidate]:
         """List all that is surely about the user, or nothing if that is too much."""

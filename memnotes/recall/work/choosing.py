@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from heapq import nlargest
 from itertools import islice
-from math import exp
+from math import exp, sqrt
 from typing import NamedTuple
 
 from memnotes.index import catalog
@@ -23,8 +23,6 @@ LEADS = "also names"
 _LINES_COMPARED = 16
 # An answer is often in more than one line of its exchange.
 _ANSWERING_LINES = 1.5
-# A line that names nothing new is worth this much of its chance.
-_NOTHING_NEW = 0.3
 _SPARE_LINES = 6
 _HEADING = "[2026-01-01 work 00000000]\nassistant: "
 # The best place is given in full. For the others, lines and requests are cut to these lengths.
@@ -76,21 +74,35 @@ def choose(
         for number, (odds, lines) in enumerate(options)
         if lines
     ]
+    names = _chances_of_names(places)
     groups = [[line] for line in first]
-    groups += _take(places, _text_of(groups), room.share(1 - _LEADS_SHARE))
+    groups += _take(places, names, _text_of(groups), room.share(1 - _LEADS_SHARE))
     groups += [[line] for line in _leads(places, _text_of(groups), room.share(_LEADS_SHARE))]
     # Costs are estimated on the high side, so a few more lines are offered for what room is left.
-    return groups + list(islice(_take(places, _text_of(groups), room.share(2)), _SPARE_LINES))
+    spare = _take(places, names, _text_of(groups), room.share(2))
+    return groups + list(islice(spare, _SPARE_LINES))
+
+
+def _chances_of_names(places: Sequence[_Place]) -> dict[str, float]:
+    """A name that many likely lines have is likely to be part of the answer."""
+    chances: dict[str, float] = defaultdict(float)
+    for place in places:
+        for option in place.options:
+            for name in option.names:
+                chances[name] += place.odds * option.share / len(option.names)
+    return chances
 
 
 def _text_of(groups: Sequence[Sequence[Candidate]]) -> str:
     return "".join(f"ran: {group[-1].passage.text}\n" for group in groups)
 
 
-def _take(places: Sequence[_Place], shown: str, room: Size) -> Iterator[list[Candidate]]:
+def _take(
+    places: Sequence[_Place], names: dict[str, float], shown: str, room: Size
+) -> Iterator[list[Candidate]]:
     """Take the best lines one by one, until they and what is `shown` fill the room."""
     room = room.plus(Size.of(shown), -1)
-    while pick := _best(places, shown, room):
+    while pick := _best(places, names, shown, room):
         place, option = pick
         place.left.remove(option)
         line = option.candidate
@@ -110,21 +122,21 @@ def _place(odds: float, lines: list[Option], visible: VisiblePassages, *, is_bes
         passage = option.candidate.passage
         if not (passage.role == "user" and is_steering(passage.text)):
             line = as_shown(option.candidate, None if is_best else _SHORT_LINE)
-            left.append(option._replace(candidate=line))
+            kept = {name for name in option.names if name in line.passage.text}
+            left.append(Option(line, kept, option.share))
     request = []
     if len(lines) > 1:
         request = shown_request(lines[-1].candidate, visible, None if is_best else _SHORT_REQUEST)
     return _Place(odds, lines, left, request)
 
 
-def _best(places: Sequence[_Place], shown: str, room: Size) -> tuple[_Place, Option] | None:
+def _best(
+    places: Sequence[_Place], names: dict[str, float], shown: str, room: Size
+) -> tuple[_Place, Option] | None:
     """Find the line with the best chance for its length."""
     best, most = None, 0.0
     for place in places:
         for option in place.left:
-            # The lines come best first, and none is cheaper than this.
-            if place.odds * _ANSWERING_LINES * option.share / 5 <= most:
-                break
             passage = option.candidate.passage
             # The user's own words only come with something that the agent said or did.
             if passage.role == "user" and not place.last:
@@ -132,9 +144,9 @@ def _best(places: Sequence[_Place], shown: str, room: Size) -> tuple[_Place, Opt
             length = len(place.cost(option.candidate))
             if (length > room.chars and shown) or passage.text in shown:
                 continue
-            worth = place.odds * (1 - exp(-_ANSWERING_LINES * option.share)) / (length + 20) ** 0.5
-            if option.names and all(name in shown for name in option.names):
-                worth *= _NOTHING_NEW
+            chance = place.odds * (1 - exp(-_ANSWERING_LINES * option.share))
+            chance += sum(names[name] for name in option.names if name not in shown)
+            worth = chance / sqrt(length + 20)
             if worth > most:
                 best, most = (place, option), worth
     return best

@@ -27,6 +27,7 @@ _MOST_ACTIONS_BETWEEN = 25
 _MOST_STEPS = 5
 _MOST_EXPLAINING = 2
 _LEAST_EXPLAINING = 1.2
+_NAME_AT_THE_END = re.compile(r"(?::|named) \W?([\w.-]+)\W?$", re.MULTILINE)
 _VARYING = re.compile(r"\b(?:0x)?[0-9a-f]*\d[0-9a-f]*[mµn]?s?\b|/tmp/\S+|\x1b\[[0-9;]*m")
 
 
@@ -63,8 +64,9 @@ def _same_failures(terms: set[str], matches: WorkMatches) -> Iterator[Candidate]
     failures = matches.index.action_numbers(actions.FAILED_COMMAND)
     covers = {n: cover for n, cover in matches.covers.items() if n in failures}
     for old in islice(matches.visible.best(covers, _FAILURES_COMPARED), _FAILURES_COMPARED):
-        old_terms = _terms(actions.read(actions.FAILED_COMMAND, old.passage.text).error)
-        if len(old_terms & terms) * 2 < len(old_terms):
+        old_error = actions.read(actions.FAILED_COMMAND, old.passage.text).error
+        old_terms = _terms(old_error)
+        if len(old_terms & terms) * 2 < len(old_terms) or _names_another(old_error, terms):
             continue
         weights = {
             term: rarity(len(failures & matches.keywords.passages_with(term).keys()), len(failures))
@@ -73,6 +75,15 @@ def _same_failures(terms: set[str], matches: WorkMatches) -> Iterator[Candidate]
         shared = sum(weight for term, weight in weights.items() if term in terms)
         if shared >= max(_LEAST_WEIGHT, _SAME * sum(weights.values())):
             yield old._replace(score=shared / sum(weights.values()))
+
+
+def _names_another(old_error: str, terms: set[str]) -> bool:
+    """Say whether the old error ends a line with a name that the new one lacks.
+
+    "KeyError: vat_rate" is not "KeyError: currency", however alike the rest is.
+    """
+    names = (_terms(name) for name in _NAME_AT_THE_END.findall(old_error))
+    return any(not name <= terms for name in names)
 
 
 def _preference(failure: Candidate, command: str) -> tuple[bool, str]:

@@ -7,10 +7,11 @@ from pathlib import PurePath
 
 from memnotes import places
 from memnotes.model import NoteInfo
+from memnotes.notes.scope import Scope
 from memnotes.notes.view import View
 from memnotes.recall.candidates import VisiblePassages
 from memnotes.vault import actions
-from memnotes.vault.project import repository_of
+from memnotes.vault.project import Project, repository_of
 
 
 def that_changed(view: View, notes: list[NoteInfo], file: str) -> list[NoteInfo]:
@@ -35,5 +36,10 @@ def that_changed(view: View, notes: list[NoteInfo], file: str) -> list[NoteInfo]
     visible = VisiblePassages(view)
     edits = view.unscoped.actions(actions.EDIT)
     files = {edit.file for edit in edits if is_wanted(edit.text) and visible.holds(edit)}
-    conversations = {view.unscoped.note(number).conversation for number in files}
+    transcripts = list(map(view.unscoped.note, files))
+    if top and not project:
+        # Another repository may have a file of the same name.
+        here = Scope(Project(top), view.scope.user, view.scope.agent)
+        transcripts = [note for note in transcripts if here.sees(note, view.vault.layout.projects)]
+    conversations = {transcript.conversation for transcript in transcripts}
     return [note for note in notes if note.conversation in conversations]

@@ -10,6 +10,7 @@ from functools import cache
 from math import exp, log
 
 from memnotes.index import catalog
+from memnotes.index.snapshot import StoredPassage
 from memnotes.recall.candidates import Candidate, VisiblePassages
 from memnotes.recall.pack import Size
 from memnotes.recall.steering import steering_odds
@@ -17,8 +18,18 @@ from memnotes.recall.work.choosing import Option, choose
 from memnotes.recall.work.commands import Commands
 from memnotes.recall.work.failures import earlier_fix
 from memnotes.recall.work.matches import WorkMatches
-from memnotes.recall.work.signals import Place, Signals, line_signals, places_of, shared_pairs, window_cover
+from memnotes.recall.work.shown import command_in
+from memnotes.recall.work.signals import (
+    Place,
+    Signals,
+    line_signals,
+    places_of,
+    shared_pairs,
+    window_cover,
+)
+from memnotes.text.commands import is_routine
 from memnotes.text.replies import code_names
+from memnotes.vault import actions
 
 # training/work/recall.py fits these.
 WEIGHTS_FILE = os.path.join(os.path.dirname(__file__), "weights.json")
@@ -33,8 +44,6 @@ _MOST_PLACES = 12
 _LEAST_SHARE_OF_BEST = 0.06
 # The fitted odds are surer than they should be of a question that they were not fitted to.
 _DOUBT = 0.85
-# What the chance of a single command counts for, beside that of a whole exchange.
-_COMMAND_WEIGHT = 0.7
 _MOST_LINES_OF_AN_EXCHANGE = 300
 
 
@@ -69,7 +78,7 @@ class WorkAnswer:
         odds = list(zip(shares, places, strict=True))
         # A command is judged by itself, as its exchange may be about something else.
         for command in self._commands.places():
-            odds.append((_COMMAND_WEIGHT / (1 + exp(-_odds(command.signals, "commands"))), command))
+            odds.append((1 / (1 + exp(-_odds(command.signals, "commands"))), command))
         best = sorted(odds, key=lambda pair: -pair[0])[:_MOST_PLACES]
         best = [pair for pair in best if pair[0] >= _LEAST_SHARE_OF_BEST * best[0][0]]
         options = [(share, _options(place, self._matches)) for share, place in best]
@@ -115,13 +124,19 @@ def lines_of(place: Place, matches: WorkMatches) -> list[tuple[Candidate, set[st
         half = _MOST_LINES_OF_AN_EXCHANGE // 2
         matching = [line for line in lines[:-half] if line.number in matches.covers]
         lines = matching[:half] + lines[-half:]
-    lines = list(filter(matches.visible.holds, lines))
+    lines = [line for line in lines if matches.visible.holds(line) and not _is_idle(line, matches)]
     if not lines:
         return []
     note = matches.index.note(lines[0].file)
     names = [code_names(line.text) for line in lines]
     candidates = [Candidate(line, note, 0.0) for line in lines]
     return list(zip(candidates, names, line_signals(matches, lines, names), strict=True))
+
+
+def _is_idle(line: StoredPassage, matches: WorkMatches) -> bool:
+    """Say whether a line is a command that only looked around, and has no word of the prompt."""
+    is_unmatched = line.heading == actions.COMMAND and line.number not in matches.covers
+    return is_unmatched and is_routine(command_in(line))
 
 
 def _options(place: Place, matches: WorkMatches) -> list[Option]:

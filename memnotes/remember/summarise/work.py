@@ -33,6 +33,8 @@ _MOST_FILES = 14
 _MOST_COMMANDS = 3
 _MOST_COMMITS = 2
 _MOST_TO_DOS = 5
+# A script given on the command line is not worth running again, and a backtick would end the span.
+_ONE_OFF = re.compile(r"`| -[ce] [\"']|<<")
 _URL = re.compile(r"https?://\S+")
 
 
@@ -134,4 +136,4 @@ def _commands(done: Sequence[Action]) -> list[str]:
     worked = [action for action in _own_commands(done) if action.kind == actions.COMMAND]
     counts = Counter(bare_command(action.text) for action in worked)
     usable = (command for command, _ in counts.most_common() if 0 < len(command) <= _ITEM_CHARS)
-    return [f"`{command}`" for command in usable if "`" not in command][:_MOST_COMMANDS]
+    return [f"`{command}`" for command in usable if not _ONE_OFF.search(command)][:_MOST_COMMANDS]

@@ -25,6 +25,7 @@ from memnotes.vault import actions, transcript
 PROSE_SECTIONS = ("Cause", "Done", "Decided", "Tried and dropped", "Open")
 
 _ROOM_CHARS = 1800
+_SHORTEST_LINE = 10
 _LONGEST_LINE = 240
 # A short item of a list needs the words that introduce it, such as "Removed:".
 _SHORT_ITEM = 70
@@ -121,7 +122,9 @@ def _lines_worth_reading(turns: Sequence[Turn]) -> list[Line]:
         for turn in turns
         if turn.role == "assistant"
         for line in reply_lines(turn.text)
-        if not line.is_code and transcript.PURGED_TEXT not in line.text
+        if not line.is_code
+        and len(line.text) >= _SHORTEST_LINE
+        and transcript.PURGED_TEXT not in line.text
     ]
     telling = [line for line in lines if not line.is_narration or len(line.text) > _SHORT_ITEM]
     return telling[-_LINES_OF_AN_EXCHANGE:]

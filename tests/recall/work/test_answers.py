@@ -1,4 +1,5 @@
 import json
+import subprocess
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -149,3 +150,24 @@ def test_a_prompt_that_is_plainly_about_the_work_gets_no_diet(worked, shop):
     assert "`line_total`" in text
     assert "sesame" not in text
     assert "sesame" in anywhere.context("what should I cook tonight?").text
+
+
+def test_an_error_about_another_name_gets_no_fix(worked, shop):
+    failed = "FAILED tests/billing/test_invoice.py::test_total_of_one_line - KeyError: {}"
+    session = Session("keys", shop).ask("Fix the totals.")
+    session.run("pytest -x", failed.format("currency"), error=True).edit("invoice.py")
+    worked.ingest(session.run("pytest -x").reply("Old rows have no currency.").text())
+    assert "Old rows" in worked.help_with(failed.format("currency")).text
+    assert worked.help_with(failed.format("vat")).text == ""
+
+
+def test_a_command_that_only_looked_around_is_left_out(worked):
+    assert "grep" not in worked.context("CLI hangs on exit", budget=2000).text
+
+
+def test_list_leaves_out_the_same_path_in_another_repository(worked, shop, home):
+    subprocess.run(["git", "init", "-q", home / "game"], check=True)
+    other = Session("game", home / "game").ask("Count the frames.").edit("src/metrics.py")
+    Memory(worked.path).ingest(other.reply("They are counted.").text())
+    listed = json.loads(cli("list", "--file", "src/metrics.py", "--json", cwd=shop).stdout)
+    assert ["hangs" in note["text"] for note in listed] == [True]
