@@ -331,6 +331,19 @@ def test_a_failure_that_a_pipe_hides_is_seen_in_the_output(command, output, erro
     assert (action.kind, action.error) == ("failed command" if error else "command", error)
 
 
+@pytest.mark.parametrize(
+    ("command", "output", "error"),
+    [
+        ("gofmt -d .", "--- a.go\n+++ a.go\n@@ -1 +1 @@\n-err := x\n+error := x\nfailed", "failed"),
+        ("cat a.py b.py", "raise error\ncat: b.py: No such file", "cat: b.py: No such file"),
+        ("cat a.py && false", "total = 1", ""),
+    ],
+)
+def test_a_failure_keeps_no_diff_and_no_text_of_a_file(command, output, error):
+    (action,) = shell.command_actions(command, "", output, failed=True)
+    assert action.error == error
+
+
 def test_an_excerpt_has_the_first_and_the_last_complaints():
     output = "\n".join(f"step {number}\nerror: number {number}" for number in range(50_000))
     numbers = [int(line.split()[-1]) for line in shell.excerpt(output).splitlines()]

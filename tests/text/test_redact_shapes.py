@@ -20,6 +20,10 @@ echo "§" | sudo -S systemctl restart nginx
 printf '%s' '§' | gh auth login --with-token
 gh secret set DEPLOY --body "§"
 redis-cli -h cache -a § ping
+redis-cli AUTH §
+fly secrets set MAILER=§
+kubectl create secret generic db --from-literal=main=§
+I set the password to §
 mongosh -u mira -p § tides
 mariadb -umira -p§
 mysqldump -u root -p'§' tides

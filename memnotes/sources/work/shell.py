@@ -32,6 +32,10 @@ _SHOWS_TEXT = re.compile(
     r"(?:^|[;&(\n])\s*(?:sudo )?(?:cat|head|tail|less|sed|awk|jq|e?grep|rg|ag|find|ls|diff|curl|gh"
     r"|journalctl|git (?:-C \S+ )?(?:log|show|diff|grep|blame|cat-file)|\S+ (?:\S+ )?logs?)\b"
 )
+_PRINTS_A_FILE = re.compile(
+    r"(?:^|[;&(\n])\s*(?:sudo )?(?:cat (?![<>])|sed -n|(?:head|tail|nl|e?grep|rg|diff|git show) )"
+)
+_DIFF = re.compile(r"^(?:diff -.*\n(?:index .*\n)?)?--- .*\n\+\+\+ .*\n@@.*(?:\n[-+ @\\].*)*", re.M)
 # The ways in which compilers, test runners and shells announce that they failed.
 _VERDICT = re.compile(
     r"""^(?:---\ )?FAIL(?:ED)?\b | ^(?:\[[^\]]+\]\ )?ERROR\b | ^(?i:error|fatal|panic)(?:\[\w+\])?:
@@ -45,6 +49,7 @@ _COMPLAINT = re.compile(
     r"|unable|denied|refused|invalid|unknown|undefined|(?:un)?expected|missing|not found|no such"
     r"|timed out)\b|^E  |[✗✘✕×]"
 )
+_PROGRAM_SPEAKS = re.compile(r"(?:\(eval\):\d+|[\w./-]+(?::\d+)*): ")
 _NAMES_A_LINE = re.compile(r"\S+\.\w+:\d+")
 _ROUTINE = re.compile(r"(?:Exit code \d+$|hint:|=== [A-Z]+ |--- (?:PASS|SKIP)|ok\s|Traceback \()")
 
@@ -63,7 +68,8 @@ def command_actions(command: str, description: str, output: str, *, failed: bool
     if not text:
         return []
     if failed or _failed_unseen(text, output):
-        ran = Action(actions.FAILED_COMMAND, text, description, excerpt(output))
+        error = excerpt(output, has_file_text=bool(_PRINTS_A_FILE.search(text)))
+        ran = Action(actions.FAILED_COMMAND, text, description, error)
     else:
         ran = Action(actions.COMMAND, text, description)
     succeeded = ran.kind == actions.COMMAND
@@ -87,9 +93,14 @@ def shortened(text: str, limit: int) -> str:
     return f"{text[:end]} {CUT}".lstrip()
 
 
-def excerpt(output: str) -> str:
-    """Choose the few lines that say what went wrong, or else the last ones."""
+def excerpt(output: str, *, has_file_text: bool = False) -> str:
+    """Choose the few lines that say what went wrong, or else the last ones.
+
+    Where a file was printed too, only what is plainly a program's complaint may be chosen.
+    """
     lines = [line for line in _lines(output) if not _ROUTINE.match(line)]
+    if has_file_text:
+        lines = list(filter(_is_from_a_program, lines))
     telling = [line for line in lines if _COMPLAINT.search(line) or _VERDICT.search(line)]
     located = [line for line in lines if _NAMES_A_LINE.match(line)]
     wanted = {line for line in telling if " " in line}
@@ -104,13 +115,17 @@ def excerpt(output: str) -> str:
     return "\n".join(shortened(line, _EXCERPT_LINE_CHARS) for line in chosen)
 
 
+def _is_from_a_program(line: str) -> bool:
+    return bool(_VERDICT.search(line) or (_PROGRAM_SPEAKS.match(line) and _COMPLAINT.search(line)))
+
+
 def _lines(output: str) -> list[str]:
-    """List the distinct lines of an output, without colours."""
+    """List the distinct lines of an output, without colours and diffs."""
     if len(output) > 2 * _OUTPUT_END_CHARS:
         start = output[:_OUTPUT_END_CHARS].rpartition("\n")[0]
         end = output[-_OUTPUT_END_CHARS:].partition("\n")[2]
         output = f"{start}\n{end}"
-    lines = map(str.strip, _TERMINAL_CODE.sub("", output).splitlines())
+    lines = map(str.strip, _DIFF.sub("", _TERMINAL_CODE.sub("", output)).splitlines())
     return list(dict.fromkeys(filter(None, lines)))
 
 

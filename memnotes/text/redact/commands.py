@@ -97,7 +97,7 @@ RULES = [
         "mongo mongosh mongodump mongorestore mongoexport cqlsh twine unlock-keychain", "-p[ =]"
     ),
     _after("sqlcmd bcp zip unzip mosquitto_pub mosquitto_sub ipmitool", "-P ?"),
-    _after("redis-cli valkey-cli", "-a "),
+    _after("redis-cli valkey-cli", "(?:-a|AUTH|auth) "),
     _after("ldapsearch ldapadd ldapmodify ldapwhoami add-generic-password", "-w "),
     _after("ssh-keygen", "-[NP] "),
     _after("openssl", "(?:-k |pass:)"),
@@ -107,6 +107,9 @@ RULES = [
         "htpasswd", rf"\bhtpasswd -(?=\w{{0,4}}b)(?:\w{{0,4}}n\w*+|\w++ \S++) \S++ {_WORD}"
     ),
     _in_command("secret", rf"\bsecret set{_ARGUMENTS} (?:-b|--body)[ =]{_WORD}"),
+    _in_command(
+        "secret", rf"\bsecrets?(?:[ :]set\b{_ARGUMENTS} |{_ARGUMENTS}-literal[ =])[\w.-]++={_WORD}"
+    ),
     _in_command("sqlplus :thin:", r"(?:\bsqlplus (?:-\w )?|:thin:)\w{1,60}/([^\s@]++)"),
     _in_command(
         "net /user: wpa_ rabbitmqctl",

@@ -63,8 +63,8 @@ _SAID = rf"""(?ix)
             | [是为は는]\ ?(?=[!-~“「]) )
     {_VALUE}
 """
-# A program's prompt, such as "[sudo] password for ann: ".
-_PROMPTED = rf"(?x) \ for\ \S{{1,80}}? (?P<sign>:\ ) {_VALUE}"
+# As in "[sudo] password for ann: ", "wrong key provided: " and "set the password to ".
+_PROMPTED = rf"(?x) \ (?P<sign> (?:for\ \S{{1,80}}? | [a-z]{{1,20}}ed): | to ) \  {_VALUE}"
 _AFTER_SPACE = rf"(?x) (?P<sign>[ \t]{{1,20}}) (?!-) {_VALUE}"
 _IN_TAG = r"""(?x)
     (?:\s[^<>\n]{0,100})? (?P<sign>>) \s{0,40} (?:<!\[CDATA\[)?
