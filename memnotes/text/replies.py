@@ -66,7 +66,7 @@ def reply_lines(text: str) -> Iterator[Line]:
         is_title = number in titles or _BOLD_LINE.fullmatch(line)
         is_item = _BULLET.match(line) and not is_title
         line = _BULLET.sub("", line)
-        whole = Line(number, line, lead=lead if is_item else "")
+        own_lead = lead if is_item else ""
         if is_title:
             section = line.strip("*: ")
         if is_title or is_lead_in(line):
@@ -75,9 +75,9 @@ def reply_lines(text: str) -> Iterator[Line]:
             lead = ""
         *first_parts, last_part = _sentence_parts(line)
         for part in first_parts:
-            yield whole._replace(text=part, section=section)
+            yield Line(number, part, section, lead=own_lead)
         is_narration = _announces_a_call(lines[number : number + 3])
-        yield whole._replace(text=last_part, section=section, is_narration=is_narration)
+        yield Line(number, last_part, section, is_narration=is_narration, lead=own_lead)
 
 
 def code_names(text: str) -> set[str]:
@@ -123,6 +123,9 @@ def _announces_a_call(lines: list[str]) -> bool:
 
 
 def _sentence_parts(line: str) -> Iterator[str]:
+    if len(line) < 2 * _SHORTEST_PART:
+        yield line
+        return
     start = 0
     for end, following in sentence_breaks(line):
         if min(end - start, len(line) - following) >= _SHORTEST_PART:

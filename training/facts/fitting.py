@@ -19,10 +19,11 @@ def table_bytes(names, columns, rows, scale):
     return lines.encode() + np.asarray(rows).astype(np.int8).tobytes()
 
 
-def fit_table(examples, strength, against=None):
+def fit_table(examples, strength, against=None, importance=None):
     """Fit (features, label) examples. A feature that occurs only once is left out.
 
     With `against`, a feature is held back less the better it tells that label from the others.
+    `importance` gives a weight for each example.
     """
     vectorizer = DictVectorizer(dtype=np.float32)
     matrix = vectorizer.fit_transform(features for features, _ in examples)
@@ -37,7 +38,7 @@ def fit_table(examples, strength, against=None):
         is_dense = matrix.getnnz(axis=0) > len(labels) / 3
         freedom[~is_dense] = 0.5 + 0.6 * np.abs(ratio[~is_dense])
     model = LogisticRegression(C=strength, solver="newton-cg", fit_intercept=False, tol=1e-4)
-    model.fit(matrix.multiply(freedom).tocsr(), labels)
+    model.fit(matrix.multiply(freedom).tocsr(), labels, sample_weight=importance)
     weights = model.coef_.T * freedom[:, None]
     if len(model.classes_) == 2:
         weights = np.hstack([-weights / 2, weights / 2])

@@ -9,13 +9,14 @@ import re
 from fitting import SEED
 from messages import DATA, KEPT, lines_of, parse
 
-FILLINGS_PER_PATTERN = 12
-JOINED_MESSAGES = 7000
+FILLINGS_PER_PATTERN = 18
+JOINED_MESSAGES = 10_000
 SLOT = re.compile(r"<(\w+)>")
 ONE_CLAUSE = re.compile(r"[^,.:;?!\n\"]{8,110}[.?!]?")
 OWN_WORDS = re.compile(r"(?:i|im|ive|my|we|our)\b", re.IGNORECASE)
 LAST_PHRASE = re.compile(r"(?<= )(?:about|with|in|at|on|that|because|when|which)(?: [^I ]+){2,8}$")
 VERB_PHRASE = re.compile(r"(?:I|i|[Mm]y \w+) (.{12,})")
+LEFT_OUT = re.compile(r"^(?:i am|im|ive|i|my) (?=\S+ \S)")
 JOINTS = (". ", ". ", ". ", ", ", ", ", ", ", " and ", " but ", " - ", ", and ", ", so ")
 HASTY_JOINTS = (". ", ", ", ", ", " ", " ", " ", " and ", " but ", " btw ", " tho ", " so ", " so ")
 
@@ -85,6 +86,8 @@ def join(parts, chooser):
         joint = chooser.choice(joints) if number < len(parts) else ""
         if is_hasty:
             text = text.lower().replace("i'm", "im").replace("i've", "ive").rstrip(".?!")
+            if chooser.random() < 0.25:
+                text = LEFT_OUT.sub("", text)
         if joint == ". " and text.endswith((".", "?", "!")):
             joint = " "
         elif joint:

@@ -18,6 +18,8 @@ DATA = Path(__file__).with_name("data")
 SPAN = re.compile(r"⟦([a-z-]+)\|(.*?)⟧", re.DOTALL)
 FRAMES = ("frame", "play")
 KEPT = ("person", "project", "event", "rule", "project-rule")
+# Generated messages repeat the same few parts, which would otherwise outweigh the written ones.
+WEIGHT_OF_GENERATED = 0.25
 
 
 class Span(NamedTuple):
@@ -157,7 +159,8 @@ def fit_kinds_and_voices(written, generated, cuts):
     for half, other_examples in zip(halves, reversed(examples), strict=True):
         model = Table(fit_table(other_examples, 1.5, against="none"))
         voices += [pair for each in half for pair in voice_examples(*each, model)]
-    every = (
-        examples[0] + examples[1] + [pair for each in generated for pair in kind_examples(*each)]
-    )
-    return fit_table(every, 1, against="none"), fit_table(voices, 0.5, against="own")
+    real = examples[0] + examples[1]
+    made = [pair for each in generated for pair in kind_examples(*each)]
+    importance = [1] * len(real) + [WEIGHT_OF_GENERATED] * len(made)
+    fitted = fit_table(real + made, 1.5, against="none", importance=importance)
+    return fitted, fit_table(voices, 0.5, against="own")

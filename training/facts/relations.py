@@ -17,7 +17,7 @@ from memnotes.remember.extract import claims, pairs
 from memnotes.text import words
 
 UNKNOWN = "?"
-CUES_PER_ATTRIBUTE = 40
+CUES_PER_ATTRIBUTE = 60
 NETWORKS = 5
 OF_A_PROJECT = ("database", "hosting", "ci", "package-manager", "framework", "version")
 FILLED = (
@@ -33,11 +33,12 @@ class Pair(NamedTuple):
     old: str
     new: str
     is_written: bool = True
+    topic: str = ""
 
     @property
     def fold(self):
-        """Pairs with the same earlier statement are held out together."""
-        return zlib.crc32(self.old.lower().strip(".").encode()) % FOLDS
+        """Pairs on one topic, or with the same earlier statement, are held out together."""
+        return zlib.crc32((self.topic or self.old).lower().strip(".").encode()) % FOLDS
 
 
 class Measured(NamedTuple):
@@ -55,7 +56,54 @@ def read_pairs():
             relation, attributes, old, new = line.split("\t")
             named = attributes.split("/")
             found.append(Pair(relation, named[0], named[-1], old, new))
-    return found
+    for row in read_rows("pairs-casual.csv"):
+        name, old = row["attribute"], row["old"]
+        found.append(Pair(row["relation"], name, name, old, row["new"], topic=old))
+    chooser = random.Random(SEED)
+    for row in read_rows("pairs-topics-*.csv"):
+        found += topic_pairs(row, chooser)
+    return list(dict.fromkeys(found))
+
+
+def read_rows(pattern):
+    for path in sorted(DATA.glob(pattern)):
+        yield from csv.DictReader(path.read_text(encoding="utf-8").splitlines(), delimiter=";")
+
+
+def topic_pairs(row, chooser):
+    """Make pairs from the ways to speak of one thing, such as a person's bank.
+
+    `wordings` state it, `changes` tell that it has changed, and what stands under `beside` leaves
+    it true. X is a value, and Y the earlier value. An attribute that starts with "+" can have many
+    values at once, and a value of "-" means that the wordings are complete.
+    """
+    name = row["attribute"].lstrip("+")
+    wordings, values = row["wordings"].split("|"), row["values"].split("|")
+
+    def pair(relation, old, new, attribute=name, keeps_value=False):
+        first, second = chooser.sample(values, 2) if len(values) > 1 else values * 2
+        new = re.sub(r"\bY\b", first, new)
+        new = re.sub(r"\bX", first if keeps_value else second, new)
+        old = re.sub(r"\bX", first, old)
+        return Pair(relation, name, attribute, old, new, topic=wordings[0])
+
+    with_another_value = "replaces" if name == row["attribute"] else "independent"
+    for old in wordings:
+        others = [wording for wording in wordings if wording != old]
+        yield pair("same", old, chooser.choice(others), keeps_value=True)
+        if len(values) > 1:
+            for new in others[:2]:
+                yield pair(with_another_value, old, new)
+    if len(values) > 1:
+        yield pair(with_another_value, wordings[0], wordings[0])
+    for change in row["changes"].split("|"):
+        for old in chooser.sample(wordings, 2):
+            yield pair("replaces", old, change)
+        if "Y" in change.split() and "X" not in change:
+            yield pair("independent", chooser.choice(wordings), re.sub(r"\bY\b", "X", change))
+    for beside in row["beside"].split("|"):
+        for old in chooser.sample(wordings, 2):
+            yield pair("independent", old, beside, UNKNOWN)
 
 
 def statements(labelled):
@@ -67,7 +115,7 @@ def statements(labelled):
 
 def stated_facts(labelled):
     """Give the pairs' earlier statements and the filled wordings as messages that state a fact."""
-    earlier = [(pair.old, pair.old_attribute) for pair in labelled]
+    earlier = [(pair.old, pair.old_attribute) for pair in labelled if not pair.topic]
     for text, attribute in dict.fromkeys([*earlier, *list(filled_wordings())[::4]]):
         if attribute in OF_A_PROJECT:
             yield Message(text, [Span("project", 0, len(text))])
@@ -109,7 +157,9 @@ def filled_pairs():
 def unrelated_pairs(labelled):
     """Pair statements of different attributes, as most of a note's neighbours in a vault are."""
     chooser = random.Random(SEED)
-    known = [(text, name) for text, name in statements(labelled) if name != pairs.OTHER]
+    # Two statements on an unlisted attribute could be about one thing.
+    unlisted = (pairs.OTHER, "thing", "count")
+    known = [(text, name) for text, name in statements(labelled) if name not in unlisted]
     by_term = defaultdict(list)
     for text, attribute in known:
         for term in words.terms(text):
@@ -121,6 +171,10 @@ def unrelated_pairs(labelled):
         old, old_attribute = chooser.choice(others or known)
         if old_attribute != new_attribute:
             made.append(Pair("independent", old_attribute, new_attribute, old, new, False))
+    for _ in known[::4]:
+        old, new = (pair.old for pair in chooser.sample(labelled, 2))
+        if pairs.same_attribute(claims.read_claim(old), claims.read_claim(new)) < 0.3:
+            made.append(Pair("independent", UNKNOWN, UNKNOWN, old, new, False))
     return made
 
 
@@ -158,7 +212,9 @@ def fit_network(measured):
     labels = [each.pair.relation for each in measured]
     units, bias = [], 0
     for seed in range(SEED, SEED + NETWORKS):
-        model = MLPClassifier(16, alpha=1.5, learning_rate_init=0.005, tol=2e-3, random_state=seed)
+        model = MLPClassifier(
+            20, alpha=0.5, learning_rate_init=0.002, tol=2e-3, n_iter_no_change=4, random_state=seed
+        )
         model.fit(rows, labels)
         inputs = model.coefs_[0].T / scaler.scale_
         offsets = model.intercepts_[0] - inputs @ scaler.mean_

@@ -8,7 +8,14 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from memnotes.remember.extract.kinds import wording_features
-from memnotes.remember.extract.lexicon import WORD, direction, is_like, look_up, plain_words
+from memnotes.remember.extract.lexicon import (
+    WORD,
+    direction,
+    is_like,
+    look_up,
+    plain_words,
+    similarity,
+)
 from memnotes.remember.extract.tables import Features, table
 from memnotes.text import words as index_words
 from memnotes.text.english import STOP_WORDS
@@ -25,6 +32,8 @@ _OTHER_PEOPLE = """
 """
 _EMPTY = frozenset({"lol", "btw", "fyi", "yeah", "please", "actually", "still", "days", "finally"})
 _FIRST_NAMES = ("anna", "david", "omar", "maria", "tom", "nina", "raj", "emma")
+_KIN = ("sister", "uncle", "wife", "son", "friend", "cousin", "grandmother", "neighbor")
+_AKIN = 0.38
 _PEOPLE = frozenset(map(index_words.stem, _OTHER_PEOPLE.split()))
 # The closed classes of words that show how a statement is meant.
 _MARKERS = {
@@ -187,7 +196,10 @@ def _subject(text: str, words: Sequence[str]) -> frozenset[str]:
     """Find "my sister" or a name at the start of a statement."""
     if words[:1] in (["i"], ["we"]):
         return frozenset()
-    people = _PEOPLE.intersection(map(index_words.stem, words[:3]))
+    kin = [word for word in words[:3] if similarity(look_up(word).vector, direction(_KIN)) > _AKIN]
+    people = _PEOPLE.intersection(map(index_words.stem, words[:3])).union(
+        map(index_words.stem, kin)
+    )
     if people or len(words) < 2 or not text[:1].isupper():
         return people
     is_name = look_up(words[0]).broad == "<unknown>" or is_like(words[0], _FIRST_NAMES)

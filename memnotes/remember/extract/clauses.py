@@ -19,6 +19,8 @@ _JOINT = re.compile(
     r"|as(?= (?:i|im|we|my|our)\b)|though|although|btw|fyi|by the way|oh|well|ok|okay|anyway"
     r"|especially|actually|yeah|yes)(?:[\s,:]+|$))*"
 )
+# A short clause such as "and I loved it" means nothing without the one before it.
+_POINTS_BACK = re.compile(r"(?:and )?i (?:[\w']+ ){1,3}(?:it|them|that \w+)[.!]?$")
 _CLOSING = "%)]°€*'"
 _EDGE = " \t,;:–—-"
 
@@ -108,6 +110,9 @@ def possible_cuts(sentence: Sentence) -> Iterator[int]:
         before = sentence.mask[: tokens[position].start()]
         if before.count("(") > before.count(")"):
             continue
+        follows_and = "and" in (word, tokens[position - 1][0])
+        if follows_and and _POINTS_BACK.match(sentence.mask, tokens[position].start()):
+            continue
         if gap == " ":
             may_open = word in STOP_WORDS or word in ("im", "ive", "whats")
             is_joint = _JOINT.match(sentence.mask, tokens[position].start())
@@ -146,6 +151,8 @@ def cut_features(sentence: Sentence, position: int) -> Features:
         f"question {gap} {mask.endswith('?')} {',' in mask[end:]}",
         f"hasty {sentence.is_hasty} {gap}",
         f"hasty {sentence.is_hasty} {gap} {first}",
+        f"pair {last} {gap} {first}",
+        f"led by {tokens[0][0]} {min(position, 4)} {gap} {first}",
         "bias",
     ]
     return dict.fromkeys(names, 1.0)

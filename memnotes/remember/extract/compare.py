@@ -25,8 +25,10 @@ Relation = Literal["same", "replaces", "unsure", "independent"]
 
 # `training/facts/fit.py --check` shows what these give on held-out pairs.
 SAME = 0.5
-REPLACES = 0.75
-_REPLACES_IF_PARALLEL = 0.2
+REPLACES = 0.9
+_REPLACES_A_NUMBER = 0.8
+_REPLACES_IF_TOLD = 0.7
+_REPLACES_IF_PARALLEL = 0.65
 _UNSURE = 0.4
 _LIKELY = 0.3
 _SURE = 0.8
@@ -78,15 +80,27 @@ def decide(old: Claim, new: Claim, chance: Mapping[str, float]) -> Relation:
     changed = chance["replaces"]
     if pairs.ends_it(old, new) or pairs.ends_it(new, old):
         changed += chance["same"]
-    if not (_same_subject(old, new) and _are_on_one_matter(old, new)):
+    if not _same_subject(old, new):
         return "independent"
-    needed = _REPLACES_IF_PARALLEL if _is_parallel(old, new) else REPLACES
-    if changed > needed and _is_certain(old, new) and _same_thing(old, new):
+    is_plain = chance["replaces"] > REPLACES and _tells_of_a_new_value(old, new)
+    if not (is_plain or _are_on_one_matter(old, new)):
+        return "independent"
+    has_evidence = _same_thing(old, new) or (is_plain and not _gives_a_second_home(old, new))
+    if changed > _needed_to_replace(old, new) and _is_certain(old, new) and has_evidence:
         return "replaces"
     may_conflict = pairs.single_valued(old, new) > _SURE and old.attribute not in _ONE_PER_THING
     return (
         "unsure" if changed > _UNSURE or (may_conflict and chance["same"] < SAME) else "independent"
     )
+
+
+def _needed_to_replace(old: Claim, new: Claim) -> float:
+    """Give the probability above which a fact ends. It is lower where the wording is evidence."""
+    if _is_parallel(old, new):
+        return _REPLACES_IF_PARALLEL
+    if pairs.tells_of_change(new):
+        return _REPLACES_IF_TOLD
+    return _REPLACES_A_NUMBER if pairs.changes_a_number(old, new) else REPLACES
 
 
 def cue_terms(text: str) -> set[str]:
@@ -127,13 +141,22 @@ def _may_be_related(old: Claim, new: Claim) -> bool:
     return shares_a_word or pairs.same_attribute(old, new) > _LIKELY / 2
 
 
+def _tells_of_a_new_value(old: Claim, new: Claim) -> bool:
+    """Tell whether a short statement announces a change. A denial may be of a part only."""
+    return pairs.tells_of_change(new) and "negation" not in new.markers and _are_short(old, new)
+
+
+def _are_short(old: Claim, new: Claim) -> bool:
+    return max(len(old.terms), len(new.terms)) <= _MOST_TERMS_OF_AN_ATTRIBUTE
+
+
 def _are_on_one_matter(old: Claim, new: Claim) -> bool:
     """Tell whether one statement could be the other with a new value.
 
     Either both give an attribute that a person has once, such as a home, or they share most of
     what they are about. Long statements share a few words by chance, and that is not enough.
     """
-    is_short = max(len(old.terms), len(new.terms)) <= _MOST_TERMS_OF_AN_ATTRIBUTE
+    is_short = _are_short(old, new)
     if pairs.ends_it(old, new) or pairs.ends_it(new, old):
         return is_short
     has_one = old.attribute not in (*_ONE_PER_THING, "schedule", "owner")
@@ -166,7 +189,7 @@ def _may_be_reworded(old: Claim, new: Claim, chance: float) -> bool:
         return False
     if pairs.narrows_a_word(old, new):
         return False
-    if pairs.swaps_the_verb(old, new):
+    if pairs.swaps_the_verb(old, new) or pairs.swaps_an_activity(old, new):
         return False
     if chance > _PLAINLY_SAME:
         return True
@@ -243,7 +266,7 @@ def _same_thing(old: Claim, new: Claim) -> bool:
         return _counts_the_same(old, new)
     if old.names and old.names <= shared and not new.ended and not new.names - shared:
         return False  # The name that was the value still stands.
-    if old.attribute == "home" and ("move" in new.markers or new.attribute == "home"):
+    if _gives_a_second_home(old, new):
         return _is_another_place(old, new)
     if pairs.single_valued(old, new) > _LIKELY:
         return True
@@ -272,6 +295,10 @@ def _counts_the_same(old: Claim, new: Claim) -> bool:
     if names_differ:
         return pairs.single_valued(old, new) > _SURE and old.attribute != "schedule"
     return bool(shared) or pairs.single_valued(old, new) > _LIKELY
+
+
+def _gives_a_second_home(old: Claim, new: Claim) -> bool:
+    return old.attribute == "home" and ("move" in new.markers or new.attribute == "home")
 
 
 def _is_another_place(old: Claim, new: Claim) -> bool:

@@ -29,7 +29,6 @@ from memnotes.text.english import STOP_WORDS
 
 _VECTOR_WEIGHT = 2.0
 _CONTEXT_WEIGHT = 0.5
-_NEARBY = 2
 _AROUND = 4
 _ADVERB = re.compile(r"\w{3,}ly(?<!family)|just|also|still|quite|so|very")
 _NAME = re.compile(r"\s\W?[A-Z][a-z]")
@@ -81,7 +80,11 @@ def voice_features(clauses: Sequence[Clause], position: int) -> Features:
     """Describe what stands around a clause."""
     before = clauses[max(0, position - _AROUND) : position]
     after = clauses[position + 1 : position + 1 + _AROUND]
-    features = {f"own {word}": 0.5 for word in clauses[position].words}
+    own = clauses[position].words
+    features = {f"own {word}": 0.5 for word in own}
+    features |= {f"own {first} {second}": 0.5 for first, second in pairwise(own)}
+    if before:
+        features[f"led by {' '.join(before[-1].words[:3])}"] = 1.0
     for side, group in (("before", before), ("after", after)):
         words = [word for clause in group for word in clause.words]
         content = [word for word in words if word not in STOP_WORDS]
@@ -96,17 +99,13 @@ def voice_features(clauses: Sequence[Clause], position: int) -> Features:
 
 
 def wording_features(words: Sequence[str]) -> Features:
-    """Describe words by their n-grams, their classes, their endings and their vectors."""
+    """Describe words by their n-grams, their classes and their vectors."""
     known = [look_up(word) for word in words]
-    narrow = [word.narrow for word in known]
     broad = ["^", *(word.broad for word in known), "$"]
     names = [f"w {word}" for word in words]
     names += [f"ww {first} {second}" for first, second in pairwise(["^", *words, "$"])]
-    names += [f"n {name}" for name in narrow]
-    names += [f"nn {first} {second}" for first, second in pairwise(["^", *narrow])]
+    names += [f"n {word.narrow}" for word in known]
     names += [f"bb {first} {second}" for first, second in pairwise(broad)]
-    names += [f"bbb {' '.join(broad[n : n + 3])}" for n in range(len(broad) - 2)]
-    names += [f"end {word[-3:]}" for word in words if len(word) > 5]
     features = dict.fromkeys(names, 2 / (len(words) + 3) ** 0.5)
     return features | vector_features("v ", words, _VECTOR_WEIGHT) | {"bias": 3.0}
 
@@ -145,10 +144,17 @@ def clause_features(clauses: Sequence[Clause], position: int) -> Features:
     else:
         context.append("is last")
     features |= dict.fromkeys(context, _CONTEXT_WEIGHT)
-    features |= _nearby_words("pre", clauses[max(0, position - _NEARBY) : position])
-    features |= _nearby_words("post", clauses[position + 1 : position + 1 + _NEARBY])
     features |= vector_features("head ", words[:3], _VECTOR_WEIGHT / 2)
-    return features | _said_of_the_speaker(clause) | wording_features(words)
+    return features | _said_of_the_speaker(clause) | wording_features(_main_words(words))
+
+
+def _main_words(words: Sequence[str]) -> Sequence[str]:
+    """Leave out how a statement runs on. "I'm deaf and this is no use" is still a fact."""
+    if words[0] in FIRST_PERSON and "and" in words[3:]:
+        end = words.index("and", 3)
+        if FIRST_PERSON.isdisjoint(words[end:]):
+            return words[:end]
+    return words
 
 
 def _said_of_the_speaker(clause: Clause) -> Features:
@@ -176,11 +182,6 @@ def _said_of_the_speaker(clause: Clause) -> Features:
         ]
         said += [each for each in rest[:4] if each not in STOP_WORDS][:2]
     return dict.fromkeys(names, 0.9) | vector_features("said ", said, _VECTOR_WEIGHT)
-
-
-def _nearby_words(side: str, clauses: Sequence[Clause]) -> Features:
-    names = [f"{side} {word}" for clause in clauses for word in clause.words]
-    return dict.fromkeys(names, 1 / (len(names) + 3) ** 0.5)
 
 
 def _has_name(clause: Clause) -> bool:

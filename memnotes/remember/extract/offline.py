@@ -18,11 +18,12 @@ from memnotes.remember.findings import Statement
 from memnotes.text.dates import local_day
 
 # `training/facts/fit.py --check` shows what the thresholds give on held-out messages.
-KEEP = 0.65
+KEEP = 0.58
+_KEEP_IN_A_LONG_MESSAGE = 0.65
 KEEP_AT_WORK = 0.8
 _KEEP_BETWEEN_PEOPLE = 0.6
 _KEEP_WITHOUT_SPEAKER = 0.95
-_KEEP_TERSE = 0.75
+_KEEP_TERSE = 0.7
 # Who adds a note means it to last, so the only question is whether it is an instruction.
 _KEEP_ADDED = 0.25
 _GOES_ON = 0.4
@@ -170,6 +171,8 @@ class _Reader:
         sentences = list(read_sentences(text))
         length = sum(len(each.text) for each in sentences)
         self._is_long = length > _LONGEST_SHORT_MESSAGE
+        if self._is_long and not self._between_people:
+            self._threshold = max(self._threshold, _KEEP_IN_A_LONG_MESSAGE)
         if self._at_work:
             sentences = _worth_reading_at_work(sentences, length)
         del sentences[_SENTENCES_AT_EACH_END:-_SENTENCES_AT_EACH_END]

@@ -8,13 +8,14 @@ from collections.abc import Iterable, Sequence, Set
 from functools import cache
 from itertools import pairwise, product
 from operator import mul
-from typing import Any
+from typing import Any, NamedTuple
 
 from memnotes.remember.extract import tables
 from memnotes.remember.extract.claims import MARKERS, Claim
 from memnotes.remember.extract.lexicon import direction, look_up, similarity
 from memnotes.remember.extract.tables import Features
 from memnotes.text.english import STOP_WORDS
+from memnotes.text.periods import NUMBERS
 from memnotes.text.words import stem
 
 # The attribute of a statement that gives none of the listed ones.
@@ -23,6 +24,15 @@ _SAME_SORT = 0.25
 _SYNONYM = 0.4
 # One can have many of each of these, so a second one is no change.
 _MANY_VALUED = (OTHER, "habit", "taste", "health", "pet", "family", "service", "rule")
+# These have one value for each thing, so the statements must also name the same thing.
+_OF_ANY_THING = ("thing", "count")
+
+
+class _Value(NamedTuple):
+    kind: str
+    before: str
+    word: str
+    after: str
 
 
 def same_attribute(old: Claim, new: Claim) -> float:
@@ -37,7 +47,7 @@ def single_valued(old: Claim, new: Claim) -> float:
     return sum(
         chance * new.attributes[name]
         for name, chance in old.attributes.items()
-        if name not in _MANY_VALUED
+        if name not in _MANY_VALUED + _OF_ANY_THING
     )
 
 
@@ -51,7 +61,30 @@ def wording_of_pair(old: Claim, new: Claim) -> Features:
     names += [f"shared {term}" for term in old.terms if term in new.terms]
     names += [f"added {look_up(word).narrow}" for word in new.words if word not in old.words]
     names += [f"dropped {look_up(word).narrow}" for word in old.words if word not in new.words]
-    return dict.fromkeys([*names, "bias"], 1.0)
+    names += [f"old {first} {second}" for first, second in pairwise(_masked(old, new))]
+    names += [f"masked {first} {second}" for first, second in pairwise(_masked(new, old))]
+    dropped, added = old.terms.keys() - new.terms.keys(), new.terms.keys() - old.terms.keys()
+    was, now = _value(old, new), _value(new, old)
+    names += [f"kinds {was.kind} {now.kind}", f"after {was.before} {now.before}"]
+    names += [f"lost {term}" for term in dropped]
+    names += [" for ".join(sorted(swap)) for swap in product(dropped, added)]
+    return dict.fromkeys([*sorted(names), "bias"], 1.0)
+
+
+def _masked(claim: Claim, other: Claim) -> list[str]:
+    """Give a statement's shape: its function words, and whether each other word is shared."""
+    shape = ["^"]
+    for word in claim.words:
+        term = stem(word)
+        if word[0].isdigit():
+            shape.append("<same number>" if word in other.words else "<number>")
+        elif term not in claim.terms:
+            shape.append(word)
+        elif term in other.terms:
+            shape.append("<shared>")
+        else:
+            shape.append("<name>" if term in claim.names else "<word>")
+    return [*shape, "$"]
 
 
 def evidence(old: Claim, new: Claim) -> list[float]:
@@ -70,6 +103,7 @@ def evidence(old: Claim, new: Claim) -> list[float]:
         old.attributes[new.attribute],
         new.attributes[old.attribute],
         *(sum(claim.attributes[name] for name in _MANY_VALUED) for claim in (old, new)),
+        *(claim.attributes[name] for claim in (old, new) for name in _OF_ANY_THING),
         len(shared),
         len(dropped),
         len(added),
@@ -115,10 +149,11 @@ def evidence(old: Claim, new: Claim) -> list[float]:
         *_head_evidence(old, new, shared),
         *_head_evidence(new, old, shared),
         bool(old.names) and old.names <= shared,
-        bool(added and dropped) and look_up(added[-1]).broad == look_up(dropped[-1]).broad,
-        _value_similarity(dropped, added),
+        *_value_evidence(_value(old, new), _value(new, old)),
         *(marker in new.markers for marker in MARKERS),
         *(marker in old.markers for marker in ("negation", "past")),
+        *_frame_evidence(old, new),
+        *_frame_evidence(new, old),
     ]
 
 
@@ -198,6 +233,14 @@ def swaps_the_verb(old: Claim, new: Claim) -> bool:
     return similarity(look_up(old.words[1]).vector, look_up(new.words[1]).vector) < _SYNONYM
 
 
+def swaps_an_activity(old: Claim, new: Claim) -> bool:
+    """Tell whether each statement has a word in -ing of its own, as "sailing" and "running"."""
+    return all(
+        any(word.endswith("ing") for term, word in one.terms.items() if term not in other.terms)
+        for one, other in ((old, new), (new, old))
+    )
+
+
 def _head_is_missing(claim: Claim, other: Claim) -> bool:
     """Tell whether a statement is about a thing, such as "the blog", that the other never names."""
     return bool(claim.head) and claim.head.isdisjoint(other.terms)
@@ -215,11 +258,48 @@ def _head_evidence(claim: Claim, other: Claim, shared: Set[str]) -> list[bool]:
     ]
 
 
-def _value_similarity(dropped: list[str], added: list[str]) -> float:
-    """Compare the last words in which two statements differ, since a value mostly comes last."""
-    if not (dropped and added):
-        return 0.0
-    return similarity(look_up(dropped[-1]).vector, look_up(added[-1]).vector)
+def _frame_evidence(claim: Claim, other: Claim) -> list[float]:
+    """Measure how well the other statement covers what this one says apart from its value."""
+    frame = [word for term, word in claim.terms.items() if term not in claim.names]
+    if not (claim.names or claim.numbers):
+        frame = frame[:-1]
+    head = [word for term, word in claim.terms.items() if term in claim.head]
+    others = list(other.terms.values())
+    missing = [word for word in frame if stem(word) not in other.terms]
+    last = list(claim.terms)[-1:]
+    return [
+        len(missing),
+        len(frame) - len(missing),
+        *_unmatched(missing, others),
+        _unmatched([word for word in head if stem(word) not in other.terms], others)[0],
+        similarity(direction(frame), other.vector),
+        other.terms.keys() >= set(last),
+    ]
+
+
+def _value(claim: Claim, other: Claim) -> _Value:
+    """Guess a statement's own value: a number, or else its last name, or else its last word."""
+    own = [word for word in claim.words if word not in other.words]
+    numbers = [word for word in own if word[0].isdigit() or word in NUMBERS]
+    terms = [word for word in own if stem(word) in claim.terms.keys() - other.terms.keys()]
+    names = [word for word in terms if stem(word) in claim.names]
+    for kind, found in (("number", numbers[:1]), ("name", names), ("word", terms)):
+        if found:
+            padded = ["^", *claim.words, "$"]
+            place = padded.index(found[-1])
+            return _Value(kind, *padded[place - 1 : place + 2])
+    return _Value("none", "^", "^", "$")
+
+
+def _value_evidence(old: _Value, new: _Value) -> list[float]:
+    """Measure whether two values are of one sort, and stand in like places."""
+    measured: list[float] = [old.kind == new.kind == kind for kind in ("number", "name", "word")]
+    for first, second in zip(old[1:], new[1:], strict=True):
+        one, other = look_up(first), look_up(second)
+        measured += [first == second, one.broad == other.broad]
+        measured.append(similarity(one.vector, other.vector))
+    units = [value.word.lstrip("0123456789.") for value in (old, new)]
+    return [*measured, old.kind == "number" and units[0] == units[1]]
 
 
 def _number_gap(old: Claim, new: Claim) -> float:

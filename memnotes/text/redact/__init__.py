@@ -81,8 +81,9 @@ class Redactor:
 
 
 def _apply_rules(text: str) -> Iterator[_Secret]:
-    lowered = text.lower()
-    cued_rules = [rule for cue, rule in _CUES if cue in lowered]
+    # No cue holds a space, so each word needs to be searched only once.
+    words = " ".join(set(text.lower().split()))
+    cued_rules = [rule for cue, rule in _CUES if cue in words]
     for rule in dict.fromkeys(cued_rules):
         for start, end in rule.find(text):
             yield _Secret(start, end, rule.kind)

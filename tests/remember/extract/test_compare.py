@@ -53,6 +53,9 @@ BOTH_HOLD = pairs("""
     My brother smokes. | I quit smoking.
     I have a dog. | I have a dog called Rex.
     I use Python. | I use Rust.
+    My manager is Sue. | My manager is grumpy.
+    I use Linux on my server. | I switched to macOS on my laptop.
+    I live in Tartu. | I dreamt I moved to Paris.
     I like tea. | I like green tea.
     Room 12 has a projector. | Room 14 has a projector.
     The staging database is MySQL. | We migrated the production database to Postgres.
@@ -82,6 +85,7 @@ LOOK_ALIKES = pairs("""
     Nightly backup | Nightly backup ❌
     The parcel weighs 5 kg. | The parcel weighs 5 lb.
     I work in Leeds. | I live in Leeds.
+    On Saturdays I go running. | I go sailing on Saturdays.
     It costs $5. | It costs €5.
     मुझे काम पसंद है | मुझे कम पसंद है
 """)
