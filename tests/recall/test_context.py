@@ -98,7 +98,7 @@ def test_explain_tells_why_on_standard_error(small):
         cli("context", "--explain", "black holes"),
         cli("context", "--explain", "my telescope"),
     )
-    assert (silent.stdout, "none of its words is in the vault" in silent.stderr) == ("", True)
+    assert (silent.stdout, "has any of its words" in silent.stderr) == ("", True)
     assert "matches the words" in answered.stderr
     assert answered.stdout == small.context("my telescope").text
 

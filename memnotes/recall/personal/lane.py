@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from memnotes.index.vectors import Embedder
 
 # This many of the general ranking's passages go first, in case the size given holds only a few.
-_LEADING_MATCHES = 5
+_LEADING_MATCHES, _LEADING_MATCHES_IF_UNSURE = 5, 8
 _LONGEST_TRIVIA = 150
 
 
@@ -47,7 +47,8 @@ def with_personal(
     limits = known.limits()
     if request.is_recall:
         return [*limits, *ranked, *known.answers()]
-    leading, rest = ranked[:_LEADING_MATCHES], ranked[_LEADING_MATCHES:]
+    count = _LEADING_MATCHES if request.only_asks_for_advice else _LEADING_MATCHES_IF_UNSURE
+    leading, rest = ranked[:count], ranked[count:]
     background = known.background([*limits, *leading]) if request.is_personal else []
     if background and request.only_asks_for_advice and not fill:
         # A request for advice matches much idle talk, and its best matches are enough.

@@ -37,6 +37,7 @@ _SMALL_VAULT, _LARGE_VAULT = 50, 10_000
 _SHORT_QUESTION_CHARS = 200
 _SHARE = "share of the words"
 _FIRST_PERSON = {"i", "i'm", "i've", "i'd", "i'll", "my", "we", "we're", "we've", "our"}
+_OUR_PROJECT = r"\bthis (?:project|repo|repository|codebase)\b"
 _NAME = r"(?<=[\w,] )[A-Z][\w+#]+|\b\w+(?:[_/.]\w+|-\d+)+|\b[a-z]+[A-Z]\w+"
 
 
@@ -54,9 +55,9 @@ class Verdict(NamedTuple):
 def judge(matches: Matches, fitted: Fitted) -> Verdict:
     if verdict := verdict_by_rule(matches):
         return verdict
-    best = Verdict(-inf, "none of its words is in the vault")
+    best = Verdict(-inf, "no chat, fact or note has any of its words")
     if matches.by_words:
-        best = Verdict(-inf, "only its everyday words are in the vault")
+        best = Verdict(-inf, "chats, facts and notes have only its everyday words")
     elif not matches.by_meaning:
         return best
     for signals in Coverage(matches).of_best_matches():
@@ -106,7 +107,9 @@ class Coverage:
             term: weight * self._distinctness(term) for term, weight in question.terms.items()
         }
         self._total = sum(self._weights.values())
-        is_first_person = not _FIRST_PERSON.isdisjoint(words.tokens(question.text.lower()))
+        asked = question.text.lower()
+        is_first_person = not _FIRST_PERSON.isdisjoint(words.tokens(asked))
+        is_first_person |= bool(re.search(_OUR_PROJECT, asked))
         self._is_personal = is_first_person or question.about_assistant or question.about_the_past
         self._names = set(words.terms(" ".join(re.findall(_NAME, question.text))))
         self._is_foreign = _is_foreign(question)

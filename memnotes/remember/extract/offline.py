@@ -79,6 +79,7 @@ _AFTERTHOUGHT = re.compile(
     r"(?:[\s,]+(?:btw|lol|haha|fyi|tbh|by the way|though|thanks|please|pls))*[\s,;:?–—-]*$",
     re.IGNORECASE,
 )
+_CONDITIONS = frozenset({"when", "whenever", "if", "unless", "except"})
 _POINTS_BACK = frozenset(
     {"it", "its", "they", "their", "them", "he", "his", "she", "her", "that", "who", "which"}
 )
@@ -207,7 +208,7 @@ class _Reader:
             self._found.pop()
         elif _is_question(clause) and not (is_rule and _PREAMBLE.match(clause.text)):
             return
-        elif follows_kept and judgement.lasting > _GOES_ON and _leans_back(clause):
+        elif follows_kept and _goes_on(self._found[-1], clause, judgement):
             self._extend(clause)
         elif is_rule and self._between_people:
             return  # Between people, "Never give up!" is advice and no instruction.
@@ -316,6 +317,13 @@ def _brings_in_a_quotation(clause: Clause) -> bool:
     return "__" in clause.sentence.mask[clause.start : clause.end + 4]
 
 
+def _goes_on(kept: _Found, clause: Clause, judgement: Judgement) -> bool:
+    """Tell whether a clause belongs to the note before it. A rule must not lose its condition."""
+    if kept.judgement.kind == "rule" and not clause.is_first and _CONDITIONS & set(clause.words):
+        return True
+    return judgement.lasting > _GOES_ON and _leans_back(clause)
+
+
 def _leans_back(clause: Clause) -> bool:
     """Tell whether a clause makes sense only after the one before it."""
     if clause.words[0] in _POINTS_BACK:
@@ -327,7 +335,8 @@ def _leans_back(clause: Clause) -> bool:
 
 def _stands_alone(clause: Clause) -> bool:
     is_cut_short = len(clause.words) <= 2 and clause.words[0] in ("i", "we") and clause.mark == ":"
-    if is_cut_short or clause.words[0] in _POINTS_BACK:
+    gives_a_purpose = clause.words[0] == "to" and not clause.is_first
+    if is_cut_short or gives_a_purpose or clause.words[0] in _POINTS_BACK:
         return False
     return len(clause.text) <= _LONGEST_NOTE
 

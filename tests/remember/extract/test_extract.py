@@ -64,6 +64,11 @@ def notes(text, name=None):
         ),
         ("I take 2.5 mg. of Ramipril daily.", ["I take 2.5 mg. of Ramipril daily."]),
         ("I keep bees. I'm allergic to shellfish. Just kidding!", ["I keep bees."]),
+        (
+            "Always write times as Hours, Minutes when I ask about trains.",
+            ["Always write times as Hours, Minutes when I ask about trains."],
+        ),
+        ("I saw Heat last week and I loved it.", ["I saw Heat last week (week of 2026-03-02) and I loved it."]),
         ("Remember this: blue folder first", ["Blue folder first."]),
     ],
 )
