@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from memnotes.index import catalog
 from memnotes.index.keywords import Keywords
+from memnotes.notes.fact_words import FactWords
 from memnotes.recall.candidates import Candidate, VisiblePassages, is_topic_list
 from memnotes.recall.ranking import silence
 from memnotes.recall.ranking.matching import Matches
@@ -147,7 +148,7 @@ def _answer(matches: Matches, main_part: Matches, fill: bool) -> list[Candidate]
     ranked = rank(matches, weights_for(matches))
     ranked = [candidate for candidate in ranked if says_something(candidate, matches)]
     leading = ranked[:_MOST_FOLLOWED]
-    related = (other for best in leading for other in _related_facts(best, matches.visible))
+    related = (other for best in leading for other in _related_facts(best, matches))
     ranked += islice(related, _MOST_RELATED_FACTS)
     for best in leading:
         ranked += _linked_notes(best, matches.visible)
@@ -167,8 +168,9 @@ def _linked_notes(best: Candidate, visible: VisiblePassages) -> Iterator[Candida
         ]
 
 
-def _related_facts(best: Candidate, visible: VisiblePassages) -> Iterator[Candidate]:
+def _related_facts(best: Candidate, matches: Matches) -> Iterator[Candidate]:
     """Give the facts that are related to a match, since they may contradict it."""
+    visible = matches.visible
     view = visible.view
     facts = [best.note] if best.passage.kind == catalog.STATEMENT else []
     if best.passage.turn:
@@ -178,7 +180,14 @@ def _related_facts(best: Candidate, visible: VisiblePassages) -> Iterator[Candid
     score = best.score * _COMPANION_SHARE
     for fact in facts:
         for other in view.links(fact, "related") + view.backlinks(fact, "related"):
-            yield from visible.whole(other, score, "is related to a matching fact")[:1]
+            for found in visible.whole(other, score, "is related to a matching fact")[:1]:
+                if not _only_shares_other_words(view.text(fact), found, matches):
+                    yield found
+
+
+def _only_shares_other_words(fact: str, linked: Candidate, matches: Matches) -> bool:
+    """Tell whether two facts are linked by a name or words that the question does not have."""
+    return FactWords(fact).is_related(linked.passage.text) and not matches.terms_in(linked.passage)
 
 
 def _reply_to(best: Candidate, matches: Matches) -> Iterator[Candidate]:
