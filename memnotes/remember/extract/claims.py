@@ -70,6 +70,7 @@ _ENDED = re.compile(
     r"|(?:fired|laid off) from|(?:broke|split) up with)"
     r" (.+?)(?= (?:,|and|but|so|for|with|since|in|last|any more|now|lol|\w+ \w+ ago)\b| ,|$)"
 )
+_ENDED_BEFORE = re.compile(r"^(.+?) (?:and i (?:have )?(?:broken?|split) up|(?:laid|fired) me)\b")
 _SWITCHED_FROM = re.compile(r"\b(?:switched|moved|migrated|changed) from (.+?) to ")
 
 
@@ -135,6 +136,7 @@ def read_claim(text: str) -> Claim:
         markers.append("doubt")
     head = _head(plain)
     with_commas = " , ".join(" ".join(words_of(part)) for part in re.split("[,;]", text))
+    ended = _ENDED.findall(with_commas) + _ENDED_BEFORE.findall(plain)
     return Claim(
         words=words,
         terms={index_words.stem(word): word for word in content},
@@ -144,7 +146,7 @@ def read_claim(text: str) -> Claim:
         subject=_subject(text, words),
         head=_terms_in(head) | set(filter(str.isdecimal, " ".join(head).split())),
         head_attribute=_attribute_named(head[0]) if head else "",
-        ended=_terms_in(_ENDED.findall(with_commas) + _SWITCHED_FROM.findall(plain)),
+        ended=_terms_in(ended + _SWITCHED_FROM.findall(plain)),
         attributes=table("attributes").probabilities(attribute_features(words)),
         vector=direction(content),
     )

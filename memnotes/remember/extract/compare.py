@@ -229,9 +229,18 @@ def _is_certain(old: Claim, new: Claim) -> bool:
         return False
     if "past" in new.markers and new.markers.isdisjoint(("change", "ending")):
         return False
-    if _is_history(old):
+    if _is_history(old) or _may_be_one_more(old, new):
         return False
     return not old.has_two_parts and "but" not in new.words
+
+
+def _may_be_one_more(old: Claim, new: Claim) -> bool:
+    """Tell whether both speak of "a" thing, of which one can have several, and none is given up."""
+    are_indefinite = all(not {"a", "an"}.isdisjoint(claim.words[:4]) for claim in (old, new))
+    takes_its_place = not new.markers.isdisjoint(("move", "shift", "ending", "negation"))
+    if not are_indefinite or takes_its_place or not {"now", "instead"}.isdisjoint(new.words):
+        return False
+    return pairs.single_valued(old, new) < _LIKELY and not pairs.changes_a_number(old, new)
 
 
 def _is_history(claim: Claim) -> bool:

@@ -22,6 +22,7 @@ CHANGES = pairs("""
     My rent is 900 a month. | Rent went up to 1050.
     Our CI runs on Jenkins. | CI is on GitHub Actions now.
     I use Vim. | I switched to Helix.
+    My girlfriend is called Noor. | Noor and I split up.
     I'm vegetarian. | I'm not vegetarian any more.
     I'm allergic to eggs. | I'm not allergic to eggs any more.
     The user lives in Oslo. | The user moved to Bergen.
@@ -53,6 +54,7 @@ BOTH_HOLD = pairs("""
     My brother smokes. | I quit smoking.
     I have a dog. | I have a dog called Rex.
     I use Python. | I use Rust.
+    I own a road bike. | Just bought a mountain bike.
     My manager is Sue. | My manager is grumpy.
     I use Linux on my server. | I switched to macOS on my laptop.
     I live in Tartu. | I dreamt I moved to Paris.
