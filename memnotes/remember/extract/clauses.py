@@ -21,6 +21,8 @@ _JOINT = re.compile(
 )
 # A short clause such as "and I loved it" means nothing without the one before it.
 _POINTS_BACK = re.compile(r"(?:and )?i (?:[\w']+ ){1,3}(?:it|them|that \w+)[.!]?$")
+# In "the firm I work for", what follows the noun only says which one is meant.
+_BARE_NOUN = re.compile(r"(?:\w+ )?the (?:\w+ ){1,2}")
 _CLOSING = "%)]°€*'"
 _EDGE = " \t,;:–—-"
 
@@ -114,6 +116,8 @@ def possible_cuts(sentence: Sentence) -> Iterator[int]:
         if follows_and and _POINTS_BACK.match(sentence.mask, tokens[position].start()):
             continue
         if gap == " ":
+            if word in ("i", "we") and _BARE_NOUN.fullmatch(before):
+                continue
             may_open = word in STOP_WORDS or word in ("im", "ive", "whats")
             is_joint = _JOINT.match(sentence.mask, tokens[position].start())
             if (may_open and sentence.is_hasty) or (is_joint and is_joint[0]):

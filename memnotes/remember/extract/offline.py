@@ -217,7 +217,10 @@ class _Reader:
         elif judgement.lasting > self._needed(clause, is_rule) and self._has_evidence(
             clause, is_rule
         ):
-            self._found.append(_Found(_without_preamble(clause), judgement, clause))
+            text = _without_preamble(clause)
+            if before and not follows_kept and _only_gives_a_reason(clause, before):
+                text = clause.sentence.text[before.start : clause.end]
+            self._found.append(_Found(text, judgement, clause))
         elif judgement.order > _ORDER and not _IDENTIFIER.search(_COMMAND.sub("", clause.text)):
             self.orders.append(clause)
 
@@ -322,6 +325,12 @@ def _goes_on(kept: _Found, clause: Clause, judgement: Judgement) -> bool:
     if kept.judgement.kind == "rule" and not clause.is_first and _CONDITIONS & set(clause.words):
         return True
     return judgement.lasting > _GOES_ON and _leans_back(clause)
+
+
+def _only_gives_a_reason(clause: Clause, before: Clause) -> bool:
+    """In "no sesame, I'm allergic", the last clause says nothing without the one before it."""
+    rules_out = before.words[0] in ("no", "nothing", "without") and len(before.words) > 1
+    return rules_out and not clause.is_first and clause.words[:-1] == ["i", "am"]
 
 
 def _leans_back(clause: Clause) -> bool:

@@ -68,7 +68,12 @@ def notes(text, name=None):
             "Always write times as Hours, Minutes when I ask about trains.",
             ["Always write times as Hours, Minutes when I ask about trains."],
         ),
-        ("I saw Heat last week and I loved it.", ["I saw Heat last week (week of 2026-03-02) and I loved it."]),
+        (
+            "I saw Heat last week and I loved it.",
+            ["I saw Heat last week (week of 2026-03-02) and I loved it."],
+        ),
+        ("dip recipe pls, no sesame tho im allergic", ["No sesame tho im allergic."]),
+        ("the hospital i work at has no canteen", ["The hospital i work at has no canteen."]),
         ("Remember this: blue folder first", ["Blue folder first."]),
     ],
 )
