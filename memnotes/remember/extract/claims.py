@@ -51,7 +51,8 @@ _MARKERS = {
     "repetition": r"still|always|remember|reminder|said|mentioned",
     "doubt": r"maybe|perhaps|might|may(?! \d)(?<!in may)(?<!\d may)|could|should|would|if|will|wish"
     r"|want|hop(?:e|ing)|plan(?:ning)? to|think(?:ing)?|considering|trying|going to|next \w+",
-    "past": r"used to|was|were|lived|worked|as a (?:kid|child)|grew up|in (?:19|20)\d\d",
+    "past": r"used to|(?:was|were)(?! \w+ed)|lived|worked|as a (?:kid|child)|grew up"
+    r"|in (?:19|20)\d\d",
     "passing": r"today|tonight|for tomorrow|this week(?:end)?|until"
     r"|for (?:the|a) (?:day|week|weekend|trip)",
 }

@@ -26,9 +26,9 @@ Relation = Literal["same", "replaces", "unsure", "independent"]
 # `training/facts/fit.py --check` shows what these give on held-out pairs.
 SAME = 0.5
 REPLACES = 0.9
-_REPLACES_A_NUMBER = 0.8
+_REPLACES_A_VALUE = 0.8
 _REPLACES_IF_TOLD = 0.7
-_REPLACES_IF_PARALLEL = 0.65
+_REPLACES_IF_PARALLEL = 0.5
 _UNSURE = 0.4
 _LIKELY = 0.3
 _SURE = 0.8
@@ -73,8 +73,8 @@ def decide(old: Claim, new: Claim, chance: Mapping[str, float]) -> Relation:
     """Give the relation that the network finds likely, if the statements bear it out."""
     if not _may_be_related(old, new):
         return "independent"
-    if chance["same"] > SAME and _adds_nothing(old, new):
-        has_new_words = not new.terms.keys() <= old.terms.keys()
+    has_new_words = not new.terms.keys() <= old.terms.keys()
+    if chance["same"] > (SAME if has_new_words else _LIKELY) and _adds_nothing(old, new):
         if not has_new_words or _may_be_reworded(old, new, chance["same"]):
             return "same"
     changed = chance["replaces"]
@@ -96,11 +96,14 @@ def decide(old: Claim, new: Claim, chance: Mapping[str, float]) -> Relation:
 
 def _needed_to_replace(old: Claim, new: Claim) -> float:
     """Give the probability above which a fact ends. It is lower where the wording is evidence."""
-    if _is_parallel(old, new):
+    swaps_a_value = pairs.swaps_a_word(old, new) and pairs.values_are_alike(old, new)
+    if swaps_a_value and pairs.single_valued(old, new) > _LIKELY:
         return _REPLACES_IF_PARALLEL
     if pairs.tells_of_change(new):
         return _REPLACES_IF_TOLD
-    return _REPLACES_A_NUMBER if pairs.changes_a_number(old, new) else REPLACES
+    if swaps_a_value or pairs.changes_a_number(old, new) or pairs.single_valued(old, new) > _SURE:
+        return _REPLACES_A_VALUE
+    return REPLACES
 
 
 def cue_terms(text: str) -> set[str]:
@@ -249,17 +252,6 @@ def _is_history(claim: Claim) -> bool:
         return False  # "I joined Acme" and "I moved to Leeds" say how things are now.
     has_past_verb = claim.words[0] in ("i", "we") and any(map(is_past, claim.words[1:2]))
     return has_past_verb or "past" in claim.markers
-
-
-def _is_parallel(old: Claim, new: Claim) -> bool:
-    """Tell whether a name is given up, or one attribute plainly gets a value of the same sort."""
-    if pairs.ends_it(old, new) and new.ended <= old.names:
-        return True
-    if pairs.single_valued(old, new) < _SURE or not pairs.values_are_alike(old, new):
-        return False
-    renames = bool(old.names - new.names and new.names - old.names)
-    swaps_a_term = len(old.terms.keys() ^ new.terms.keys()) == 2
-    return pairs.swaps_a_word(old, new) or (renames and (swaps_a_term or "move" in new.markers))
 
 
 def _same_thing(old: Claim, new: Claim) -> bool:
