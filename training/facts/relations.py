@@ -17,7 +17,7 @@ from memnotes.remember.extract import claims, pairs
 from memnotes.text import words
 
 UNKNOWN = "?"
-CUES_PER_ATTRIBUTE = 60
+CUES_PER_ATTRIBUTE = 100
 NETWORKS = 5
 OF_A_PROJECT = ("database", "hosting", "ci", "package-manager", "framework", "version")
 FILLED = (

@@ -74,9 +74,12 @@ def decide(old: Claim, new: Claim, chance: Mapping[str, float]) -> Relation:
     if not _may_be_related(old, new):
         return "independent"
     has_new_words = not new.terms.keys() <= old.terms.keys()
-    if chance["same"] > (SAME if has_new_words else _LIKELY) and _adds_nothing(old, new):
-        if not has_new_words or _may_be_reworded(old, new, chance["same"]):
-            return "same"
+    if has_new_words:
+        may_repeat = chance["same"] > SAME and _may_be_reworded(old, new, chance["same"])
+    else:
+        may_repeat = chance["same"] > _LIKELY
+    if may_repeat and _adds_nothing(old, new):
+        return "same"
     changed = chance["replaces"]
     if pairs.ends_it(old, new) or pairs.ends_it(new, old):
         changed += chance["same"]
