@@ -60,3 +60,14 @@ def test_a_broad_question_covers_the_topics_before_it_repeats_one(memory):
     small = memory.context("What do you know about me?", max_chars=180)
     assert len(small.parts) == 2
     assert "cashews" in small.text
+
+
+def test_a_name_does_not_decide_the_topic(memory):
+    for text in ("I work at Stripe.", "I report to Svenja.", "I switched to Helix.", "I'm 41."):
+        memory.add(text)
+    assert {line.text: line.topic for line in memory.profile()} == {
+        "I work at Stripe.": "Work",
+        "I report to Svenja.": "Work",
+        "I switched to Helix.": "Tools and devices",
+        "I'm 41.": "About",
+    }

@@ -17,7 +17,7 @@ from memnotes.index.cues.statements import Statement, read_statements
 from memnotes.index.snapshot import Snapshot
 
 # Raise this whenever a passage would give another `Statement`, other than by new weights.
-_VERSION = 10
+_VERSION = 11
 _PASSAGES_PER_FILE = 2000
 _CHECKSUM_BYTES = 4
 

@@ -345,7 +345,9 @@ def _leans_back(clause: Clause) -> bool:
 def _stands_alone(clause: Clause) -> bool:
     is_cut_short = len(clause.words) <= 2 and clause.words[0] in ("i", "we") and clause.mark == ":"
     gives_a_purpose = clause.words[0] == "to" and not clause.is_first
-    if is_cut_short or gives_a_purpose or clause.words[0] in _POINTS_BACK:
+    # In "they raised my dose", nobody in particular is meant.
+    is_done_to_me = clause.words[0] == "they" and not {"me", "my"}.isdisjoint(clause.words[1:4])
+    if is_cut_short or gives_a_purpose or (clause.words[0] in _POINTS_BACK and not is_done_to_me):
         return False
     return len(clause.text) <= _LONGEST_NOTE
 

@@ -74,6 +74,7 @@ def notes(text, name=None):
         ),
         ("dip recipe pls, no sesame tho im allergic", ["No sesame tho im allergic."]),
         ("the hospital i work at has no canteen", ["The hospital i work at has no canteen."]),
+        ("they upped my levothyroxine to 75", ["They upped my levothyroxine to 75."]),
         ("Remember this: blue folder first", ["Blue folder first."]),
     ],
 )
