@@ -323,3 +323,12 @@ def test_a_missing_model_is_named_and_keywords_answer(small, home):
     done = cli("context", "my telescope")
     assert "Dobsonian" in done.stdout
     assert "answering from keywords" in done.stderr
+
+
+def test_a_given_size_goes_to_the_rest_of_a_matching_turn(memory):
+    opening = "I am restoring my harpsichord, and " + "the old soundboard has a long crack, " * 11
+    ending = "So far the glue that held best was made from rabbit skin. " * 3
+    memory.ingest(chat(f"{opening}sadly. {ending}", "Good luck."))
+    context = memory.context("what about my harpsichord?", max_chars=2000)
+    assert "rabbit skin" in context.text
+    assert any("continues a match" in line for line in context.explanation)

@@ -32,6 +32,7 @@ _FILLER_CHARS = 20
 _MOST_FOLLOWED = 3
 _MOST_RELATED_FACTS = 2
 _COMPANION_SHARE = 0.06
+_REST_OF_TURN_SHARE = 0.5
 # Even to fill a size, this is too little to be called relevant.
 _NEGLIGIBLE_SHARE = 1e-6
 # With no size to fill, these limits hold however slowly the scores fall.
@@ -150,6 +151,8 @@ def _answer(matches: Matches, main_part: Matches, fill: bool) -> list[Candidate]
     leading = ranked[:_MOST_FOLLOWED]
     related = (other for best in leading for other in _related_facts(best, matches))
     ranked += islice(related, _MOST_RELATED_FACTS)
+    if fill:
+        ranked += [rest for found in ranked for rest in _rest_of_turn(found, matches)]
     for best in leading:
         ranked += _linked_notes(best, matches.visible)
         if not fill:
@@ -188,6 +191,15 @@ def _related_facts(best: Candidate, matches: Matches) -> Iterator[Candidate]:
 def _only_shares_other_words(fact: str, linked: Candidate, matches: Matches) -> bool:
     """Tell whether two facts are linked by a name or words that the question does not have."""
     return FactWords(fact).is_related(linked.passage.text) and not matches.terms_in(linked.passage)
+
+
+def _rest_of_turn(found: Candidate, matches: Matches) -> Iterator[Candidate]:
+    """Give the next passage of a user's long turn, so that what they said does not break off."""
+    passage = found.passage
+    following = matches.passages.get((passage.file, passage.position + 1))
+    if passage.kind == catalog.USER and following and following.turn == passage.turn:
+        score = found.score * _REST_OF_TURN_SHARE
+        yield Candidate(following, found.note, score, ("continues a match",))
 
 
 def _reply_to(best: Candidate, matches: Matches) -> Iterator[Candidate]:
