@@ -23,6 +23,8 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 def tidy(text: str) -> str:
     """Make text storable: Unix line ends, and no NUL, lone surrogate or outer whitespace."""
+    if text.isprintable():
+        return text.strip()
     if not text.isascii() and _SURROGATE.search(text):
         text = text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
     return unix_lines(text.replace("\0", "")).strip()

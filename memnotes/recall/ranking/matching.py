@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import timedelta
-from itertools import islice
+from itertools import islice, pairwise
 from typing import TYPE_CHECKING
 
 from memnotes.index import catalog
@@ -85,6 +85,15 @@ class Matches:
         if WITHHELD_TEXT in passage.text:
             return set(words.terms(passage.text)).intersection(self._holders)
         return {term for term, holders in self._holders.items() if passage.number in holders}
+
+    def phrases_in(self, passage: StoredPassage) -> int:
+        """Count the question's pairs of words that stand side by side in the passage."""
+        own = self.terms_in(passage)
+        lacking = self.question.terms.keys() - own
+        possible = {pair for pair in self.question.pairs if lacking.isdisjoint(pair)}
+        if len(own) < 2 or not possible:
+            return 0
+        return len(possible.intersection(pairwise(words.terms(passage.text))))
 
     def variants_in(self, passage: StoredPassage) -> set[str]:
         """Return the question's terms that the passage has in another form or spelling."""

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from itertools import pairwise
 from math import exp, log
 
 from memnotes.index import catalog
@@ -95,10 +94,8 @@ class Evidence:
             "has the words, with the text before it": self._cover(so_far),
             "has the words, with the text around it": self._cover(around),
             "its note has the words": self._cover(self._terms_in_note[file]),
+            "has a phrase of the prompt": min(2, self._matches.phrases_in(passage)) / 2,
         }
-        if len(own) > 1:
-            phrases = self._question.pairs.intersection(pairwise(words.terms(passage.text)))
-            signals["has a phrase of the prompt"] = min(2, len(phrases)) / 2
         for name, sign in self._answer_forms.items():
             found = sign.findall(passage.text)
             if name == _NAME_SIGNAL:

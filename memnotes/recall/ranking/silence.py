@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator
-from itertools import pairwise
 from math import inf, log
 from typing import NamedTuple
 
@@ -171,16 +170,13 @@ class Coverage:
             if term in own or term in similar
         }
         rare = sum(weight * english_rarity(term) for term, weight in shared.items())
-        phrases = set()
-        if len(own) > 1:
-            phrases = set(pairwise(words.terms(passage.text))) & self._question.pairs
         in_title = self._weight(words.terms(passage.labels))
         is_note = passage.kind == catalog.PROSE
         signals: Signals = {
             _SHARE: sum(shared.values()) / self._total,
             "words in common": log(1 + sum(shared.values())),
             "rare words in common": log(1 + rare),
-            "phrases in common": log(1 + len(phrases)),
+            "phrases in common": log(1 + matches.phrases_in(passage)),
             "share of the words in the title": in_title / self._total,
             "has a name of the prompt": not self._names.isdisjoint(own),
             "is a fact": passage.kind == catalog.STATEMENT,

@@ -44,14 +44,11 @@ class Conversations:
     def __init__(self, index: Index) -> None:
         self.index = index
         self._met: dict[str, StoredConversation] = {}
-        self._stored_ids: set[str] | None = None
         self._holders: dict[str, str] = {}
 
     def look_up(self, ids: Sequence[str], *, afresh: bool = False) -> list[StoredConversation]:
         """Say what the vault has of each conversation. `afresh` looks at the files again."""
         if not afresh and len(self._met) > _LOOKED_UP_SINGLY:
-            if self._stored_ids is None:
-                self._stored_ids = self.index.read(Snapshot.conversation_ids, refresh=False)
             for name in set(ids) - self._stored_ids:
                 self._met.setdefault(name, StoredConversation(name))
         if missing := [name for name in ids if afresh or name not in self._met]:
@@ -60,6 +57,10 @@ class Conversations:
             )
             self._met |= {stored.id: stored for stored in found}
         return [self._met[name] for name in ids]
+
+    @cached_property
+    def _stored_ids(self) -> set[str]:
+        return self.index.read(Snapshot.conversation_ids, refresh=False)
 
     @cached_property
     def purged_anywhere(self) -> set[str]:
@@ -81,7 +82,8 @@ class Conversations:
         def look_up(snapshot: Snapshot) -> set[str]:
             return {turn.id for turn in turns if is_stored(snapshot, turn)}
 
-        found = self.index.read(look_up, refresh=False) if turns else set()
+        is_first_import = len(self._met) > _LOOKED_UP_SINGLY and not self._stored_ids
+        found = self.index.read(look_up, refresh=False) if turns and not is_first_import else set()
         for turn in turns:
             is_in_batch = self._holders.get(turn.id, conversation) != conversation
             if is_in_batch or turn.id in self.purged_with_echoes:
