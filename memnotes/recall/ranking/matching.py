@@ -58,6 +58,7 @@ class Matches:
         find_variants = keywords.variants if loosely else keywords.foreign_variants
         self.variants = {term: find_variants(term) for term in question.terms}
         self._holders = {term: keywords.passages_with(term) for term in question.terms}
+        self._phrases: dict[StoredPassage, int] = {}
         self.scores = self._score()
         self.by_words = self._best(self.scores, depth)
         self.by_meaning: list[StoredPassage] = []
@@ -88,6 +89,11 @@ class Matches:
 
     def phrases_in(self, passage: StoredPassage) -> int:
         """Count the question's pairs of words that stand side by side in the passage."""
+        if passage not in self._phrases:
+            self._phrases[passage] = self._count_phrases(passage)
+        return self._phrases[passage]
+
+    def _count_phrases(self, passage: StoredPassage) -> int:
         own = self.terms_in(passage)
         lacking = self.question.terms.keys() - own
         possible = {pair for pair in self.question.pairs if lacking.isdisjoint(pair)}

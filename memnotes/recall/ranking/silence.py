@@ -143,6 +143,8 @@ class Coverage:
         """Weigh the terms by how often they come up in facts and in what people said."""
         keywords = self._matches.keywords
         used = 0.0
+        if not any(kind in keywords.counted for kind in _USERS_KINDS):
+            return used
         for term, weight in self._weights.items():
             kinds = bytes(map(keywords.counted.__getitem__, keywords.passages_with(term)))
             count = sum(map(kinds.count, _USERS_KINDS))
