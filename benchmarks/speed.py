@@ -232,6 +232,8 @@ def recall_rows(prose: Prose, options: argparse.Namespace) -> Iterator[Row]:
 def semantic_rows(queries: list[Query]) -> Iterator[Row]:
     os.environ["MEMNOTES_SEMANTIC"] = "1"
     yield single_row("semantic, first query", context(queries[0].text))
+    yield query_row("semantic, not yet embedded", queries)
+    yield single_row("semantic, reindex", run(*MEMNOTES, "reindex"))
     yield query_row("semantic, cold", queries)
     with watcher():
         yield query_row("semantic, watched", queries)

@@ -114,3 +114,17 @@ def test_another_models_cosines_are_brought_to_the_default_scale():
         raw, calibrated = similarity(crowded, text, FACT)
         assert raw > 0.7
         assert calibrated == pytest.approx(similarity(usual, text, FACT)[1], abs=0.06)
+
+
+def test_a_note_that_waits_is_recalled_as_it_is_without_the_model(memory, monkeypatch):
+    for number in range(150):
+        write(memory, f"sheds/{number}.md", f"Shed {number} holds rakes, and its key is lost.")
+    write(memory, "sheds/zz.md", "The pier locker opens with a brass key.")
+    prompt = "which shed holds the brass key for the pier locker?"
+    by_words = memory.context(prompt)
+    monkeypatch.setenv("MEMNOTES_SEMANTIC", "1")
+    semantic = Memory(memory.path)
+    found = semantic.context(prompt)
+    assert "not embedded yet" in semantic.warnings[0]
+    assert "brass key" in found.text
+    assert (found.text, found.explanation) == (by_words.text, by_words.explanation)

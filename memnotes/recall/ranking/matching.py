@@ -31,6 +31,8 @@ _MOST_DATED_NOTES, _MOST_UNMATCHED = 12, 40
 _DAYS_BEFORE, _DAYS_AFTER = timedelta(1), timedelta(7)
 # Below this cosine, two texts have nothing to do with each other.
 _LEAST_SIMILARITY = 0.2
+# Unless this many of the best matches by words are embedded, the words alone decide.
+_MUST_BE_EMBEDDED = 3
 
 
 class Matches:
@@ -126,6 +128,9 @@ class Matches:
 
     def _match_meaning(self, embedder: Embedder, depth: int) -> None:
         self._similarities, near = embedder.similarities(self.index, self.question.topic, 8 * depth)
+        # A match that waits to be embedded has exactly 0, and would lose to any that does not.
+        if not all(self._similarities[found.number] for found in self.by_words[:_MUST_BE_EMBEDDED]):
+            return
         related = {
             number: cosine
             for number, cosine in near.items()
