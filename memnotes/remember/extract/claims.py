@@ -8,14 +8,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from memnotes.remember.extract.kinds import wording_features
-from memnotes.remember.extract.lexicon import (
-    WORD,
-    direction,
-    is_like,
-    look_up,
-    plain_words,
-    similarity,
-)
+from memnotes.remember.extract.lexicon import WORD, direction, is_like, look_up, plain_words
 from memnotes.remember.extract.tables import Features, table
 from memnotes.text import words as index_words
 from memnotes.text.english import STOP_WORDS
@@ -195,14 +188,15 @@ def _numbers(text: str, words: Sequence[str]) -> frozenset[str]:
     return frozenset(found)
 
 
+def _is_a_person(word: str) -> bool:
+    return index_words.stem(word) in _PEOPLE or is_like(word, _KIN, above=_AKIN)
+
+
 def _subject(text: str, words: Sequence[str]) -> frozenset[str]:
     """Find "my sister" or a name at the start of a statement."""
     if words[:1] in (["i"], ["we"]):
         return frozenset()
-    kin = [word for word in words[:3] if similarity(look_up(word).vector, direction(_KIN)) > _AKIN]
-    people = _PEOPLE.intersection(map(index_words.stem, words[:3])).union(
-        map(index_words.stem, kin)
-    )
+    people = frozenset(index_words.stem(word) for word in words[:3] if _is_a_person(word))
     if people or len(words) < 2 or not text[:1].isupper():
         return people
     is_name = look_up(words[0]).broad == "<unknown>" or is_like(words[0], _FIRST_NAMES)

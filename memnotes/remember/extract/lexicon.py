@@ -137,9 +137,9 @@ def similarity(first: Sequence[float], second: Sequence[float]) -> float:
     return float(sum(map(mul, first, second)))
 
 
-def is_like(word: str, examples: Sequence[str]) -> bool:
+def is_like(word: str, examples: Sequence[str], above: float = _ALIKE) -> bool:
     """Tell whether a word is known, and of the same sort as the examples."""
-    return similarity(look_up(word).vector, direction(examples)) > _ALIKE
+    return similarity(look_up(word).vector, direction(examples)) > above
 
 
 def vector_features(prefix: str, words: Iterable[str], weight: float) -> Features:
