@@ -6,15 +6,15 @@ import datetime as dt
 import os
 from collections.abc import Callable, Collection, Iterable
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from memnotes import places
-from memnotes.errors import InputError, SettingsError, VaultError
 from memnotes.index.semantic import SemanticModel
 from memnotes.index.store import Index
-from memnotes.model import NOTE_TYPES, Context, NoteInfo, NoteRef, Problem
+from memnotes.model import Context, NoteInfo, NoteRef, OnProgress, Problem
 from memnotes.notes.scope import Scope
 from memnotes.notes.view import View
+from memnotes.recall.filters import Filters, folder_prefix
 from memnotes.settings import Settings, load_settings
 from memnotes.text.dates import parse_day_or_word
 from memnotes.vault.files import Vault
@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from memnotes.llm.choice import Model
     from memnotes.recall.listing import Note
     from memnotes.recall.profile import ProfileLine
-    from memnotes.recall.search import Filters, Results
+    from memnotes.recall.search import Results
     from memnotes.recall.stats import Stats
     from memnotes.recall.timeline import TimelineEntry
     from memnotes.remember.add import Added
@@ -42,8 +42,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 Day = str | dt.date | None
+Names = str | Iterable[str]
 Folder = str | os.PathLike[str] | None
-Progress = Callable[[int, int], None] | None
 # An import embeds no more passages than this, which takes under a minute.
 _MOST_EMBEDDED_BY_INGEST = 5000
 
@@ -66,13 +66,7 @@ class Memory:
         agent: str | None = None,
         settings: Settings | None = None,
     ) -> None:
-        root = places.find_vault(os.fspath(path) if path else None)
-        if root is None:
-            if known := places.known_vaults():
-                raise VaultError(
-                    f"the vault at {known[0]} is gone; run `memnotes init` on its new place"
-                )
-            raise VaultError("there is no vault yet; make one with: memnotes init ~/memnotes")
+        root = places.require_vault(os.fspath(path) if path else None)
         self.settings = settings or load_settings()
         self.warnings: list[str] = []
         """These say which files the last read could not use, or that embeddings were missing."""
@@ -119,8 +113,6 @@ class Memory:
         """
         from memnotes.recall.context import build_context
 
-        if (budget or 0) < 0 or (max_chars or 0) < 0:
-            raise InputError("a size cannot be negative")
         build = partial(
             build_context,
             budget=budget,
@@ -145,8 +137,8 @@ class Memory:
         query: str,
         limit: int = 10,
         *,
-        type: str | Iterable[str] = (),
-        tags: str | Iterable[str] = (),
+        type: Names = (),
+        tags: Names = (),
         since: Day = None,
         until: Day = None,
         history: bool = False,
@@ -156,7 +148,7 @@ class Memory:
         """Find passages, best first. Any text is a query, and it may hold "phrases" and -words."""
         from memnotes.recall.search import search
 
-        filters = _filters(type, tags, since, until, self._vault, folder)
+        filters = self._filters(type, tags, since, until, folder)
         return self._recall(
             lambda view, embedder: search(view, query, limit, filters, history, embedder), as_of
         )
@@ -164,8 +156,8 @@ class Memory:
     def notes(
         self,
         *,
-        type: str | Iterable[str] = (),
-        tags: str | Iterable[str] = (),
+        type: Names = (),
+        tags: Names = (),
         since: Day = None,
         until: Day = None,
         history: bool = False,
@@ -180,19 +172,10 @@ class Memory:
         With `file`, it lists the coding sessions that changed that file of the project.
         """
         from memnotes.recall.listing import select_notes
-        from memnotes.recall.work.files import that_changed
 
-        if file and not type:
-            type = "session"
-        filters = _filters(type, tags, since, until, self._vault, folder)
-
-        def choose(view: View) -> list[NoteInfo]:
-            found = select_notes(view, filters, history=history, forgotten=forgotten)
-            if file:
-                found = that_changed(view, found, os.fspath(file))
-            return found[:limit]
-
-        return self._load(choose)
+        filters = self._filters(type, tags, since, until, folder)
+        select = partial(select_notes, history=history, forgotten=forgotten, file=file)
+        return self._load(lambda view: select(view, filters)[:limit])
 
     def get(self, note: NoteRef) -> Note:
         """Read one note."""
@@ -268,7 +251,7 @@ class Memory:
         *,
         type: str = "fact",
         title: str | None = None,
-        tags: str | Iterable[str] = (),
+        tags: Names = (),
         date: Day = None,
         expires: Day = None,
         pin: bool = False,
@@ -306,7 +289,7 @@ class Memory:
         since: Day = None,
         dry_run: bool = False,
         upgrade: bool = False,
-        progress: Progress = None,
+        progress: OnProgress | None = None,
     ) -> IngestReport:
         """Import files, folders, zips, text of several lines, streams or message lists.
 
@@ -315,11 +298,6 @@ class Memory:
         """
         from memnotes.remember.ingest import Ingestion, IngestOptions
 
-        backend = self._backend(llm)
-        if upgrade and not backend:
-            raise SettingsError(
-                "an upgrade needs a model; choose one with --llm, or: memnotes config llm NAME"
-            )
         options = IngestOptions(
             format,
             _day(date),
@@ -329,14 +307,10 @@ class Memory:
             self.settings.actions,
             self.settings.exclude,
         )
-        batch = Ingestion(self._index, self._scope, self._cleaner(), backend, options)
+        batch = Ingestion(self._index, self._scope, self._cleaner(), self._backend(llm), options)
         embeds = self.settings.semantic and not dry_run
         passages_before = self._passage_count() if embeds else 0
-        with self._vault.flushing_in_bulk():
-            if upgrade and not sources:
-                report = batch.upgrade_stored(progress)
-            else:
-                report = batch.run(sources, progress)
+        report = batch.run(sources, progress)
         if batch.has_new_chats:
             self._prepare_statements()
         added = self._passage_count() - passages_before if embeds else 0
@@ -357,42 +331,36 @@ class Memory:
 
         Returns the paths of a model's older pins that were unpinned to make room.
         """
-        from memnotes.notes.pins import plan_pin
+        from memnotes.notes.pins import pin
 
-        changed = self._set_keys(note, partial(plan_pin, by_model=by_model))
-        return changed[:-1]  # The last one is the pinned note itself.
+        return pin(self._index, self._scope, note, by_model=by_model)
 
     def unpin(self, note: NoteRef, *, by_model: bool = False) -> None:
         """Stop putting a note in every context."""
-        from memnotes.notes.pins import plan_unpin
+        from memnotes.notes.pins import unpin
 
-        self._set_keys(note, partial(plan_unpin, by_model=by_model))
+        unpin(self._index, self._scope, note, by_model=by_model)
 
     def forget(self, *notes: NoteRef, by_model: bool = False, wrong: bool = False) -> list[str]:
         """Stop recalling notes and the words that state them. Returns their new paths.
 
         With `wrong`, only the notes are dropped, and the turns they came from are still recalled.
         """
-        from memnotes.forget.forget import forget_notes
+        from memnotes.forget.forget import forget
 
-        with self._vault.writing():
-            every, named = self._with_companions(notes, forgotten=None)
-            return forget_notes(self._vault, every, named, by_model=by_model, wrong=wrong)
+        return forget(self._index, self._scope, notes, by_model=by_model, wrong=wrong)
 
     def restore(self, *notes: NoteRef) -> list[str]:
         """Undo `forget`. Returns the notes' paths."""
-        from memnotes.forget.forget import restore_notes
+        from memnotes.forget.forget import restore
 
-        with self._vault.writing():
-            return restore_notes(self._vault, *self._with_companions(notes, forgotten=True))
+        return restore(self._index, self._scope, notes)
 
     def purge(self, *notes: NoteRef, dry_run: bool = False) -> Purged:
         """Delete notes and their traces in other files and the cache. Git history keeps them."""
         from memnotes.forget.purge import purge
 
-        with self._vault.writing():
-            doomed, _ = self._with_companions(notes, forgotten=None, purged=True)
-            return purge(self._index, self._scope, doomed, dry_run=dry_run)
+        return purge(self._index, self._scope, notes, dry_run=dry_run)
 
     def consolidate(self, *, apply: bool = False, llm: Model = None) -> list[Proposal]:
         """Find near-duplicates, stale episodes and, with a model, general facts.
@@ -417,7 +385,7 @@ class Memory:
 
         return self._read(list_threads)
 
-    def reindex(self, progress: Progress = None) -> tuple[int, int]:
+    def reindex(self, progress: OnProgress | None = None) -> tuple[int, int]:
         """Build the index again from the files. Returns the numbers of notes and passages."""
         counts = self._index.rebuild(progress)
         self.warnings = self._read(View.warnings)
@@ -425,7 +393,7 @@ class Memory:
         self.embed(progress=progress)
         return counts
 
-    def embed(self, limit: int | None = None, progress: Progress = None) -> int:
+    def embed(self, limit: int | None = None, progress: OnProgress | None = None) -> int:
         """With `semantic` on, embed the passages that have no vector, facts and summaries first.
 
         Returns how many were embedded. If it is interrupted, the next call goes on from there.
@@ -490,28 +458,11 @@ class Memory:
         append_events(self._vault, new_event(kind, found.id))
         return self.get(found.path)
 
-    def _set_keys(
-        self, note: NoteRef, plan: Callable[[View, NoteInfo], dict[str, dict[str, Any]]]
-    ) -> list[str]:
-        from memnotes.vault.frontmatter import splice
-
-        with self._vault.writing():
-            changes = self._read(lambda view: plan(view, view.find(note, forgotten=False)))
-            for path, keys in changes.items():
-                self._vault.edit(path, partial(splice, changes=keys))
-        return list(changes)
-
-    def _with_companions(
-        self, notes: Iterable[NoteRef], *, forgotten: bool | None, purged: bool = False
-    ) -> tuple[list[NoteInfo], list[NoteInfo]]:
-        """Return the named notes together with those that go with them, and the named alone."""
-        from memnotes.forget.forget import with_companions
-
-        def look_up(view: View) -> tuple[list[NoteInfo], list[NoteInfo]]:
-            named = [view.find(note, forgotten=forgotten, purged=purged) for note in notes]
-            return with_companions(view, named), named
-
-        return self._read(look_up)
+    def _filters(
+        self, types: Names, tags: Names, since: Day, until: Day, folder: Folder
+    ) -> Filters:
+        prefix = folder_prefix(self._vault, folder)
+        return Filters(_many(types), _many(tags), _day(since), _day(until), prefix).checked()
 
     def _cleaner(self) -> Cleaner:
         from memnotes.text.cleaning import Cleaner
@@ -528,26 +479,5 @@ def _day(value: Day) -> dt.date | None:
     return None if value is None else parse_day_or_word(value)
 
 
-def _many(value: str | Iterable[str]) -> tuple[str, ...]:
+def _many(value: Names) -> tuple[str, ...]:
     return (value,) if isinstance(value, str) else tuple(value)
-
-
-def _filters(
-    types: str | Iterable[str],
-    tags: str | Iterable[str],
-    since: Day,
-    until: Day,
-    vault: Vault,
-    folder: Folder,
-) -> Filters:
-    from memnotes.recall.candidates import folder_prefix
-    from memnotes.recall.search import Filters
-
-    filters = Filters(
-        _many(types), _many(tags), _day(since), _day(until), folder_prefix(vault, folder)
-    )
-    if unknown := set(filters.types) - set(NOTE_TYPES):
-        raise InputError(
-            f"there is no type {min(unknown)!r}; the types are {', '.join(NOTE_TYPES)}"
-        )
-    return filters

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import datetime as dt
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -18,6 +19,9 @@ ACTION_ROLE = "action"
 # The sources whose conversations are work with a coding agent.
 WORK_FORMATS = ("claude-code", "codex", "gemini-cli", "opencode", "copilot", "aider")
 USUAL_CONFIDENCE = 0.8
+
+# Is called with how much is done, and how much there is.
+OnProgress = Callable[[int, int], None]
 
 
 class HasPath(Protocol):

@@ -71,6 +71,17 @@ def find_vault(chosen: str | None = None, *, upward: bool = True) -> str | None:
     return max(above, key=len) if above else next(iter(known), None)
 
 
+def require_vault(chosen: str | None = None, *, upward: bool = True) -> str:
+    """Return what `find_vault` finds, or raise an error that says why there is no vault."""
+    from memnotes.errors import VaultError
+
+    if root := find_vault(chosen, upward=upward):
+        return root
+    if known := known_vaults():
+        raise VaultError(f"the vault at {known[0]} is gone; run `memnotes init` on its new place")
+    raise VaultError("there is no vault yet; make one with: memnotes init ~/memnotes")
+
+
 def working_folder() -> str | None:
     """Return the real path of the working folder, or None if it has been deleted."""
     try:

@@ -46,7 +46,7 @@ def plan_connection(name: str, chosen_vault: str | None) -> Plan:
     """Plan to add the hooks and the MCP server, or to bring older entries up to date."""
     host = _host(name)
     # Like the hooks themselves, this never takes a vault from above the working folder.
-    vault = Memory(places.find_vault(chosen_vault, upward=False)).path
+    vault = Memory(places.require_vault(chosen_vault, upward=False)).path
     start = [*hook_command.program(), "--vault", str(vault)]
     command = hook_command.shell_line([*start, "hook", name], name)
     changes = _changes(

@@ -70,9 +70,7 @@ def _serve(event: Event, chosen: str | None) -> str:
     settings = load_settings()
     if places.is_excluded(event.folder, settings.exclude):
         return ""
-    vault = places.find_vault(chosen, upward=False)
-    if vault is None:
-        raise VaultError("there is no vault yet; make one with: memnotes init ~/memnotes")
+    vault = places.require_vault(chosen, upward=False)
     memory = Memory(vault, project=event.folder, settings=settings)
     window = Window(vault, event.session)
     if event.kind == START:

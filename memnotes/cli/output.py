@@ -8,12 +8,13 @@ from __future__ import annotations
 import datetime as dt
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import click
 
+from memnotes.model import OnProgress
 from memnotes.text.dates import local_day
 from memnotes.text.safe import one_line, printable
 
@@ -81,7 +82,7 @@ def confirm(question: str, yes: bool) -> None:
 
 
 @contextmanager
-def progress_bar(label: str) -> Iterator[Callable[[int, int], None] | None]:
+def progress_bar(label: str) -> Iterator[OnProgress | None]:
     """Show a progress bar and yield the function that moves it, or None without a terminal."""
     if not sys.stderr.isatty():
         yield None

@@ -33,7 +33,7 @@ class LinkCheck:
             return
         yield from self._shared_id(note)
         if not note.forgotten:
-            links = self._view.unscoped.links_from(note.path)
+            links = self._view.written_links(note)
             yield from self._broken_links(note, links)
             yield from self._cycle(note, links)
 

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import partial
 
 from memnotes.errors import InputError
-from memnotes.model import NoteInfo
+from memnotes.index.store import Index
+from memnotes.model import NoteInfo, NoteRef
 from memnotes.notes.pins import refuse_user_pins
-from memnotes.notes.view import CONVERSATION_TYPES, WRONG_KEY, View
+from memnotes.notes.scope import Scope
+from memnotes.notes.view import CONVERSATION_TYPES, WRONG_KEY, View, read_view
 from memnotes.vault import frontmatter, names
 from memnotes.vault.files import Vault
 from memnotes.vault.note import NoteFile
@@ -19,12 +22,29 @@ _WENT_WITH_KEY = "mn_forgotten_with"
 _OLD_PATH_KEY = "mn_from"
 
 
-def with_companions(view: View, notes: Sequence[NoteInfo]) -> list[NoteInfo]:
-    """Add the rest of each named conversation: its two files, and the notes taken from it.
+def forget(
+    index: Index, scope: Scope, notes: Iterable[NoteRef], *, by_model: bool, wrong: bool
+) -> list[str]:
+    with index.vault.writing():
+        every, named = read_view(index, scope, partial(with_companions, notes=notes))
+        return forget_notes(index.vault, every, named, by_model=by_model, wrong=wrong)
 
-    The named notes come last, so that a run that is cut short can be run again.
+
+def restore(index: Index, scope: Scope, notes: Iterable[NoteRef]) -> list[str]:
+    find = partial(with_companions, notes=notes, forgotten=True)
+    with index.vault.writing():
+        return _restore_notes(index.vault, *read_view(index, scope, find))
+
+
+def with_companions(
+    view: View, notes: Iterable[NoteRef], *, forgotten: bool | None = None, purged: bool = False
+) -> tuple[list[NoteInfo], list[NoteInfo]]:
+    """Return the named notes after the rest of their conversations, and the named notes alone.
+
+    The rest of a conversation is its two files, and the notes taken from it. The named notes come
+    last, so that a run that is cut short can be run again.
     """
-    named = dict.fromkeys(notes)
+    named = dict.fromkeys(view.find(note, forgotten=forgotten, purged=purged) for note in notes)
     conversations = {
         note.conversation for note in named if note.type in CONVERSATION_TYPES and note.conversation
     }
@@ -33,7 +53,7 @@ def with_companions(view: View, notes: Sequence[NoteInfo]) -> list[NoteInfo]:
         for part in view.unscoped.notes_of_conversation(conversation):
             if part not in named and view.scope.sees_owner(part):
                 companions.append(part)
-    return [*companions, *named]
+    return [*companions, *named], list(named)
 
 
 def forget_notes(
@@ -77,7 +97,7 @@ def forget_notes(
     return moved
 
 
-def restore_notes(vault: Vault, notes: Sequence[NoteInfo], named: Sequence[NoteInfo]) -> list[str]:
+def _restore_notes(vault: Vault, notes: Sequence[NoteInfo], named: Sequence[NoteInfo]) -> list[str]:
     """Move notes back, and return their paths. A note whose name is taken gets another."""
     chosen = set(named)
     moved = []

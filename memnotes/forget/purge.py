@@ -14,15 +14,15 @@ from memnotes.forget import links
 from memnotes.forget.conversations import ConversationPurge, read_dialogue, remove_quotations
 from memnotes.forget.drafts import Drafts, Edit
 from memnotes.forget.drafts import PurgedText as PurgedText
-from memnotes.index.snapshot import Snapshot
+from memnotes.forget.forget import with_companions
 from memnotes.index.store import Index
-from memnotes.model import NoteInfo
+from memnotes.model import NoteInfo, NoteRef
 from memnotes.notes import clauses
 from memnotes.notes.fact_words import FactWords
 from memnotes.notes.removal import Dialogue
 from memnotes.notes.scope import Scope
 from memnotes.notes.traces import Sources
-from memnotes.notes.view import View
+from memnotes.notes.view import View, read_view
 from memnotes.vault import frontmatter, log, names
 from memnotes.vault.files import Vault
 from memnotes.vault.transcript import PURGED_TEXT
@@ -48,21 +48,22 @@ class PurgePlan:
     texts: list[PurgedText] = field(default_factory=list)
 
 
-def purge(index: Index, scope: Scope, notes: Sequence[NoteInfo], *, dry_run: bool) -> Purged:
+def purge(index: Index, scope: Scope, named: Sequence[NoteRef], *, dry_run: bool) -> Purged:
     """Destroy notes and their traces, or with `dry_run` only say what would go."""
 
-    def planned(snapshot: Snapshot) -> PurgePlan:
-        view = View(index.vault, snapshot, scope)
+    def planned(view: View) -> PurgePlan:
+        notes, _ = with_companions(view, named, purged=True)
         paths = {note.path for note in notes}
         for note in notes:
             _refuse_shared_id(view, note, paths)
         reworded = [note for note in rewordings(view, notes) if not note.edited]
         return plan_purge(view, [*reworded, *notes])
 
-    plan = index.read(planned)
-    _refuse_obstacles(index.vault, plan)
-    if not dry_run:
-        carry_out(index, plan)
+    with index.vault.writing():
+        plan = read_view(index, scope, planned)
+        _refuse_obstacles(index.vault, plan)
+        if not dry_run:
+            carry_out(index, plan)
     edited = {edit.path for edit in plan.edits} | plan.renames.keys()
     return Purged(tuple(plan.deletions), tuple(sorted(edited)), tuple(plan.texts))
 

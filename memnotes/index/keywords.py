@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from itertools import compress, islice
 from math import log
 from operator import mul, not_
 
 from memnotes.index import postings
-from memnotes.index.snapshot import Snapshot
+from memnotes.index.statistics import Statistics
 from memnotes.text import languages, words
 
 _MOST_VARIANTS = 3
@@ -26,7 +26,7 @@ class Keywords:
     """
 
     def __init__(
-        self, index: Snapshot, field: str = postings.TEXT, *, skip_work: bool = False
+        self, index: Statistics, field: str = postings.TEXT, *, skip_work: bool = False
     ) -> None:
         self._index = index
         self._field = field
@@ -63,6 +63,9 @@ class Keywords:
                 found = {number: count for number, count in found.items() if counted[number]}
             self._found[term] = found
         return self._found[term]
+
+    def passages_with_all(self, terms: Iterable[str]) -> set[int]:
+        return set.intersection(*(set(self.passages_with(term)) for term in terms))
 
     def variants(self, term: str, *, misspelt_too: bool = True) -> list[str]:
         """Find the vault's longer and shorter forms of a term, such as "mentorship" for "mentor".

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from memnotes.index import catalog
 from memnotes.index.postings import Postings
+from memnotes.index.statistics import Statistics
 from memnotes.model import NoteInfo, Problem
 from memnotes.vault import names
 from memnotes.vault.log import PURGE, PURGE_ECHO, Event
@@ -53,35 +54,27 @@ class Origin(NamedTuple):
     turn: str
 
 
-class Snapshot:
+class Snapshot(Statistics):
     """A snapshot is valid only within `Index.read`. `folder` is None for an index in memory."""
 
     def __init__(
         self, database: sqlite3.Connection, postings: Postings, folder: str | None
     ) -> None:
-        self.postings = postings
+        super().__init__(database, postings)
         self.folder = folder
-        self._run = database.execute
         self._notes: dict[int, NoteInfo] = {}
-        self.passage_count: int
-        self.passage_count, terms = self._run("SELECT * FROM totals").fetchone()
-        self.mean_length: float = max(1.0, terms / max(1, self.passage_count))
-        self._database = database
-
-    @cached_property
-    def columns(self) -> catalog.Columns:
-        return catalog.load_columns(self._database)
-
-    def note_count(self) -> int:
-        return int(self._run("SELECT count(*) FROM notes").fetchone()[0])
-
-    def has_statements(self) -> bool:
-        return catalog.STATEMENT in self.columns.kind.tobytes()
 
     def note(self, file: int) -> NoteInfo:
         if file not in self._notes:
             self._notes[file] = self._select("file = ?", file)[0]
         return self._notes[file]
+
+    def load_notes(self, files: Iterable[int]) -> None:
+        """Read many notes with one query, so that `note` need not make one for each."""
+        listed = ",".join(str(file) for file in files if file not in self._notes)
+        query = f"SELECT file, {catalog.NOTE_COLUMNS} FROM notes WHERE file IN ({listed})"
+        for row in self._run(query):
+            self._notes[row[0]] = NoteInfo._make(row[1:])
 
     def notes(self, note_type: str | None = None) -> list[NoteInfo]:
         return self._select("type = ?", note_type) if note_type else self._select("1")
@@ -182,10 +175,6 @@ class Snapshot:
             Problem(*row[1:]) for row in self._run("SELECT * FROM problems ORDER BY path, line")
         ]
 
-    def is_speaker(self, term: str) -> bool:
-        """Say whether the term is part of the name of someone who speaks in a conversation."""
-        return bool(self._run("SELECT 1 FROM speakers WHERE term = ?", (term,)).fetchone())
-
     def files_dated(self, first: date, last: date) -> Iterator[int]:
         """Give the files whose written date is in a range, transcripts first and then by date."""
         query = """SELECT file FROM notes WHERE date >= ? AND date < ?
@@ -207,14 +196,6 @@ class Snapshot:
     def passages_in(self, path: str) -> list[StoredPassage]:
         return list(self._passages(f"file = {_FILE_OF_PATH} ORDER BY position", path))
 
-    def exchange_lengths(self) -> dict[tuple[int, int], int]:
-        """Give the characters in each exchange of a coding session, by its file and number."""
-        rows = self._run("SELECT file, exchange, length FROM exchanges")
-        return {(file, exchange): length for file, exchange, length in rows}
-
-    def has_work(self) -> bool:
-        return bool(self._run("SELECT 1 FROM exchanges").fetchone())
-
     def passages_of_exchange(
         self, file: int, exchange: int, limit: int = -1
     ) -> list[StoredPassage]:
@@ -224,10 +205,6 @@ class Snapshot:
     def actions(self, kind: str) -> Iterator[StoredPassage]:
         """Give what coding agents did, of one kind."""
         return self._passages(f"kind = {catalog.ACTION} AND heading = ?", kind)
-
-    def action_numbers(self, kind: str) -> set[int]:
-        query = f"SELECT number FROM passages WHERE kind = {catalog.ACTION} AND heading = ?"
-        return {number for (number,) in self._run(query, (kind,))}
 
     def passages_of_turn(self, turn: str) -> list[StoredPassage]:
         return list(self._passages("turn = ? ORDER BY position", turn))

@@ -7,19 +7,17 @@ import os
 import sqlite3
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from memnotes import places
 from memnotes.errors import VaultError, WriteError
 from memnotes.index import catalog
 from memnotes.index.postings import DamagedIndexError, Postings
 from memnotes.index.snapshot import Snapshot
+from memnotes.model import OnProgress
 from memnotes.vault.files import Vault
 from memnotes.vault.lock import lock_folder
 from memnotes.vault.scan import UNSETTLED, Listing, scan
-
-if TYPE_CHECKING:
-    from memnotes.index.update import Progress
 
 T = TypeVar("T")
 # Returns the folders ("" or "a/b/") that may have changed since it was last called.
@@ -47,7 +45,7 @@ class Index:
         use: Callable[[Snapshot], T],
         *,
         refresh: bool = True,
-        progress: Progress | None = None,
+        progress: OnProgress | None = None,
     ) -> T:
         """Update the index, then call `use`, which may run twice and so must only read.
 
@@ -96,7 +94,7 @@ class Index:
                 return str(error)
         return None
 
-    def rebuild(self, progress: Progress | None = None) -> tuple[int, int]:
+    def rebuild(self, progress: OnProgress | None = None) -> tuple[int, int]:
         """Index every file from nothing. Return how many notes and passages there are."""
         with ExitStack() as stack:
             self._lock(stack)
@@ -142,7 +140,7 @@ class Index:
 
     @contextmanager
     def _opened(
-        self, folder: str | None, refresh: bool, progress: Progress | None
+        self, folder: str | None, refresh: bool, progress: OnProgress | None
     ) -> Iterator[Snapshot]:
         path = os.path.join(folder, CATALOG_FILE) if folder else ":memory:"
         with (
@@ -163,7 +161,7 @@ class Index:
         database: sqlite3.Connection,
         postings: Postings,
         folders: Collection[str] | None,
-        progress: Progress | None,
+        progress: OnProgress | None,
     ) -> None:
         listings, changed, removed = self._differences(database, folders)
         if not (listings or changed):

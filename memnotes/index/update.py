@@ -6,14 +6,14 @@ import hashlib
 import sqlite3
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 
 from memnotes.errors import VaultError
 from memnotes.index import catalog
 from memnotes.index.catalog import Passage
 from memnotes.index.passages import passages_of
 from memnotes.index.postings import Batch, Postings
-from memnotes.model import ACTION_ROLE, STATEMENT_TYPES, Problem
+from memnotes.model import ACTION_ROLE, STATEMENT_TYPES, OnProgress, Problem
 from memnotes.text import languages, words
 from memnotes.text.safe import storable
 from memnotes.vault import names, transcript
@@ -23,7 +23,6 @@ from memnotes.vault.note import NoteFile
 from memnotes.vault.scan import is_skipped
 
 # Called with how many are done, and how many there are.
-Progress = Callable[[int, int], None]
 _SMALL_SEGMENT = 32
 
 
@@ -33,7 +32,7 @@ def apply_changes(
     postings: Postings,
     changed: Sequence[str],
     removed: Iterable[str],
-    progress: Progress | None,
+    progress: OnProgress | None,
 ) -> bool:
     """Index the changes within the caller's transaction. Returns whether the segments changed."""
     update = _Update(vault, database)

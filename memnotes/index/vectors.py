@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import hashlib
 import os
-from collections.abc import Callable
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING
 
@@ -18,11 +17,11 @@ from memnotes.index import catalog
 from memnotes.index.embedding import SCALE, Model
 from memnotes.index.snapshot import Snapshot
 from memnotes.index.vectors_cache import VectorCache, text_of
+from memnotes.model import OnProgress
 
 if TYPE_CHECKING:
     from memnotes.index.store import Index
 
-Progress = Callable[[int, int], None] | None
 # The kinds of passage, in the order in which they are embedded.
 _ORDER = (
     catalog.STATEMENT,
@@ -77,7 +76,9 @@ class Embedder:
         nearest = np.flatnonzero((found >= floor) & (found > 0))
         return found, {int(number): float(found[number]) for number in nearest}
 
-    def catch_up(self, index: Index, most: int | None = None, progress: Progress = None) -> int:
+    def catch_up(
+        self, index: Index, most: int | None = None, progress: OnProgress | None = None
+    ) -> int:
         """Embed the passages that wait, or `most` of them, and return how many that was.
 
         Each batch is kept if this is stopped. The index is locked only between batches,

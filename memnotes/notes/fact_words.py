@@ -9,10 +9,9 @@ from functools import cached_property
 from memnotes.notes import clauses
 from memnotes.notes.clauses import Span
 from memnotes.text import words
+from memnotes.text.dates import ADDED_DATE
 from memnotes.text.vocabulary import FRAMING_WEIGHT, weight_of, weights_in
 
-# Extraction adds these to a note, as in "yesterday (2026-03-14)".
-_ADDED_DATE = r" \((?:week of )?\d{4}[-\d]*\)"
 _APOSTROPHE = "[’']"
 _SUBJECTS = frozenset(("i", "im", "ive", "you", "we", "user"))
 _POSSESSIVES = frozenset(("my", "your", "our"))
@@ -28,7 +27,7 @@ class FactWords:
 
     def __init__(self, text: str) -> None:
         self._text = text
-        self._undated = re.sub(_ADDED_DATE, "", text) if "(" in text else text
+        self._undated = ADDED_DATE.sub("", text)
         weights = _weights_of(self._undated)
         # Pure grammar, such as the German "ich", counts no more than an English stop word.
         self._grammar = {term for term, weight in weights.items() if weight < FRAMING_WEIGHT}

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 from memnotes.errors import InputError
-from memnotes.model import NoteInfo
-from memnotes.notes.view import View
+from memnotes.index.store import Index
+from memnotes.model import NoteInfo, NoteRef
+from memnotes.notes.scope import Scope
+from memnotes.notes.view import View, read_view
 from memnotes.text.tokens import estimate_tokens
+from memnotes.vault.frontmatter import splice
 
 BY_MODEL = "model"
 _HEADING_TOKENS = 20
@@ -18,7 +22,27 @@ _HEADING_TOKENS = 20
 Changes = dict[str, dict[str, Any]]
 
 
-def plan_pin(view: View, note: NoteInfo, *, by_model: bool) -> Changes:
+def pin(index: Index, scope: Scope, note: NoteRef, *, by_model: bool) -> list[str]:
+    """Pin a note, and return the paths of those that were unpinned to make room."""
+    changed = _carry_out(index, scope, note, partial(_plan_pin, by_model=by_model))
+    return changed[:-1]  # The last one is the pinned note itself.
+
+
+def unpin(index: Index, scope: Scope, note: NoteRef, *, by_model: bool) -> None:
+    _carry_out(index, scope, note, partial(_plan_unpin, by_model=by_model))
+
+
+def _carry_out(
+    index: Index, scope: Scope, note: NoteRef, plan: Callable[[View, NoteInfo], Changes]
+) -> list[str]:
+    with index.vault.writing():
+        changes = read_view(index, scope, lambda view: plan(view, view.find(note, forgotten=False)))
+        for path, keys in changes.items():
+            index.vault.edit(path, partial(splice, changes=keys))
+    return list(changes)
+
+
+def _plan_pin(view: View, note: NoteInfo, *, by_model: bool) -> Changes:
     """Plan the pinning of a note. For a model, its oldest pins are undone until this one fits."""
     if not by_model:
         return {note.path: {"pinned": True, "mn_pinned_by": None, "mn_pinned_at": None}}
@@ -38,7 +62,7 @@ def plan_pin(view: View, note: NoteInfo, *, by_model: bool) -> Changes:
     changes: Changes = {}
     for other in sorted((other for other in others if other.pinned_by == BY_MODEL), key=pinned_at):
         if excess > 0:
-            changes |= plan_unpin(view, other, by_model=True)
+            changes |= _plan_unpin(view, other, by_model=True)
             excess -= cost(other)
     if excess > 0:
         raise InputError(
@@ -50,7 +74,7 @@ def plan_pin(view: View, note: NoteInfo, *, by_model: bool) -> Changes:
     return changes | {note.path: {"pinned": True, "mn_pinned_by": BY_MODEL, "mn_pinned_at": at}}
 
 
-def plan_unpin(view: View, note: NoteInfo, *, by_model: bool) -> Changes:
+def _plan_unpin(view: View, note: NoteInfo, *, by_model: bool) -> Changes:
     if not note.pinned:
         return {}
     if by_model:

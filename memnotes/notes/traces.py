@@ -113,6 +113,13 @@ class Traces:
         """Say whether any of a passage is withheld. What `visible` returns never is."""
         return self.visible(note, passage) != passage
 
+    def gave_a_forgotten_fact(self, note: NoteInfo, passage: StoredPassage) -> bool:
+        """Say whether a passage's turn gave a fact that is forgotten, or was dropped as wrong."""
+        conversation = self._conversation_of(note)
+        facts = conversation.forgotten_facts if conversation else []
+        origins = (origin for fact in facts for origin in self._view.origins(fact))
+        return any(origin.turn == passage.turn for origin in origins)
+
     def withheld(self, conversation: str) -> Withheld:
         return self._conversation(conversation).withheld
 
@@ -191,14 +198,19 @@ class _Conversation:
 
     def __init__(self, view: View, conversation: str) -> None:
         self._view = view
+        # A forgotten fact is withheld from everyone, also from those who never saw its note.
+        self._index = view.unscoped
         self._id = conversation
 
     @cached_property
+    def forgotten_facts(self) -> list[NoteInfo]:
+        return self._index.facts_said_in(self._id, forgotten=True)
+
+    @cached_property
     def withheld(self) -> Withheld:
-        index = self._view.unscoped
-        facts = index.facts_said_in(self._id, forgotten=True)
-        forgotten = [self._sources.cited(fact) for fact in facts if not self._view.was_wrong(fact)]
-        purges = [event for event in index.events_in(self._id) if event.kind == log.PURGE]
+        facts = [fact for fact in self.forgotten_facts if not self._view.was_wrong(fact)]
+        forgotten = [self._sources.cited(fact) for fact in facts]
+        purges = [event for event in self._index.events_in(self._id) if event.kind == log.PURGE]
         return Withheld(forgotten, {turn for event in purges for turn in event.turns})
 
     @property
@@ -219,7 +231,7 @@ class _Conversation:
     def outdated(self) -> list[tuple[NoteInfo, Removal]]:
         view = self._view
         found = []
-        for fact in view.unscoped.facts_said_in(self._id, forgotten=False):
+        for fact in self._index.facts_said_in(self._id, forgotten=False):
             is_outdated = fact.edited or view.has_ended(fact)
             if is_outdated and view.sees(fact) and not _was_restated(view, fact):
                 found.append((fact, Removal(self._dialogue, [self._sure_trace(fact)])))
@@ -235,7 +247,7 @@ class _Conversation:
     @cached_property
     def _dialogue(self) -> Dialogue:
         """Put the turns together again from their passages, which is faster than the file."""
-        notes = self._view.unscoped.notes_of_conversation(self._id)
+        notes = self._index.notes_of_conversation(self._id)
         transcripts = [note for note in notes if note.type == "transcript"]
         passages = (passage for note in transcripts for passage in self._view.passages(note))
         grouped = groupby(passages, key=lambda passage: passage.turn)

@@ -6,11 +6,12 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterable
 from datetime import date, datetime
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from memnotes import places
 from memnotes.errors import InputError, NoteNotFoundError, VaultError
-from memnotes.index.snapshot import Origin, Snapshot, StoredPassage
+from memnotes.index.snapshot import Link, Origin, Snapshot, StoredPassage
+from memnotes.index.statistics import Statistics
 from memnotes.model import NoteInfo, NoteRef
 from memnotes.notes.scope import Scope
 from memnotes.text.dates import from_iso, instant, local_day
@@ -18,7 +19,10 @@ from memnotes.vault import log, names, transcript
 from memnotes.vault.files import Vault
 
 if TYPE_CHECKING:
+    from memnotes.index.store import Index
     from memnotes.vault.note import NoteFile
+
+T = TypeVar("T")
 
 CONVERSATION_TYPES = ("session", "transcript")
 # Marks a forgotten note that was wrong, so that the text it came from is still recalled.
@@ -37,15 +41,16 @@ class TrackRecord(NamedTuple):
 class View:
     """The notes that a caller may see. With `as_of`, it is the vault as it was on that date.
 
-    `unscoped` is the whole index, other people's notes too. Use it only for statistics, for checks
-    that span scopes, or where each result then goes through `sees`.
+    Scores come from `statistics`, and passages from `recall.candidates.VisiblePassages`. `unscoped`
+    has other people's notes too. It is for the few jobs that span scopes, such as a purge.
     """
 
     def __init__(
         self, vault: Vault, index: Snapshot, scope: Scope, as_of: date | None = None
     ) -> None:
         self.vault = vault
-        self.unscoped = index
+        self.statistics: Statistics = index
+        self.unscoped = self._index = index
         self.scope = scope
         self.as_of = as_of
         self.today = local_day(as_of) if as_of else date.today()
@@ -70,7 +75,7 @@ class View:
         return not self.as_of or self._has_come(when)
 
     def is_purged(self, note_id: str) -> bool:
-        return self.unscoped.is_purged(note_id)
+        return self._index.is_purged(note_id)
 
     def was_wrong(self, note: NoteInfo) -> bool:
         """Say whether a note was dropped as wrong, which leaves its source in recall."""
@@ -81,15 +86,20 @@ class View:
 
     def notes(self, *types: str, forgotten_too: bool = False) -> list[NoteInfo]:
         """List the notes of these types, or of any. Replaced and expired ones are among them."""
-        found = [note for kind in types or [None] for note in self.unscoped.notes(kind)]
+        found = [note for kind in types or [None] for note in self._index.notes(kind)]
         return [note for note in found if (forgotten_too or not note.forgotten) and self.sees(note)]
 
     def pinned_and_standing(self) -> list[NoteInfo]:
-        return self.remembered(self.unscoped.pinned_and_standing())
+        return self.remembered(self._index.pinned_and_standing())
 
     def with_id(self, note_id: str) -> list[NoteInfo]:
         """List the notes that have an id, forgotten ones too. A copied file shares its id."""
-        return list(filter(self.sees, self.unscoped.notes_with_id(note_id)))
+        return list(filter(self.sees, self._index.notes_with_id(note_id)))
+
+    def note_of(self, passage_number: int) -> NoteInfo | None:
+        """Find the note that has a passage, if it is seen. It may be forgotten."""
+        note = self._index.note(self._index.columns.file[passage_number])
+        return note if self.sees(note) else None
 
     def file(self, note: NoteInfo) -> NoteFile:
         from memnotes.vault.note import NoteFile
@@ -98,22 +108,29 @@ class View:
 
     def text(self, note: NoteInfo) -> str:
         """Return a short note's text without opening its file."""
-        return self.unscoped.text_of(note.path)
+        return self._index.text_of(note.path)
 
     def passages(self, note: NoteInfo) -> list[StoredPassage]:
         """List all of a note's passages, also those that a forgotten fact withholds."""
-        return self.unscoped.passages_in(note.path)
+        return self._index.passages_in(note.path)
+
+    def written_links(self, note: NoteInfo) -> list[Link]:
+        """List a note's links as they are written, whether or not they lead anywhere."""
+        return self._index.links_from(note.path)
 
     def events(self, note: NoteInfo) -> list[log.Event]:
-        return self.unscoped.events_of(note.id)
+        return self._index.events_of(note.id)
+
+    def is_confirmed(self, note: NoteInfo) -> bool:
+        return any(event.kind == log.CONFIRM for event in self.events(note))
 
     def origins(self, fact: NoteInfo) -> list[Origin]:
         """List the turns in which a fact was said."""
-        return self.unscoped.origins_of(fact.id)
+        return self._index.origins_of(fact.id)
 
     def origins_in(self, note: NoteInfo) -> list[Origin]:
         """List the turns of a note's conversation that gave facts."""
-        return self.unscoped.origins_in(note.conversation) if note.conversation else []
+        return self._index.origins_in(note.conversation) if note.conversation else []
 
     def remembered(self, notes: Iterable[NoteInfo]) -> list[NoteInfo]:
         """Keep the notes that are seen and not forgotten."""
@@ -149,7 +166,7 @@ class View:
 
     def successors(self, note: NoteInfo) -> list[NoteInfo]:
         """List the notes that replace this one. Dates settle what the links leave open."""
-        if not self.unscoped.may_be_in_chain(note):
+        if not self._index.may_be_in_chain(note):
             return []
         if note.path not in self._successors:
             self._successors[note.path] = sorted(self._find_successors(note), key=age_order)
@@ -161,7 +178,7 @@ class View:
     def follow(self, target: str) -> NoteInfo | None:
         """Find the note that a link means."""
         if target not in self._followed:
-            seen = filter(self.sees, self.unscoped.linked_notes(target))
+            seen = filter(self.sees, self._index.linked_notes(target))
             self._followed[target] = next(seen, None)
         return self._followed[target]
 
@@ -200,7 +217,7 @@ class View:
                 return self.scope.sees(note, self.vault.layout.projects)
             return self.sees(note)
 
-        lookups = (self._at_path, self.unscoped.notes_named, self.unscoped.notes_starting)
+        lookups = (self._at_path, self._index.notes_named, self._index.notes_starting)
         for lookup in lookups if names.link_key(wanted) else ():
             found = list(filter(qualifies, lookup(wanted)))
             found = [note for note in found if not note.forgotten] or found
@@ -221,7 +238,7 @@ class View:
 
     def warnings(self) -> list[str]:
         """Give at most one line about the files that could not be used in full."""
-        problems = sorted(self.unscoped.problems(), key=lambda problem: problem.severity)
+        problems = sorted(self._index.problems(), key=lambda problem: problem.severity)
         seen = (problem for problem in problems if all(map(self.sees, self._at_path(problem.path))))
         first = next(seen, None)
         if first is None:
@@ -234,21 +251,21 @@ class View:
 
     def _links(self, note: NoteInfo, kinds: tuple[str, ...]) -> list[NoteInfo]:
         found = []
-        for link in self.unscoped.links_from(note.path):
+        for link in self.written_links(note):
             if not kinds or link.kind in kinds:
                 found.append(self.follow(link.target))
         return [other for other in dict.fromkeys(found) if other and other != note]
 
     def _backlinks(self, note: NoteInfo, kinds: tuple[str, ...]) -> list[NoteInfo]:
         found = []
-        for other, link in self.unscoped.possible_links_to(note):
+        for other, link in self._index.possible_links_to(note):
             is_wanted = not kinds or link.kind in kinds
             if is_wanted and self.sees(other) and self.follow(link.target) == note:
                 found.append(other)
         return [other for other in dict.fromkeys(found) if other != note]
 
     def _at_path(self, path: str) -> list[NoteInfo]:
-        note = self.unscoped.note_at(path)
+        note = self._index.note_at(path)
         return [note] if note else []
 
     def _relative(self, name: str) -> str:
@@ -291,7 +308,7 @@ class View:
     def _was_rewound(self, origin: Origin) -> bool:
         return any(
             event.kind == transcript.RETRACTED and event.conversation == origin.conversation
-            for event in self.unscoped.events_of(origin.turn)
+            for event in self._index.events_of(origin.turn)
         )
 
     def _later(self, note: NoteInfo) -> list[NoteInfo]:
@@ -325,6 +342,11 @@ class View:
                     found[other] = None
                     pending.append(other)
         return list(found)
+
+
+def read_view(index: Index, scope: Scope, use: Callable[[View], T], *, refresh: bool = True) -> T:
+    """Call `use` with the view of a scope. The rules of `Index.read` apply."""
+    return index.read(lambda snapshot: use(View(index.vault, snapshot, scope)), refresh=refresh)
 
 
 def start_of(note: NoteInfo) -> str | None:

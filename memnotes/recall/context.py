@@ -7,18 +7,20 @@ from collections.abc import Collection
 from math import inf
 from typing import TYPE_CHECKING
 
+from memnotes.errors import InputError
 from memnotes.index import catalog
 from memnotes.model import USUAL_CONFIDENCE, Context, NoteInfo
 from memnotes.notes.view import View, age_order
 from memnotes.recall import briefing
 from memnotes.recall.assembly import Assembly
-from memnotes.recall.candidates import Candidate, VisiblePassages, folder_prefix
+from memnotes.recall.candidates import Candidate, VisiblePassages
+from memnotes.recall.filters import folder_prefix
 from memnotes.recall.pack import Size
 from memnotes.recall.personal.lane import may_need_a_limit, with_personal
 from memnotes.recall.personal.overview import asks_about_me, main_facts, what_happened
 from memnotes.recall.ranking.relevance import relevant_to
 from memnotes.recall.steering import is_steering
-from memnotes.vault import log
+from memnotes.text.english import CONDITIONS
 
 if TYPE_CHECKING:
     from memnotes.index.vectors import Embedder
@@ -44,6 +46,8 @@ def build_context(
     embedder: Embedder | None = None,
 ) -> Context:
     """Build the block. With `fill`, which a given size implies, all that is relevant may go in."""
+    if (budget or 0) < 0 or (max_chars or 0) < 0:
+        raise InputError("a size cannot be negative")
     is_sized = budget is not None or max_chars is not None
     if budget is None and not is_sized:
         budget = view.vault.layout.budget
@@ -113,7 +117,7 @@ def _answer(
 
 
 def _work_answer(prompt: str, assembly: Assembly) -> WorkAnswer | None:
-    if not assembly.view.unscoped.has_work():
+    if not assembly.view.statistics.has_work():
         return None
     from memnotes.recall.work.lane import WorkAnswer
 
@@ -136,14 +140,12 @@ def _priority(note: NoteInfo) -> tuple[bool, float, float]:
 
 def _always_applies(view: View, note: NoteInfo) -> bool:
     """An instruction with a condition is recalled like any note, when the prompt touches it."""
-    return {"when", "whenever", "if"}.isdisjoint(view.text(note).lower().split())
+    return CONDITIONS.isdisjoint(view.text(note).lower().split())
 
 
 def _is_vouched_for(view: View, note: NoteInfo) -> bool:
     """Say whether the user added, edited or confirmed a note. Automatic ones are less confident."""
-    if note.edited or note.confidence >= USUAL_CONFIDENCE:
-        return True
-    return any(event.kind == log.CONFIRM for event in view.events(note))
+    return note.edited or note.confidence >= USUAL_CONFIDENCE or view.is_confirmed(note)
 
 
 def _is_bare_reply(candidate: Candidate) -> bool:

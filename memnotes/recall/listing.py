@@ -11,13 +11,14 @@ from typing import Any
 
 from memnotes.errors import InputError, VaultError
 from memnotes.index.keywords import Keywords
+from memnotes.index.snapshot import Snapshot
 from memnotes.model import STATEMENT_TYPES, USUAL_CONFIDENCE, NoteInfo
 from memnotes.notes.traces import Traces
 from memnotes.notes.view import View, age_order, start_of
-from memnotes.recall.search import Filters
+from memnotes.recall.filters import Filters
+from memnotes.recall.work.files import that_changed
 from memnotes.text import words
 from memnotes.text.dates import from_iso, instant
-from memnotes.vault import log
 
 
 @dataclass(frozen=True)
@@ -57,15 +58,24 @@ def load_notes(view: View, infos: Iterable[NoteInfo]) -> list[Note]:
 
 
 def select_notes(
-    view: View, filters: Filters, *, history: bool = False, forgotten: bool = False
+    view: View,
+    filters: Filters,
+    *,
+    history: bool = False,
+    forgotten: bool = False,
+    file: str | os.PathLike[str] | None = None,
 ) -> list[NoteInfo]:
-    """List the notes that pass the filters, newest first."""
+    """List the notes that pass the filters, newest first. With `file`, those that changed it."""
+    if file and not filters.types:
+        filters = filters._replace(types=("session",))
     found = []
     for note in view.notes(forgotten_too=forgotten):
         passes = filters.admits_kind(note) and filters.admits_date(note.date)
         is_wanted = passes and bool(note.forgotten) == forgotten
         if is_wanted and (history or forgotten or view.is_current(note)):
             found.append(note)
+    if file:
+        found = that_changed(view, found, os.fspath(file))
     return sorted(found, key=lambda note: -age_order(note._replace(valid_from=None))[0])
 
 
@@ -80,41 +90,37 @@ def unreviewed(view: View, since: dt.date) -> list[NoteInfo]:
             return os.path.getmtime(view.vault.locate(note.path)) >= instant(since)
         return False
 
-    def is_confirmed(note: NoteInfo) -> bool:
-        return any(event.kind == log.CONFIRM for event in view.events(note))
-
     notes = select_notes(view, Filters(STATEMENT_TYPES))
-    return [note for note in notes if is_recent(note) and not is_confirmed(note)]
+    return [note for note in notes if is_recent(note) and not view.is_confirmed(note)]
 
 
 def matching(view: View, query: str | None, *, forgotten_too: bool) -> list[NoteInfo]:
     """List the notes of the caller's scope that match a query, or with no query all of them."""
     scope, aliases = view.scope, view.vault.layout.projects
+    # The view hides a file that outlived its purge, and that must be found to be purged again.
+    index = view.unscoped
     if query is not None:
-        found = _with_all_words(view, query)
+        found = _with_all_words(index, query)
     elif scope.project or scope.user or scope.agent:
-        found = list(view.unscoped.notes())
+        found = index.notes()
     else:
         raise InputError("say what to forget: notes, a --query, or a --project, --user or --agent")
     found = [note for note in found if scope.sees(note, aliases) and scope.is_carried_by(note)]
     return [note for note in found if forgotten_too or not note.forgotten]
 
 
-def _with_all_words(view: View, query: str) -> list[NoteInfo]:
+def _with_all_words(index: Snapshot, query: str) -> list[NoteInfo]:
     """Find the notes that have all of a query's words in one passage.
 
     A conversation is left out if a matching fact came from it, because forgetting the fact also
     withholds the words that it came from.
     """
-    index = view.unscoped
     terms = [term for token in words.tokens(query) for term in words.word_terms(token)]
     if not terms:
         return []
-    keywords = Keywords(index)
-    numbers = set.intersection(*(set(keywords.passages_with(term)) for term in terms))
-    files = {index.columns.file[number] for number in numbers}
+    files = {index.columns.file[number] for number in Keywords(index).passages_with_all(terms)}
     found = sorted(map(index.note, files), key=lambda note: note.path)
-    covered = {origin.conversation for note in found for origin in view.origins(note)}
+    covered = {origin.conversation for note in found for origin in index.origins_of(note.id)}
     return [
         note
         for note in found

@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from memnotes.index import catalog
 from memnotes.recall.render import CLOSING, OPENING, OUTDATED, PINNED, Entry, render
+from memnotes.text.dates import ADDED_DATE
 from memnotes.text.tokens import estimate_tokens
 
 _WORD = re.compile(r"[\u3040-\u9fff]|\w+")
-_ADDED = re.compile(r" \((?:week of )?\d{4}[-\d]*\)|^[^\W\d][\w ]{0,30}: ")
+_ADDED = re.compile(ADDED_DATE.pattern + r"|^[^\W\d][\w ]{0,30}: ")
 _SHORTEST_EXCERPT = 40
 
 WordPairs = frozenset[tuple[str, str]]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import datetime as dt
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
@@ -14,14 +14,13 @@ from memnotes.index.snapshot import StoredPassage
 from memnotes.model import NoteInfo
 from memnotes.notes.view import View
 from memnotes.recall.candidates import Candidate, VisiblePassages, is_topic_list, rank_order
+from memnotes.recall.filters import Filters
 from memnotes.recall.ranking.matching import Matches
 from memnotes.recall.ranking.query import read_question
 from memnotes.recall.ranking.rank import rank
 from memnotes.recall.ranking.relevance import weights_for
 from memnotes.text import words
-from memnotes.text.dates import from_iso, local_day
 from memnotes.text.safe import storable
-from memnotes.vault import names
 
 if TYPE_CHECKING:
     from memnotes.index.vectors import Embedder
@@ -32,32 +31,6 @@ _WORD = re.compile(r"[\w\u0300-\u036f\u0900-\u0dff]+(?:\+\+|#)?")
 _OWN_WORD = rf"[{words.UNSPACED}]|\bv(?=\d)"
 _LEAST_DEPTH = 60
 _LONGEST_QUERY = 10_000
-
-
-class Filters(NamedTuple):
-    """A note must have one of the types and all of the tags; `travel` also finds `travel/japan`.
-
-    `folder` is how its path must start.
-    """
-
-    types: Collection[str] = ()
-    tags: Collection[str] = ()
-    since: dt.date | None = None
-    until: dt.date | None = None
-    folder: str = ""
-
-    def admits_kind(self, note: NoteInfo) -> bool:
-        if not note.path.startswith(self.folder):
-            return False
-        if self.types and note.type not in self.types:
-            return False
-        return all(_has_tag(note, tag) for tag in self.tags)
-
-    def admits_date(self, written: str | None) -> bool:
-        if not written:
-            return not (self.since or self.until)
-        day = local_day(from_iso(written))
-        return local_day(self.since or day) <= day <= local_day(self.until or day)
 
 
 @dataclass(frozen=True)
@@ -111,7 +84,7 @@ def search(
 ) -> Results:
     text = storable(text)[:_LONGEST_QUERY]
     query = _parse(text)
-    keywords = Keywords(view.unscoped)
+    keywords = Keywords(view.statistics)
     keywords.include_inflections(text)
 
     def wanted(note: NoteInfo) -> bool:
@@ -153,11 +126,6 @@ def _parse(text: str) -> _Query:
     return _Query(sought or text.strip().lstrip("-"), phrases, excluded_phrases, excluded)
 
 
-def _has_tag(note: NoteInfo, wanted: str) -> bool:
-    start = f"{names.tag_key(wanted)}/"
-    return any(f"{tag}/".startswith(start) for tag in note.tags.split())
-
-
 def _without_repeats(ranked: list[Candidate]) -> list[Candidate]:
     """Drop the summary lines that only repeat the words of a turn that was found too."""
     conversations = {found.note.conversation for found in ranked if found.passage.turn}
@@ -181,13 +149,11 @@ def _literal_matches(visible: VisiblePassages, text: str) -> Iterator[Candidate]
     """Scan for a query that has no index terms, such as "to be or not to be" or "=>"."""
     if not text:
         return
-    index = visible.view.unscoped
     wording = _wording(text)
     longest = max(wording.split(), key=len, default=text)
-    for passage in index.passages_containing(longest):
-        has_all_words = wording.isspace() or wording in _wording(passage.text)
-        if has_all_words and visible.holds(passage):
-            yield Candidate(passage, index.note(passage.file), 1 / len(passage.text))
+    for passage in visible.containing(longest):
+        if wording.isspace() or wording in _wording(passage.text):
+            yield visible.candidate(passage, 1 / len(passage.text))
 
 
 def _hit(found: Candidate, visible: VisiblePassages, is_sought: Callable[[str], bool]) -> Hit:
@@ -225,7 +191,7 @@ def _respelled(text: str, visible: VisiblePassages, keywords: Keywords) -> str |
 
     def respell(word: re.Match[str]) -> str:
         for term in words.terms(word[0])[:1]:
-            lexicon = sorted(set(visible.view.unscoped.postings.terms_from(term[0])))
+            lexicon = sorted(set(visible.view.statistics.postings.terms_from(term[0])))
             for close in get_close_matches(term, lexicon, 5, 0.75):
                 for spelling in spellings(close):
                     return spelling

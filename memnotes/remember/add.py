@@ -12,7 +12,7 @@ from memnotes.index.store import Index
 from memnotes.model import ADDABLE_TYPES, STATEMENT_TYPES, NoteRef
 from memnotes.notes.pins import refuse_user_pins
 from memnotes.notes.scope import Scope
-from memnotes.notes.view import View
+from memnotes.notes.view import View, read_view
 from memnotes.remember import reconcile
 from memnotes.remember.extract.offline import is_standing
 from memnotes.remember.findings import AUTOMATIC_CONFIDENCE, Statement, StoredFact
@@ -99,7 +99,7 @@ def _named(index: Index, facts: StoredFacts, scope: Scope, name: NoteRef) -> Sto
     def look_up(view: View) -> StoredFact:
         return facts.describe(view, view.find(name, forgotten=False))
 
-    return index.read(lambda snapshot: look_up(View(index.vault, snapshot, scope)), refresh=False)
+    return read_view(index, scope, look_up, refresh=False)
 
 
 def _judge(facts: StoredFacts, draft: reconcile.Draft) -> reconcile.Verdict:

@@ -5,16 +5,17 @@ from __future__ import annotations
 import datetime as dt
 import io
 import os
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, TextIO
 
 from memnotes import places
-from memnotes.errors import InputError, LLMAccessError, VaultError, WriteError
+from memnotes.errors import InputError, LLMAccessError, SettingsError, VaultError, WriteError
 from memnotes.index.store import Index
-from memnotes.model import ACTION_ROLE, WORK_FORMATS
+from memnotes.model import ACTION_ROLE, WORK_FORMATS, OnProgress
 from memnotes.notes.scope import Scope
+from memnotes.notes.view import read_view
 from memnotes.remember.conversations.folders import Folders
 from memnotes.remember.conversations.learn import NOT_ENGLISH, Learner
 from memnotes.remember.conversations.storing import Storer
@@ -84,6 +85,10 @@ class Ingestion:
         backend: Backend | None,
         options: IngestOptions,
     ) -> None:
+        if options.upgrade and not backend:
+            raise SettingsError(
+                "an upgrade needs a model; choose one with --llm, or: memnotes config llm NAME"
+            )
         if options.format not in (None, *read.FORMATS):
             raise InputError(
                 f"there is no format {options.format!r}; the formats are {', '.join(read.FORMATS)}"
@@ -109,10 +114,16 @@ class Ingestion:
             options.dry_run,
         )
 
-    def run(
-        self, sources: Iterable[Source], progress: Callable[[int, int], None] | None
-    ) -> IngestReport:
+    def run(self, sources: Sequence[Source], progress: OnProgress | None) -> IngestReport:
         """Import the sources. `progress` gets the records done, and an estimate of the total."""
+        with self._vault.flushing_in_bulk():
+            if self._options.upgrade and not sources:
+                self._upgrade_stored(progress)
+            else:
+                self._import(sources, progress)
+            return self._finish()
+
+    def _import(self, sources: Sequence[Source], progress: OnProgress | None) -> None:
         inputs = [found for source in sources for found in self._inputs(source)]
         done = 0
         for number, (name, records) in enumerate(inputs):
@@ -122,23 +133,18 @@ class Ingestion:
                 if progress:
                     progress(done, done + len(inputs) - number - 1)
                 if self.report.stopped:
-                    return self._finish()
-        return self._finish()
+                    return
 
-    def upgrade_stored(self, progress: Callable[[int, int], None] | None) -> IngestReport:
+    def _upgrade_stored(self, progress: OnProgress | None) -> None:
         """Have the model read the transcripts that are already in the vault."""
-        aliases = self._vault.layout.projects
-        notes = self._conversations.index.read(
-            lambda snapshot: snapshot.notes("transcript"), refresh=False
-        )
-        notes = [note for note in notes if self._scope.sees(note, aliases) and not note.forgotten]
+        index = self._conversations.index
+        notes = read_view(index, self._scope, lambda view: view.notes("transcript"), refresh=False)
         for done, stored in enumerate(self._conversations.look_up([note.id for note in notes]), 1):
             if not (self.report.stopped or stored.purged):
                 used_model = self._learn(stored)
                 self._count(Outcome("upgraded" if used_model else "unchanged"), stored.id)
             if progress:
                 progress(done, len(notes))
-        return self._finish()
 
     def _inputs(self, source: Source) -> Iterator[tuple[str, Iterable[Record]]]:
         """Yield a name and the records for each file that a source stands for."""

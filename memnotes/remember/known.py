@@ -14,7 +14,7 @@ from memnotes.index.snapshot import Snapshot
 from memnotes.index.store import Index
 from memnotes.model import NoteInfo
 from memnotes.notes.scope import Scope
-from memnotes.notes.view import View, age_order
+from memnotes.notes.view import View, age_order, read_view
 from memnotes.remember.extract.compare import cue_terms
 from memnotes.remember.findings import StoredFact
 from memnotes.text import words
@@ -63,14 +63,13 @@ class StoredFacts:
     def stored_near(self, texts: Sequence[str], scope: Scope) -> list[list[StoredFact]]:
         """Give each text's nearest stored facts in a scope, forgotten and replaced ones too."""
 
-        def look_up(snapshot: Snapshot) -> list[list[StoredFact]]:
-            view = View(self._index.vault, snapshot, scope)
-            keywords = Keywords(snapshot, postings.STATEMENT)
+        def look_up(view: View) -> list[list[StoredFact]]:
+            keywords = Keywords(view.statistics, postings.STATEMENT)
             return [self._nearest(view, keywords.scores(_weights(text))) for text in texts]
 
         if not (self._has_stored and texts):
             return [[] for _ in texts]
-        return self._index.read(look_up, refresh=False)
+        return read_view(self._index, scope, look_up, refresh=False)
 
     def added_near(self, text: str, scope: Scope) -> list[StoredFact]:
         """Give a text's nearest facts among those that this batch has added."""
@@ -90,7 +89,7 @@ class StoredFacts:
         return self._by_id[note.id]
 
     def _nearest(self, view: View, scores: dict[int, float]) -> list[StoredFact]:
-        files, tiebreaks = view.unscoped.columns.file, view.unscoped.columns.tiebreak
+        tiebreaks = view.statistics.columns.tiebreak
         found: dict[str, StoredFact] = {}
 
         def rank(number: int) -> tuple[float, int]:
@@ -99,8 +98,8 @@ class StoredFacts:
         # The best few matches are usually enough, and spare sorting them all.
         for depth in (4 * NEAREST, len(scores)):
             for number in nlargest(depth, scores, key=rank):
-                note = view.unscoped.note(files[number])
-                if not (view.scope.owns(note, view.vault.layout.projects) and view.sees(note)):
+                note = view.note_of(number)
+                if not (note and view.scope.owns(note, view.vault.layout.projects)):
                     continue
                 fact = self.describe(view, note)
                 # A note that was dropped as wrong does not stop the user from saying its words.

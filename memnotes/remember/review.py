@@ -9,7 +9,7 @@ from memnotes.errors import InputError, VaultError
 from memnotes.index.store import Index
 from memnotes.model import STATEMENT_TYPES, NoteInfo, NoteRef
 from memnotes.notes.scope import Scope
-from memnotes.notes.view import View, age_order
+from memnotes.notes.view import View, age_order, read_view
 from memnotes.remember import reconcile
 from memnotes.remember.conversations.learn_rules import RECURS_KEY
 from memnotes.remember.conversations.session import Progress
@@ -40,7 +40,7 @@ def settle(index: Index, scope: Scope, older: NoteRef, newer: NoteRef, *, replac
         return [view.find(named, forgotten=False) for named in (older, newer)]
 
     with index.vault.writing():
-        old, new = index.read(lambda snapshot: find_both(View(index.vault, snapshot, scope)))
+        old, new = read_view(index, scope, find_both)
         if old == new:
             raise InputError("name two different notes", path=old.path)
         if replaced:
@@ -57,8 +57,7 @@ def doubtful_notes(view: View) -> list[NoteInfo]:
     """
     by_conversation = defaultdict(list)
     for note in filter(view.is_current, view.notes(*STATEMENT_TYPES)):
-        is_confirmed = any(event.kind == log.CONFIRM for event in view.events(note))
-        if note.conversation and not (note.edited or note.pinned or is_confirmed):
+        if note.conversation and not (note.edited or note.pinned or view.is_confirmed(note)):
             by_conversation[note.conversation].append(note)
     found = []
     for conversation, notes in by_conversation.items():

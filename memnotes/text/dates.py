@@ -7,6 +7,8 @@ from datetime import UTC, date, datetime, time, timedelta
 
 from memnotes.errors import InputError
 
+# Extraction adds this to a note, as in "yesterday (2026-03-14)".
+ADDED_DATE = re.compile(r" \((?:week of )?\d{4}[\d-]*\)")
 _LONGEST_DATE = 80
 _YEARS = range(1000, 9000)
 _ZONE_HOURS = {

@@ -14,6 +14,8 @@ _MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16-le"),
     (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\n|\r)|[^\r\n]+")
+_LINE_END = re.compile(r"\r\n|\n|\r")
 
 
 class Decoded(NamedTuple):
@@ -56,6 +58,16 @@ def decode(data: bytes) -> Decoded:
             with suppress(UnicodeDecodeError):
                 return Decoded(body.decode(candidate), candidate, mark)
     return Decoded(body.decode(encoding, "replace"), encoding, mark)
+
+
+def lines_of(text: str) -> list[str]:
+    """Split text into lines that keep their ends. `splitlines` would also split at a form feed."""
+    return _LINE.findall(text)
+
+
+def first_line_end(text: str) -> str:
+    found = _LINE_END.search(text)
+    return found[0] if found else ""
 
 
 def unix_lines(text: str) -> str:

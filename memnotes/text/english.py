@@ -1,4 +1,7 @@
-"""The English stop words, and the word forms that a stemmer cannot join."""
+"""The English stop words, other closed classes, and the word forms that a stemmer cannot join."""
+
+CONDITIONS = frozenset({"when", "whenever", "if"})
+THIS_PROJECT = r"this (?:project|repo|repository|codebase)"
 
 # Words that are also names or nouns ("may", "will") stay out of this list.
 _STOP_WORDS = """

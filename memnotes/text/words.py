@@ -98,13 +98,20 @@ def is_unspaced(token: str) -> bool:
 
 @lru_cache(maxsize=100_000)
 def token_terms(token: str) -> tuple[str, ...]:
+    if _is_plain_word(token):
+        return word_terms(token)
     return word_terms(token) + extra_terms(token)
+
+
+def _is_plain_word(token: str) -> bool:
+    """Most tokens are plain words, which need no splitting and have no extra terms."""
+    return token.isascii() and token.isalpha() and token[1:].islower()
 
 
 def word_terms(token: str) -> tuple[str, ...]:
     """Return the stems of the words in a token, or for unspaced script its pairs of characters."""
-    if token.isascii() and token.isalpha() and token[1:].islower():
-        word = token.lower()  # Most tokens are plain words, which need none of the steps below.
+    if _is_plain_word(token):
+        word = token.lower()
         return () if word in STOP_WORDS else (stem(word[:LONGEST_TERM]),)
     if is_unspaced(token):
         return tuple(token[i : i + 2] for i in range(max(1, len(token) - 1)))

@@ -9,6 +9,7 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from memnotes.errors import VaultError
+from memnotes.text.encoding import first_line_end, lines_of
 
 MAX_HEADER_CHARS = 1_000_000
 MAX_DEPTH = 20
@@ -17,7 +18,6 @@ MAX_ALIASES = 8
 _OPENING = re.compile(r"(?:[ \t]*\r?\n)*---[ \t]*(?:\r\n|\n|\r)")
 _CLOSING = re.compile(r"(?<=[\r\n])(?:---|\.\.\.)[ \t]*(?:\r\n|\n|\r|\Z)")
 _KEY = re.compile(r"""(["']?)([^\W\d][\w .\-/]{0,80}?)\1[ \t]*:(?=\s|$)""")
-_LINES = re.compile(r"[^\r\n]*(?:\r\n|\n|\r)|[^\r\n]+")
 # Lines that mean the same to every YAML parser, so that most notes need none.
 _PLAIN = r"\w[\w./+\-]*(?:(?: |:)[\w./+\-]+)*"
 _QUOTED = r'"[^"\\\x00-\x1f\x7f-\x9f\u2028\u2029]*"'
@@ -25,7 +25,6 @@ _ITEM = re.compile(f"{_PLAIN}|{_QUOTED}")
 _SIMPLE_LINE = re.compile(
     rf"(\w+): (?:({_ITEM.pattern})|\[((?:(?:{_ITEM.pattern})(?:, (?:{_ITEM.pattern}))*)?)\])"
 )
-_LINE_END = re.compile(r"\r\n|\n|\r")
 _CONTINUES_A_VALUE = " \t-]}"
 _COMMENT_OR_CONFLICT = ("#", "<<<<<<<", "=======", ">>>>>>>")
 _WELL_KNOWN_KEYS = frozenset({
@@ -96,8 +95,7 @@ def compose(values: Mapping[str, Any], body: str) -> str:
 def splice(text: str, changes: Mapping[str, Any]) -> str:
     """Set keys, or remove those whose value is None or empty, and keep every other character."""
     parts = split(text)
-    line_end = _LINE_END.search(text)
-    newline = line_end.group() if line_end else "\n"
+    newline = first_line_end(text) or "\n"
     changes = {key.lower(): value for key, value in changes.items()}
     unwritten = dict(changes)
     header = ""
@@ -123,7 +121,7 @@ def blocks(header: str) -> list[tuple[str | None, str]]:
     found: list[tuple[str | None, list[str]]] = []
     # Lines that belong to the key above only if its value goes on after them.
     undecided: list[str] = []
-    for line in _LINES.findall(header):
+    for line in lines_of(header):
         key = _KEY.match(line)
         is_blank_or_comment = not line.strip() or line.lstrip().startswith("#")
         if not key and (is_blank_or_comment or not found):
@@ -147,7 +145,7 @@ def _comment_in(block: str) -> str:
 
 def _looks_like_keys(header: str) -> bool:
     """Tell a header from text between two horizontal rules, such as "Note: this is prose"."""
-    lines = [line for line in _LINES.findall(header[:20_000]) if line.strip()]
+    lines = [line for line in lines_of(header[:20_000]) if line.strip()]
     content = [line for line in lines if not line.startswith(_COMMENT_OR_CONFLICT)]
     if not content:
         return not lines

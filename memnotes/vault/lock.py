@@ -16,6 +16,9 @@ program_name = os.path.basename(sys.argv[0]) if sys.argv else ""
 
 _HEARTBEAT_SECONDS = 0.3
 _SILENT_WAIT_SECONDS = 2.0
+_SHORTEST_PAUSE_SECONDS = 0.005
+# Trying more often uses processor time, by which a watcher that waits would seem to be working.
+_LONGEST_PAUSE_SECONDS = 0.05
 _held = threading.local()
 
 # Takes the lock. Unless it is told to block, it raises BlockingIOError or TimeoutError.
@@ -71,6 +74,7 @@ def _open_lock(folder: str, stack: ExitStack) -> _Acquire:
 def _wait(acquire: _Acquire, folder: str, timeout: float, heartbeat: bool) -> None:
     last_touch = None
     waiting_since = time.monotonic()
+    pause = _SHORTEST_PAUSE_SECONDS
     while True:
         with suppress(BlockingIOError, TimeoutError):
             acquire(False)
@@ -81,7 +85,8 @@ def _wait(acquire: _Acquire, folder: str, timeout: float, heartbeat: bool) -> No
             waiting_since = time.monotonic()
         elif time.monotonic() - waiting_since >= timeout:
             raise TimeoutError(f"{folder} is in use")
-        time.sleep(0.005)
+        time.sleep(pause)
+        pause = min(pause * 1.2, _LONGEST_PAUSE_SECONDS)
 
 
 def _wait_and_tell(acquire: _Acquire, folder: str) -> None:

@@ -343,6 +343,14 @@ def test_it_exits_0_in_silence_with_bad_flags_or_no_vault(agent):
     assert "--bogus" in flag and "there is no vault yet" in none and "gone" in gone
 
 
+def test_a_vault_that_was_moved_is_reported_as_gone(agent, home):
+    cli("init", home / "notes")
+    (home / "notes").rename(home / "moved")
+    cli("hook", input=agent.payload("UserPromptSubmit", prompt=BOILER))
+    (failure,) = recent_failures()
+    assert f"the vault at {home / 'notes'} is gone" in failure
+
+
 def test_the_switch_and_excluded_folders_turn_it_off(memory, agent, home, inline, monkeypatch):
     memory.add("The boiler code is 4711.")
     agent.say("user", "I live in Lisbon.")

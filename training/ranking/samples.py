@@ -61,7 +61,7 @@ class Sampler:
         group = f"{self._group}, {kind}"
 
         def judge_all(view: View, embedder: Embedder | None) -> list[Judged]:
-            visible, keywords = VisiblePassages(view), Keywords(view.unscoped)
+            visible, keywords = VisiblePassages(view), Keywords(view.statistics)
             return [
                 Judged(group, prompt, should_answer, *_judge(prompt, visible, keywords, embedder))
                 for prompt in prompts
@@ -72,13 +72,10 @@ class Sampler:
 
     def _rank(self, question: Question, view: View, embedder: Embedder | None) -> Ranked:
         asked = read_question(question.text, view)
-        visible, keywords = VisiblePassages(view), Keywords(view.unscoped)
+        visible, keywords = VisiblePassages(view), Keywords(view.statistics)
         matches = Matches(asked, visible, keywords, relevance.USUAL_DEPTH, embedder)
         matches.widen()
-        reached = [
-            Candidate(passage, view.unscoped.note(passage.file), 0.0)
-            for passage in matches.passages.values()
-        ]
+        reached = list(map(visible.candidate, matches.passages.values()))
         quoted = quoted_turns(reached)
         candidates = []
         for place, candidate in enumerate(reached):

@@ -166,7 +166,7 @@ class KnownAboutUser:
             speaker = (note.speaker or "").casefold()
             is_own = speaker in ("", (view.scope.user or "").casefold())
             return candidate if is_own and view.is_current(note) else None
-        if self._gave_a_dropped_fact(candidate):
+        if self._visible.traces.gave_a_forgotten_fact(note, passage):
             return None
         current, outdated = self._visible.traces.current_and_outdated(note, passage)
         told = [said for said in self._statements[passage.number].sentences if said in current]
@@ -176,20 +176,13 @@ class KnownAboutUser:
             return candidate
         return candidate._replace(passage=passage._replace(text=" … ".join(told)))
 
-    def _gave_a_dropped_fact(self, turn: Candidate) -> bool:
-        """Say whether a forgotten or rejected fact came from a turn, which would bring it back."""
-        view = self._visible.view
-        dropped = view.unscoped.facts_said_in(turn.note.conversation or "", forgotten=True)
-        origins = (origin for fact in dropped for origin in view.origins(fact))
-        return any(origin.turn == turn.passage.turn for origin in origins)
-
     def _source_turn(self, fact: Candidate) -> Candidate | None:
         """Find the short turn that a fact quotes, which may add a reason or an exception."""
         view = self._visible.view
         if fact.passage.turn or not self._what_holds(fact):
             return None
         for origin in view.origins(fact.note):
-            passages = view.unscoped.passages_of_turn(origin.turn)
+            passages = self._visible.of_turn(origin.turn)
             scores = {each.number: fact.score for each in passages if each.kind == catalog.USER}
             for turn in self._visible.best(scores, _BATCH):
                 if _has_the_words_of(fact, turn) and self._holds_as_a_whole(turn):
@@ -200,7 +193,7 @@ class KnownAboutUser:
         return (
             is_one_statement(turn.passage.text)
             and not self._visible.traces.outdated_by(turn.note, turn.passage)
-            and not self._gave_a_dropped_fact(turn)
+            and not self._visible.traces.gave_a_forgotten_fact(turn.note, turn.passage)
         )
 
 

@@ -68,7 +68,7 @@ def may_need_a_limit(prompt: str, visible: VisiblePassages) -> bool:
 
 def _may_know_the_user(visible: VisiblePassages) -> bool:
     """A vault with only documents need not load the classifiers."""
-    kinds = visible.view.unscoped.columns.kind.tobytes()
+    kinds = visible.view.statistics.columns.kind.tobytes()
     return catalog.STATEMENT in kinds or catalog.USER in kinds
 
 

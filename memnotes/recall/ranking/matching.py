@@ -55,7 +55,6 @@ class Matches:
         self.question = question
         self.visible = visible
         self.keywords = keywords
-        self.index = visible.view.unscoped
         keywords.include_inflections(question.text)
         find_variants = keywords.variants if loosely else keywords.foreign_variants
         self.variants = {term: find_variants(term) for term in question.terms}
@@ -75,8 +74,8 @@ class Matches:
         room = _MOST_UNMATCHED - len(self.by_words)
         if self.question.speakers and room > 0:
             # With few matches, add what the named people said about themselves.
-            told = self.index.turns_with_facts_of(self.question.speakers)
-            self._add(islice(self.visible.shown(told), room))
+            told = self.visible.turns_with_facts_of(self.question.speakers)
+            self._add(islice(told, room))
         if self.question.period:
             self._add_dated(self.question.period.latest(self.visible.view.today))
 
@@ -119,7 +118,7 @@ class Matches:
             weights |= dict.fromkeys(forms, _VARIANT_WEIGHT * question.terms[term])
         scores = self.keywords.scores(weights | question.terms | question.extras)
         # Between people, a name only marks who is addressed. Elsewhere it is a topic.
-        kinds = self.index.columns.kind
+        kinds = self.visible.view.statistics.columns.kind
         by_name = self.keywords.scores(dict.fromkeys(sorted(question.speakers), 1.0))
         for number, score in by_name.items():
             if kinds[number] not in (catalog.NAMED, catalog.SUMMARY):
@@ -127,7 +126,8 @@ class Matches:
         return scores
 
     def _match_meaning(self, embedder: Embedder, depth: int) -> None:
-        self._similarities, near = embedder.similarities(self.index, self.question.topic, 8 * depth)
+        index = self.visible.view.unscoped
+        self._similarities, near = embedder.similarities(index, self.question.topic, 8 * depth)
         # A match that waits to be embedded has exactly 0, and would lose to any that does not.
         if not all(self._similarities[found.number] for found in self.by_words[:_MUST_BE_EMBEDDED]):
             return
@@ -161,13 +161,12 @@ class Matches:
                 wanted[file].update(range(max(0, position - reach), position + reach + 1))
         for file, positions in wanted.items():
             missing = [position for position in positions if (file, position) not in self.passages]
-            self._add(self.visible.shown(self.index.passages_at(file, missing)))
+            self._add(self.visible.at(file, missing))
 
     def _add_dated(self, period: Period) -> None:
-        dated = self.index.files_dated(period.first - _DAYS_BEFORE, period.last + _DAYS_AFTER)
-        for file in islice(filter(self.visible.holds_note, dated), _MOST_DATED_NOTES):
-            opening = self.index.passages_at(file, range(_MOST_UNMATCHED))
-            self._add(self.visible.shown(opening))
+        dated = self.visible.files_dated(period.first - _DAYS_BEFORE, period.last + _DAYS_AFTER)
+        for file in islice(dated, _MOST_DATED_NOTES):
+            self._add(self.visible.at(file, range(_MOST_UNMATCHED)))
 
     def _add(self, passages: Iterable[StoredPassage]) -> None:
         for passage in passages:

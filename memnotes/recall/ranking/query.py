@@ -90,7 +90,7 @@ def read_question(text: str, view: View, *, with_grammar: bool = False) -> Quest
     period = period_in(text, view.today)
     dating = words.terms(period.phrase) if period else []
     weights = weights_in(text)
-    for term in filter(view.unscoped.is_speaker, weights.keys() - speakers):
+    for term in filter(view.statistics.is_speaker, weights.keys() - speakers):
         # The verb "mark" would otherwise match every line that Mark said.
         weights[term] = min(weights[term], FRAMING_WEIGHT)
     if with_grammar:
@@ -127,14 +127,14 @@ def questions_within(question: Question, view: View) -> list[Question]:
 
 
 def _speakers(tokens: list[str], view: View) -> frozenset[str]:
-    index = view.unscoped
+    index = view.statistics
     found = set()
     for place, token in enumerate(tokens):
         for term in words.word_terms(token):
             names = [term]
             if place and token.istitle() and len(term) >= _SHORTEST_NICKNAME:
                 # A name that is no word may be short for a speaker's, as "Mel" is for "Melanie".
-                names += [] if languages.is_english(term) else index.postings.terms_from(term)
+                names += [] if languages.is_english(term) else index.speakers_from(term)
             names = list(filter(index.is_speaker, names))
             if names and _is_used_as_name(term, tokens, place):
                 found |= {term} if term in names else {term, *names}

@@ -27,7 +27,7 @@ def rank(matches: Matches, fitted: Fitted) -> list[Candidate]:
     weight = fitted.ranking.get
     found = []
     for passage in matches.passages.values():
-        candidate = Candidate(passage, view.unscoped.note(passage.file), 0.0)
+        candidate = matches.visible.candidate(passage)
         signals = evidence.of(candidate)
         effects = [(weight(name, 0.0) * value, name) for name, value in signals.items() if value]
         effects.sort(reverse=True)

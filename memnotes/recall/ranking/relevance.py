@@ -48,7 +48,7 @@ def relevant_to(
 
     With `fill`, all that is relevant is returned, to fill `room` characters.
     """
-    keywords = Keywords(visible.view.unscoped, skip_work=True)
+    keywords = Keywords(visible.view.statistics, skip_work=True)
     if not keywords.passage_count:
         return [], []
     depth = USUAL_DEPTH

@@ -18,6 +18,7 @@ from memnotes.recall.ranking.query import Question
 from memnotes.recall.ranking.signals import Signals
 from memnotes.recall.ranking.weights import Fitted
 from memnotes.text import languages, words
+from memnotes.text.english import THIS_PROJECT
 from memnotes.text.vocabulary import FRAMING_WEIGHT, english_rarity
 
 # How many of the best matches by words are looked at, and how many by meaning.
@@ -36,7 +37,7 @@ _SMALL_VAULT, _LARGE_VAULT = 50, 10_000
 _SHORT_QUESTION_CHARS = 200
 _SHARE = "share of the words"
 _FIRST_PERSON = {"i", "i'm", "i've", "i'd", "i'll", "my", "we", "we're", "we've", "our"}
-_OUR_PROJECT = r"\bthis (?:project|repo|repository|codebase)\b"
+_OUR_PROJECT = rf"\b{THIS_PROJECT}\b"
 _NAME = r"(?<=[\w,] )[A-Z][\w+#]+|\b\w+(?:[_/.]\w+|-\d+)+|\b[a-z]+[A-Z]\w+"
 
 

@@ -9,6 +9,7 @@ from math import log
 
 from memnotes.index import catalog
 from memnotes.index.snapshot import StoredPassage
+from memnotes.notes.clauses import WITHHELD_TEXT
 from memnotes.recall.candidates import Candidate
 from memnotes.recall.work.matches import WorkMatches
 from memnotes.recall.work.shown import as_shown, command_in
@@ -27,10 +28,11 @@ class Commands:
 
     def __init__(self, matches: WorkMatches) -> None:
         self._matches = matches
-        kinds = matches.index.columns.kind
+        kinds = matches.statistics.columns.kind
         covers = {n: cover for n, cover in matches.covers.items() if kinds[n] == catalog.ACTION}
         best = islice(matches.visible.best(covers, _ACTIONS_READ), _ACTIONS_READ)
-        self._runs = [found for found in best if found.passage.heading == actions.COMMAND]
+        runs = [found for found in best if found.passage.heading == actions.COMMAND]
+        self._runs = [run for run in runs if WITHHELD_TEXT not in run.passage.text]
 
     def usual(self) -> list[Candidate]:
         """Give the command that was run most for just what the prompt asks, if there is one."""

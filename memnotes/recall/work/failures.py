@@ -61,7 +61,7 @@ def _terms(error: str) -> set[str]:
 
 
 def _same_failures(terms: set[str], matches: WorkMatches) -> Iterator[Candidate]:
-    failures = matches.index.action_numbers(actions.FAILED_COMMAND)
+    failures = matches.statistics.action_numbers(actions.FAILED_COMMAND)
     covers = {n: cover for n, cover in matches.covers.items() if n in failures}
     for old in islice(matches.visible.best(covers, _FAILURES_COMPARED), _FAILURES_COMPARED):
         old_error = actions.read(actions.FAILED_COMMAND, old.passage.text).error

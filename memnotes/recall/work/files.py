@@ -34,9 +34,8 @@ def that_changed(view: View, notes: list[NoteInfo], file: str) -> list[NoteInfo]
         return not is_exact and any(path.endswith(f"/{name}") for name in wanted)
 
     visible = VisiblePassages(view)
-    edits = view.unscoped.actions(actions.EDIT)
-    files = {edit.file for edit in edits if is_wanted(edit.text) and visible.holds(edit)}
-    transcripts = list(map(view.unscoped.note, files))
+    edits = [edit for edit in visible.actions(actions.EDIT) if is_wanted(edit.text)]
+    transcripts = [visible.candidate(edit).note for edit in edits]
     if top and not project:
         # Another repository may have a file of the same name.
         here = Scope(Project(top), view.scope.user, view.scope.agent)

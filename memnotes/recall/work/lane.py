@@ -118,18 +118,17 @@ def evidence_for(matches: WorkMatches) -> Signals:
 
 
 def lines_of(place: Place, matches: WorkMatches) -> list[tuple[Candidate, set[str], Signals]]:
-    """List the lines of a place that may be shown, each with its code names and its signals."""
+    """List the lines of a place that say something, each with its code names and its signals."""
     lines = list(place.lines)
     if len(lines) > _MOST_LINES_OF_AN_EXCHANGE:
         half = _MOST_LINES_OF_AN_EXCHANGE // 2
         matching = [line for line in lines[:-half] if line.number in matches.covers]
         lines = matching[:half] + lines[-half:]
-    lines = [line for line in lines if matches.visible.holds(line) and not _is_idle(line, matches)]
+    lines = [line for line in lines if not _is_idle(line, matches)]
     if not lines:
         return []
-    note = matches.index.note(lines[0].file)
     names = [code_names(line.text) for line in lines]
-    candidates = [Candidate(line, note, 0.0) for line in lines]
+    candidates = map(matches.visible.candidate, lines)
     return list(zip(candidates, names, line_signals(matches, lines, names), strict=True))
 
 

@@ -49,10 +49,10 @@ class WorkMatches:
         self.asks_why = bool(_ASKS_WHY.search(self.prompt))
         self.asks_where = bool(_ASKS_WHERE.search(self.prompt))
         self.visible = visible
-        self.index = visible.view.unscoped
-        self.keywords = Keywords(self.index)
+        self.statistics = visible.view.statistics
+        self.keywords = Keywords(self.statistics)
         self.keywords.include_inflections(self.prompt)
-        self.lengths = self.index.exchange_lengths()
+        self.lengths = self.statistics.exchange_lengths()
         self.session_lengths: Counter[int] = Counter()
         for (file, _), length in self.lengths.items():
             self.session_lengths[file] += length
@@ -79,17 +79,20 @@ class WorkMatches:
 
     def lines_of(self, exchange: Exchange) -> list[StoredPassage]:
         if exchange not in self._lines:
-            self._lines[exchange] = self.index.passages_of_exchange(*exchange)
+            self._lines[exchange] = self.visible.of_exchange(*exchange)
         return self._lines[exchange]
 
     def best_exchanges(self, count: int) -> list[Exchange]:
-        seen = (key for key in self._ranked_exchanges if self.visible.holds_note(key[0]))
+        seen = (key for key in self._ranked_exchanges if self._has_lines(key))
         return list(islice(seen, count))
+
+    def _has_lines(self, exchange: Exchange) -> bool:
+        return self.visible.holds_note(exchange[0]) and bool(self.lines_of(exchange))
 
     @cached_property
     def _ranked_exchanges(self) -> list[Exchange]:
         """Rank by the exchange's own words, by its session's, and by its best line."""
-        files, exchanges = self.index.columns.file, self.index.columns.exchange
+        files, exchanges = self.statistics.columns.file, self.statistics.columns.exchange
         best_lines: dict[Exchange, float] = defaultdict(float)
         for number, cover in self.covers.items():
             key = files[number], exchanges[number]
@@ -109,7 +112,7 @@ class WorkMatches:
                 weight *= _UNKNOWN_PAIR_SHARE
             elif may_vary and weight == 1:
                 variants = self.keywords.variants(term)
-        columns = self.index.columns
+        columns = self.statistics.columns
         in_exchanges: dict[Exchange, float] = defaultdict(float)
         shares: dict[int, float] = {}
         for form, share in (*((variant, _VARIANT_SHARE) for variant in variants), (term, 1.0)):

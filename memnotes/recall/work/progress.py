@@ -60,11 +60,9 @@ def session_lines(session: NoteInfo, visible: VisiblePassages) -> list[Candidate
 
 def usual_commands(session: NoteInfo, visible: VisiblePassages) -> list[Candidate]:
     """List the commands that worked in the most sessions of this session's project."""
-    index = visible.view.unscoped
     runs: dict[str, list[StoredPassage]] = defaultdict(list)
-    for line in index.actions(actions.COMMAND):
-        is_ours = visible.view.scope.project or index.note(line.file).project == session.project
-        if is_ours and visible.holds_note(line.file):
+    for line in visible.actions(actions.COMMAND):
+        if visible.view.scope.project or visible.candidate(line).note.project == session.project:
             for command in command_in(line).split(" && "):
                 runs[command].append(line)
 
@@ -77,11 +75,9 @@ def usual_commands(session: NoteInfo, visible: VisiblePassages) -> list[Candidat
             break
         if len(runs[command]) < 2 or len(command) > _LONGEST_COMMAND or is_routine(command):
             continue
-        shown = [line for line in runs[command] if visible.holds(line)]
-        if shown:
-            latest = max(shown, key=lambda line: (line.time or "", line.turn or ""))
-            line = latest._replace(text=command, heading=None, role=None)
-            found.append(Candidate(line, index.note(line.file), 0.0, ("is run often",)))
+        latest = max(runs[command], key=lambda line: (line.time or "", line.turn or ""))
+        line = latest._replace(text=command, heading=None, role=None)
+        found.append(visible.candidate(line)._replace(reasons=("is run often",)))
     return found
 
 

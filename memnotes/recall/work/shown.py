@@ -58,9 +58,11 @@ def shown_request(
 ) -> list[Candidate]:
     """Find the start of the request that a line answers. A bare "yes" is left out."""
     line = outcome.passage
-    first = visible.view.unscoped.passages_of_exchange(line.file, line.exchange, limit=1)[0]
+    first = visible.start_of_exchange(line.file, line.exchange)
+    if first is None or first == line:
+        return []
     is_request = first.role == "user" or first.heading == actions.PLAN
-    if not is_request or first == line or is_steering(first.text) or not visible.holds(first):
+    if not is_request or is_steering(first.text):
         return []
     text = first.text
     if len(text) > (longest := longest or _REQUEST_CHARS):

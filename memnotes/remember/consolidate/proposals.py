@@ -115,7 +115,7 @@ def _merge(view: View, group: Sequence[StoredFact]) -> _Change | None:
     notes = [known.note for known in group]
     note_id = names.derived_id("merged", *sorted(note.id for note in notes))
     # A merge that was undone is not proposed again.
-    if view.unscoped.notes_with_id(note_id) or view.is_purged(note_id):
+    if view.statistics.count_with_id(note_id) or view.is_purged(note_id):
         return None
     events = []
     for note in notes:

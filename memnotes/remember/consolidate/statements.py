@@ -9,7 +9,7 @@ from typing import TypeVar
 from memnotes.index.store import Index
 from memnotes.model import STATEMENT_TYPES, NoteInfo
 from memnotes.notes.scope import Scope
-from memnotes.notes.view import View
+from memnotes.notes.view import View, read_view
 from memnotes.remember.findings import StoredFact
 from memnotes.remember.known import StoredFacts
 from memnotes.text import words
@@ -37,9 +37,7 @@ class OwnStatements:
         return Scope(project, note.user, note.agent)
 
     def read(self, use: Callable[[View], T]) -> T:
-        return self._index.read(
-            lambda snapshot: use(View(self.vault, snapshot, self.scope)), refresh=False
-        )
+        return read_view(self._index, self.scope, use, refresh=False)
 
     def nearest(self, among: Sequence[StoredFact]) -> dict[StoredFact, list[StoredFact]]:
         """For each note, return the nearest of the others that have its scope and its speaker."""
@@ -70,7 +68,7 @@ class OwnStatements:
 
 def _shares_its_id(view: View, note: NoteInfo) -> bool:
     """People make a note by copying another, id and all. A link could then mean either."""
-    return len(view.unscoped.notes_with_id(note.id)) != 1
+    return view.statistics.count_with_id(note.id) != 1
 
 
 def _without_common_words(text: str, counts: Counter[str]) -> str:

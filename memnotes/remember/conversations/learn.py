@@ -12,12 +12,11 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 from memnotes.errors import LLMError
-from memnotes.index.snapshot import Snapshot
 from memnotes.model import SPOKEN_ROLES, NoteInfo, Turn
 from memnotes.notes.clauses import has_words
 from memnotes.notes.scope import Scope
 from memnotes.notes.traces import Traces
-from memnotes.notes.view import View
+from memnotes.notes.view import View, read_view
 from memnotes.remember.conversations import session
 from memnotes.remember.conversations.learn_facts import FactWriter
 from memnotes.remember.conversations.learn_rules import RECURS_KEY, RecurringRules
@@ -197,8 +196,8 @@ class Learner:
         from memnotes.remember.extract import model_work
         from memnotes.remember.extract.model import CHAT, read_with_model
 
-        shareable = self._index.read(
-            lambda snapshot: self._shareable(snapshot, reading), refresh=False
+        shareable = read_view(
+            self._index, reading.scope, lambda view: self._shareable(view, reading), refresh=False
         )
         if not shareable.turns:
             return None
@@ -226,8 +225,8 @@ class Learner:
                 found += (self._facts.added_near(text, each) + stored)[:_SHOWN_TO_MODEL_PER_TEXT]
         return [known for known in dict.fromkeys(found) if not known.note.forgotten]
 
-    def _shareable(self, snapshot: Snapshot, reading: _Reading) -> _Shareable:
-        traces = Traces(View(self._vault, snapshot, reading.scope))
+    def _shareable(self, view: View, reading: _Reading) -> _Shareable:
+        traces = Traces(view)
         progress = reading.progress
         unread = {turn.id for turn in reading.after(progress.llm_through)}
         visible = traces.withheld(reading.stored.id).visible_turns(reading.turns)
@@ -235,7 +234,7 @@ class Learner:
         if turns and reading.note.is_work:
             from memnotes.remember.extract.model_work import with_actions
 
-            passages = snapshot.passages_in(reading.note.path)
+            passages = view.passages(reading.note)
             withheld = {
                 each.turn or "" for each in passages if traces.withholds(reading.note, each)
             }
@@ -243,13 +242,13 @@ class Learner:
         deleted = {
             turn
             for fact, turn in progress.turns_by_fact()
-            if not snapshot.notes_with_id(fact) and not self._facts.with_id(fact)
+            if not view.statistics.count_with_id(fact) and not self._facts.with_id(fact)
         }
         replies = {reply.id for turn, reply in pairwise(reading.turns) if turn.id in deleted}
         summary = None
         if reading.session and progress.llm_through:
             info = reading.session.info
-            lines = (traces.visible(info, line) for line in snapshot.passages_in(info.path))
+            lines = (traces.visible(info, line) for line in view.passages(info))
             summary = "\n".join(f"{line.heading}: {line.text}" for line in lines if line)
         return _Shareable(turns, summary, deleted | replies)
 

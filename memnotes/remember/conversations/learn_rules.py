@@ -7,12 +7,11 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from memnotes.index.keywords import Keywords
-from memnotes.index.snapshot import Snapshot
 from memnotes.index.store import Index
 from memnotes.model import NoteInfo, Turn
 from memnotes.notes.scope import Scope
-from memnotes.notes.traces import Traces
-from memnotes.notes.view import View
+from memnotes.notes.view import View, read_view
+from memnotes.recall.candidates import VisiblePassages
 from memnotes.remember.extract.compare import relation
 from memnotes.remember.extract.offline import possible_rules
 from memnotes.remember.findings import Statement
@@ -56,27 +55,21 @@ class RecurringRules:
         return found
 
     def _stored(self, terms: set[str], scope: Scope) -> list[_Remark]:
-        def look_up(snapshot: Snapshot) -> list[_Remark]:
-            return list(_remarks_with(View(self._index.vault, snapshot, scope), terms))
+        def look_up(view: View) -> list[_Remark]:
+            return list(_remarks_with(view, terms))
 
-        return self._index.read(look_up, refresh=False) if terms else []
+        return read_view(self._index, scope, look_up, refresh=False) if terms else []
 
 
 def _remarks_with(view: View, terms: set[str]) -> Iterator[_Remark]:
     """Give the possible rules in the users' turns that have all of the terms."""
-    index, traces = view.unscoped, Traces(view)
-    keywords = Keywords(index)
-    numbers = set.intersection(*(set(keywords.passages_with(term)) for term in terms))
-    for passage in index.passages(sorted(numbers)[-_MOST_PASSAGES:]).values():
-        note = index.note(passage.file)
-        if passage.role != "user" or not (
-            passage.turn and note.is_work and view.remembered([note])
-        ):
+    visible = VisiblePassages(view, lambda note: note.is_work)
+    numbers = sorted(Keywords(view.statistics).passages_with_all(terms))[-_MOST_PASSAGES:]
+    for passage, note, _, _ in visible.best(dict.fromkeys(numbers, 1.0), _MOST_PASSAGES):
+        if passage.role != "user" or not passage.turn:
             continue
-        pieces = [
-            each for each in index.passages_of_turn(passage.turn) if each.file == passage.file
-        ]
-        if len(pieces) <= _MOST_PASSAGES_IN_A_REMARK and not traces.withholds(note, passage):
+        pieces = [each for each in visible.of_turn(passage.turn) if each.file == passage.file]
+        if len(pieces) <= _MOST_PASSAGES_IN_A_REMARK:
             turn = Turn(passage.turn, "user", " ".join(each.text for each in pieces))
             yield from (_Remark(each.text, turn, note) for each in possible_rules([turn]))
 

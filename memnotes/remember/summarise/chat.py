@@ -13,6 +13,7 @@ from memnotes.model import SPOKEN_ROLES, Turn
 from memnotes.remember.findings import Statement, Summary
 from memnotes.remember.summarise.filler import FUNCTION_WORDS
 from memnotes.remember.summarise.phrases import key_phrases, terms
+from memnotes.text.dates import ADDED_DATE
 from memnotes.text.prose import prose_lines, split_line
 
 _LONGEST_LINE = 300
@@ -38,7 +39,6 @@ _OPENING = re.compile(
     )*""",
     re.VERBOSE | re.IGNORECASE,
 )
-_ADDED_DATE = re.compile(r" \((?:week of )?\d{4}[\d-]*\)")
 _DECISION = re.compile(
     r"""\b(?:
         (?:i|we)(?:'ve|\ have)?\ (?:decided|chose|chosen|agreed|settled\ on|opted|picked(?!\ up)
@@ -184,7 +184,7 @@ def _title(said: Sequence[_Sentence], statements: Sequence[Statement]) -> str:
     opening = [sentence.text for sentence in said if sentence.turn.role == "user"][:12]
     for least in (2, 1):
         for sentence in (*news, *opening, *(sentence.text for sentence in said[:12])):
-            topic = _OPENING.sub("", _ADDED_DATE.sub("", sentence), count=1)
+            topic = _OPENING.sub("", ADDED_DATE.sub("", sentence), count=1)
             if len(terms(topic)) >= least:
                 return _headline(topic)
     return "Conversation"

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 import tomllib
 from collections.abc import MutableMapping
 from typing import Any
@@ -13,13 +12,12 @@ import tomlkit
 from memnotes.errors import VaultError
 from memnotes.places import VAULT_MARKER
 from memnotes.sync.merge.note import MergedNote, header_values, merge_note
-from memnotes.sync.merge.text import is_disputed, lines_of, merge_lines, merge_prose, pick, unite
-from memnotes.text.encoding import decode, unix_lines
+from memnotes.sync.merge.text import is_disputed, merge_lines, merge_prose, pick, unite
+from memnotes.text.encoding import decode, first_line_end, lines_of, unix_lines
 from memnotes.vault.layout import Layout, parse_layout
 from memnotes.vault.scan import NOTE_SUFFIXES
 
 _LISTS_OF_LINES = (".gitignore", ".gitattributes")
-_NEWLINE = re.compile(r"\r\n|\n|\r")
 
 
 def is_note(path: str) -> bool:
@@ -52,7 +50,7 @@ def merge_file(
     if None in map(text_of, versions):
         return first, second, False
     decoded = [decode(data) for data in versions]
-    newlines = [_first_newline(file.text) for file in decoded]
+    newlines = [first_line_end(file.text) for file in decoded]
     newline = pick(*newlines) or max(newlines) or "\n"
     texts = [_with_newline(file.text, newline) for file in decoded]
     merged = _merge_text(path, None if base is None else texts[0], texts[1], texts[2], layout)
@@ -66,14 +64,9 @@ def merge_file(
     return encode(text), encode(rival), merged.doubled
 
 
-def _first_newline(text: str) -> str:
-    found = _NEWLINE.search(text)
-    return found[0] if found else ""
-
-
 def _with_newline(text: str, newline: str) -> str:
     """Even out line ends, so that an editor that changed them has not changed every line."""
-    if _first_newline(text) != newline:
+    if first_line_end(text) != newline:
         text = unix_lines(text).replace("\n", newline)
     if text and not text.endswith(("\n", "\r")):
         text += newline

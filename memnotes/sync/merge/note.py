@@ -12,13 +12,13 @@ from memnotes.errors import VaultError
 from memnotes.sync.merge.text import (
     Pair,
     is_disputed,
-    lines_of,
     merge_parts,
     merge_prose,
     numbered,
     pick,
     unite,
 )
+from memnotes.text.encoding import lines_of
 from memnotes.vault import frontmatter, generated, names, transcript
 from memnotes.vault.note import LINK_KEYS, link_targets
 

@@ -13,11 +13,12 @@ from difflib import SequenceMatcher
 from functools import partial
 from typing import NamedTuple, TypeVar
 
+from memnotes.text.encoding import lines_of
+
 T = TypeVar("T")
 K = TypeVar("K", bound=Hashable)
 Pair = tuple[str, str]
 
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\n|\r)|[^\r\n]+")
 _TOKEN = re.compile(r"\r\n|[ \t]+|\w+(?:[.,:'’/-]\w+)*|.", re.DOTALL)
 # The time of an exact comparison grows with the square of the length.
 _MOST_COMPARED_EXACTLY = 3000
@@ -37,10 +38,6 @@ def pick(base: T, first: T, second: T) -> T:
 
 def is_disputed(base: T, first: T, second: T) -> bool:
     return first != second and base not in (first, second)
-
-
-def lines_of(text: str) -> list[str]:
-    return _LINE.findall(text)
 
 
 def merge_prose(base: str, first: str, second: str) -> Pair:
