@@ -18,7 +18,7 @@ from fitting import FOLDS, install
 from threadpoolctl import threadpool_limits
 
 from memnotes.model import Turn
-from memnotes.remember.extract import compare, offline, pairs, tables
+from memnotes.remember.extract import compare, network, offline, tables
 
 
 def fit_messages(written):
@@ -54,7 +54,7 @@ def check_pairs(measured):
         install("relations.json", relations.fit_network(others))
         for each in measured:
             if each.fold == fold and each.pair.is_written:
-                chance = pairs.chances(each.evidence)
+                chance = network.chances(each.evidence)
                 found = compare.decide(each.old, each.new, chance)
                 wanted = each.pair.relation
                 total[wanted] += 1

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from memnotes.remember.extract import claims, lexicon, pairs, tables
+from memnotes.remember.extract import claims, lexicon, network, tables
 
 SEED = 0
 FOLDS = 5
@@ -51,5 +51,5 @@ def fit_table(examples, strength, against=None, importance=None):
 def install(name, content):
     """Write a file of weights, and make memnotes read it afresh."""
     (tables.FOLDER / name).write_bytes(content)
-    for cached in (tables.table, lexicon.look_up, claims.read_claim, pairs.network):
+    for cached in (tables.table, lexicon.look_up, claims.read_claim, network.load):
         cached.cache_clear()

@@ -13,7 +13,7 @@ from messages import DATA, Message, Span
 from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import StandardScaler
 
-from memnotes.remember.extract import claims, pairs
+from memnotes.remember.extract import claims, network, pairs
 from memnotes.text import words
 
 UNKNOWN = "?"
@@ -184,7 +184,7 @@ def fit_attributes_and_wording(labelled):
         for text, attribute in [*statements(labelled), *filled_wordings()]
     ]
     install("attributes.bin", fit_table(examples, 8))
-    examples = [(pairs.wording_of_pair(*read(pair)), pair.relation) for pair in labelled]
+    examples = [(network.wording_of_pair(*read(pair)), pair.relation) for pair in labelled]
     install("wording.bin", fit_table(examples, 0.3))
 
 
@@ -201,7 +201,7 @@ def unseen_evidence(labelled):
         made = unrelated_pairs(held_out) + filled[fold::FOLDS]
         for pair in held_out + made:
             old, new = read(pair)
-            measured.append(Measured(pair, fold, old, new, pairs.evidence(old, new)))
+            measured.append(Measured(pair, fold, old, new, network.evidence(old, new)))
     return measured
 
 
@@ -221,8 +221,8 @@ def fit_network(measured):
         outputs = model.coefs_[1] / NETWORKS
         units += zip(*(part.round(4).tolist() for part in (inputs, offsets, outputs)), strict=True)
         bias += model.intercepts_[1] / NETWORKS
-    network = {"relations": list(model.classes_), "bias": bias.round(4).tolist(), "units": units}
-    return json.dumps(network, separators=(",", ":")).encode()
+    joined = {"relations": list(model.classes_), "bias": bias.round(4).tolist(), "units": units}
+    return json.dumps(joined, separators=(",", ":")).encode()
 
 
 def fit_cues(labelled):

@@ -11,10 +11,10 @@ from memnotes.remember.extract.kinds import wording_features
 from memnotes.remember.extract.lexicon import WORD, direction, is_like, look_up, plain_words
 from memnotes.remember.extract.tables import Features, table
 from memnotes.text import words as index_words
+from memnotes.text.dates import ADDED_DATE
 from memnotes.text.english import STOP_WORDS
 from memnotes.text.periods import NUMBERS
 
-_ADDED_DATE = re.compile(r" \((?:week of )?\d{4}[\d-]*\)")
 _NUMBER = re.compile(r"(?<![\w.])[-$€£]?v?\d+(?:[.:]\d+)*(?:k\b)?")
 _UNIT = re.compile(r"\d ([a-z]{2,4})\b")
 _THE_USER = re.compile(r"\b(?:the )?user('s)?\b(?= \w)")
@@ -40,7 +40,7 @@ _MARKERS = {
     "ending": r"any more|no longer|stopped|quit|left|dropped|ditched|sold|g[ai]ven? up|cancell?ed"
     r"|closed|finished|ex|(?:broke|split) up|died|passed away|fired"
     r"|(?:am|is|are|came|come|gone|laid) off",
-    "addition": r"also|too|as well|another|other|second|both|side",
+    "addition": r"also|too|as well|another|other|a second|both|side",
     "repetition": r"still|always|remember|reminder|said|mentioned",
     "doubt": r"maybe|perhaps|might|may(?! \d)(?<!in may)(?<!\d may)|could|should|would|if|will|wish"
     r"|want|hop(?:e|ing)|plan(?:ning)? to|think(?:ing)?|considering|trying|going to|next \w+",
@@ -64,6 +64,7 @@ _ENDED = re.compile(
     r"|(?:fired|laid off) from|(?:broke|split) up with)"
     r" (.+?)(?= (?:,|and|but|so|for|with|since|in|last|any more|now|lol|\w+ \w+ ago)\b| ,|$)"
 )
+_DENIED = re.compile(r"\bnot ([^,]+) any more\b")
 _ENDED_BEFORE = re.compile(r"^(.+?) (?:and i (?:have )?(?:broken?|split) up|(?:laid|fired) me)\b")
 _SWITCHED_FROM = re.compile(r"\b(?:switched|moved|migrated|changed) from (.+?) to ")
 
@@ -102,7 +103,7 @@ class Claim(NamedTuple):
 
 def words_of(text: str) -> list[str]:
     """Give a statement's plain words. Agents write "the user" where people write "I"."""
-    lowered = _ADDED_DATE.sub("", text).lower().replace("’", "'")
+    lowered = ADDED_DATE.sub("", text).lower().replace("’", "'")
     if lowered.startswith(("the user", "user")):
         lowered = _THE_USER.sub(lambda found: "my" if found[1] else "i", lowered)
     return plain_words(lowered)
@@ -117,7 +118,7 @@ def attribute_features(words: Sequence[str]) -> Features:
 
 @lru_cache(maxsize=4096)
 def read_claim(text: str) -> Claim:
-    text = _ADDED_DATE.sub("", text)
+    text = ADDED_DATE.sub("", text)
     words = words_of(text)
     plain = " ".join(words)
     content = [word for word in words if _is_content(word)]
@@ -130,7 +131,9 @@ def read_claim(text: str) -> Claim:
         markers.append("doubt")
     head = _head(plain)
     with_commas = " , ".join(" ".join(words_of(part)) for part in re.split("[,;]", text))
-    ended = _ENDED.findall(with_commas) + _ENDED_BEFORE.findall(plain)
+    ended = (
+        _ENDED.findall(with_commas) + _DENIED.findall(with_commas) + _ENDED_BEFORE.findall(plain)
+    )
     return Claim(
         words=words,
         terms={index_words.stem(word): word for word in content},

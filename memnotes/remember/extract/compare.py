@@ -14,7 +14,7 @@ from functools import cache
 from itertools import combinations
 from typing import Literal
 
-from memnotes.remember.extract import pairs, tables
+from memnotes.remember.extract import network, pairs, tables
 from memnotes.remember.extract.claims import Claim, read_claim
 from memnotes.remember.extract.lexicon import is_foreign, is_like, is_past
 from memnotes.text import words
@@ -27,8 +27,7 @@ Relation = Literal["same", "replaces", "unsure", "independent"]
 SAME = 0.5
 REPLACES = 0.9
 _REPLACES_A_VALUE = 0.8
-_REPLACES_IF_TOLD = 0.7
-_REPLACES_IF_PARALLEL = 0.5
+_REPLACES_IF_PARALLEL = 0.6
 _UNSURE = 0.4
 _LIKELY = 0.3
 _SURE = 0.8
@@ -63,7 +62,7 @@ def relation(old: str, new: str) -> Relation:
     earlier, later = read_claim(old), read_claim(new)
     if not (earlier.words and later.words and _may_be_related(earlier, later)):
         return "independent"
-    found = decide(earlier, later, pairs.chances(pairs.evidence(earlier, later)))
+    found = decide(earlier, later, network.chances(network.evidence(earlier, later)))
     if found == "same" and not _signs(new) <= _signs(old):
         return "independent"
     return found
@@ -73,19 +72,14 @@ def decide(old: Claim, new: Claim, chance: Mapping[str, float]) -> Relation:
     """Give the relation that the network finds likely, if the statements bear it out."""
     if not _may_be_related(old, new):
         return "independent"
-    has_new_words = not new.terms.keys() <= old.terms.keys()
-    if has_new_words:
-        may_repeat = chance["same"] > SAME and _may_be_reworded(old, new, chance["same"])
-    else:
-        may_repeat = chance["same"] > _LIKELY
-    if may_repeat and _adds_nothing(old, new):
+    if _may_repeat(old, new, chance["same"]) and _adds_nothing(old, new):
         return "same"
     changed = chance["replaces"]
     if pairs.ends_it(old, new) or pairs.ends_it(new, old):
         changed += chance["same"]
     if not _same_subject(old, new):
         return "independent"
-    is_plain = chance["replaces"] > REPLACES and _tells_of_a_new_value(old, new)
+    is_plain = chance["replaces"] > REPLACES and _may_be_taken_on_trust(old, new)
     if not (is_plain or _are_on_one_matter(old, new)):
         return "independent"
     has_evidence = _same_thing(old, new) or (is_plain and not _gives_a_second_home(old, new))
@@ -97,16 +91,25 @@ def decide(old: Claim, new: Claim, chance: Mapping[str, float]) -> Relation:
     )
 
 
+def _may_repeat(old: Claim, new: Claim, chance: float) -> bool:
+    """Tell whether a repeat is likely enough. The more the wording differs, the more it takes."""
+    if pairs.brings_in_the_speaker(old, new) and chance <= _PLAINLY_SAME:
+        return False
+    if new.terms.keys() <= old.terms.keys():
+        return chance > _LIKELY
+    return chance > SAME and _may_be_reworded(old, new, chance)
+
+
 def _needed_to_replace(old: Claim, new: Claim) -> float:
     """Give the probability above which a fact ends. It is lower where the wording is evidence."""
     swaps_a_value = pairs.swaps_a_word(old, new) and pairs.values_are_alike(old, new)
     if swaps_a_value and pairs.single_valued(old, new) > _LIKELY:
         return _REPLACES_IF_PARALLEL
-    if pairs.tells_of_change(new):
-        return _REPLACES_IF_TOLD
-    if swaps_a_value or pairs.changes_a_number(old, new) or pairs.single_valued(old, new) > _SURE:
+    if "move" in new.markers and old.attribute == new.attribute == "home":
+        return _REPLACES_IF_PARALLEL
+    if swaps_a_value or pairs.changes_a_number(old, new) or pairs.tells_of_change(new):
         return _REPLACES_A_VALUE
-    return REPLACES
+    return _REPLACES_A_VALUE if pairs.single_valued(old, new) > _SURE else REPLACES
 
 
 def cue_terms(text: str) -> set[str]:
@@ -147,9 +150,19 @@ def _may_be_related(old: Claim, new: Claim) -> bool:
     return shares_a_word or pairs.same_attribute(old, new) > _LIKELY / 2
 
 
-def _tells_of_a_new_value(old: Claim, new: Claim) -> bool:
-    """Tell whether a short statement announces a change. A denial may be of a part only."""
-    return pairs.tells_of_change(new) and "negation" not in new.markers and _are_short(old, new)
+def _may_be_taken_on_trust(old: Claim, new: Claim) -> bool:
+    """Tell whether the network can judge a pair alone. It errs where many words differ."""
+    shared = old.terms.keys() & new.terms.keys()
+    differing = max(len(old.terms), len(new.terms)) - len(shared)
+    is_close = _are_short(old, new) and differing <= _MOST_TERMS_OF_A_VALUE
+    return is_close and not _denies_a_part(old, new)
+
+
+def _denies_a_part(old: Claim, new: Claim) -> bool:
+    """Tell whether a denial narrows what it denies, as "red meat" does. Its verb may differ."""
+    denied = [term for term in new.terms if term in new.ended]
+    is_covered = old.terms.keys() >= set(denied[1:]) and new.numbers <= old.numbers
+    return "negation" in new.markers and not (is_covered and new.ended & old.terms.keys())
 
 
 def _are_short(old: Claim, new: Claim) -> bool:
@@ -220,6 +233,8 @@ def _swaps_roles(old: Claim, new: Claim) -> bool:
 
 
 def _same_subject(old: Claim, new: Claim) -> bool:
+    if old.head != new.head and any(term.isdecimal() for term in old.head) and new.head:
+        return False  # "Room 12" is not "room 14".
     if old.subject == new.subject:
         return True
     if old.attribute in _ABOUT_A_PARTNER and new.attribute in _ABOUT_A_PARTNER:
@@ -280,9 +295,7 @@ def _same_thing(old: Claim, new: Claim) -> bool:
 
 
 def _are_about_different_things(old: Claim, new: Claim) -> bool:
-    """Tell "the frontend" from "the backend", and "room 12" from "room 14"."""
-    if old.head != new.head and any(term.isdecimal() for term in old.head):
-        return True
+    """Tell "the frontend" from "the backend", and "test server" from "mail server"."""
     if old.head and new.head and old.head.isdisjoint(new.terms) and new.head.isdisjoint(old.terms):
         return not old.head_attribute == new.head_attribute == "manager"
     if len(old.head) > 1 and pairs.has_other_qualifier(old, new):

@@ -51,6 +51,10 @@ BOTH_HOLD = pairs("""
     I moved to Berlin in 2021. | I moved to Hamburg in 2012.
     I'm allergic to peanuts. | I'm not allergic to eggs any more.
     I drink coffee. | I don't drink coffee after 3pm any more.
+    I drink coffee. | I don't drink coffee in the evening any more.
+    I eat meat. | I don't eat red meat any more.
+    The dentist visit is on May 12 at 3 PM. | I've got a night train to Bonn on July 12 at 9 PM.
+    I've been doing morning yoga at 7 AM since May 2. | I start work at 8 AM instead of 7 AM.
     My brother smokes. | I quit smoking.
     I have a dog. | I have a dog called Rex.
     I use Python. | I use Rust.
@@ -78,6 +82,9 @@ LOOK_ALIKES = pairs("""
     I live in Oslo. | I lived in Oslo.
     I live in Oslo. | I will live in Oslo.
     I like Oslo. | I live in Oslo.
+    Chess is hard. | I play chess.
+    Cats purr. | I have cats.
+    Horses kick. | I ride horses.
     I eat fish. | I don't eat fish.
     I don't eat meat on Fridays. | I don't eat meat.
     We use C++. | We use C#.
