@@ -33,6 +33,8 @@ _ORDER = (
 )
 # A prompt embeds no more than this much of what waits, which takes about 0.1 s.
 _MOST_PASSAGES_PER_PROMPT, _MOST_CHARS_PER_PROMPT = 40, 3000
+# Prompts would take too long to work off more than this, so they then embed only facts.
+_LARGEST_BACKLOG_FOR_PROMPTS = 400
 _BATCH = 200
 _ROWS_AT_ONCE = 1024
 _models: dict[str, Model] = {}
@@ -118,8 +120,11 @@ class Embedder:
         if self._opened and self._opened[0] is index:
             return self._opened[1]
         cache = VectorCache(self._folder, index, self._model.description.dimensions)
+        has_backlog = len(cache.waiting()) > _LARGEST_BACKLOG_FOR_PROMPTS
+        kinds = (catalog.STATEMENT,) if has_backlog else _ORDER
+        texts = self._next_texts(index, cache, _MOST_PASSAGES_PER_PROMPT, kinds)
         embedded, chars = {}, 0
-        for number, text in self._next_texts(index, cache, _MOST_PASSAGES_PER_PROMPT).items():
+        for number, text in texts.items():
             if chars >= _MOST_CHARS_PER_PROMPT:
                 break
             embedded[number] = (text, self._model.embed(text))
@@ -129,12 +134,14 @@ class Embedder:
         self._opened = (index, cache)
         return cache
 
-    def _next_texts(self, index: Snapshot, cache: VectorCache, count: int) -> dict[int, str]:
+    def _next_texts(
+        self, index: Snapshot, cache: VectorCache, count: int, order: tuple[int, ...] = _ORDER
+    ) -> dict[int, str]:
         """Choose what to embed next: by kind, and within a kind what was indexed last."""
-        waiting = np.flatnonzero(cache.wanted & ~cache.usable)[::-1]
+        waiting = cache.waiting()[::-1]
         self.waiting = len(waiting)
         kinds = np.frombuffer(index.columns.kind, np.uint8)[waiting]
-        numbers = np.concatenate([waiting[kinds == kind] for kind in _ORDER])[:count].tolist()
+        numbers = np.concatenate([waiting[kinds == kind] for kind in order])[:count].tolist()
         passages = index.passages(numbers)
         return {number: text_of(passages[number]) for number in numbers}
 

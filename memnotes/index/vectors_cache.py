@@ -54,6 +54,10 @@ class VectorCache:
             self.usable[segment.base : segment.base + segment.length] = marks
         self.usable &= self.wanted
 
+    def waiting(self) -> NDArray[np.intp]:
+        """Give the numbers of the passages that should have a vector and have none."""
+        return np.flatnonzero(self.wanted & ~self.usable)
+
     def store(self, embedded: Mapping[int, tuple[str, NDArray[np.int8]]]) -> None:
         """Keep the vectors of passages, which are given by number as a text and its vector."""
         if not embedded:

@@ -40,6 +40,13 @@ def test_a_prompt_embeds_only_a_little_and_facts_first(semantic):
     assert semantic.warnings[0].startswith("61 passages are not embedded yet")
 
 
+def test_a_prompt_leaves_a_large_backlog_alone_but_for_its_facts(semantic):
+    for number in range(100, 450):
+        write(semantic, f"notes/{number}.md", f"Shelf {number} holds screws.\n")
+    assert semantic.search("book a flight")[0].text == FACT
+    assert semantic.warnings[0].startswith("450 passages are not embedded yet")
+
+
 def test_embedding_goes_on_where_it_was_stopped_even_in_a_new_index(semantic):
     assert semantic.embed(30) == 30
     seen = []
