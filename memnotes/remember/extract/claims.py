@@ -82,6 +82,7 @@ class Claim(NamedTuple):
     words: Sequence[str]
     terms: Mapping[str, str]
     names: frozenset[str]
+    capitalised: frozenset[str]
     numbers: frozenset[str]
     markers: frozenset[str]
     subject: frozenset[str]
@@ -138,6 +139,7 @@ def read_claim(text: str) -> Claim:
         words=words,
         terms={index_words.stem(word): word for word in content},
         names=frozenset(map(index_words.stem, names)),
+        capitalised=frozenset(capitalised.intersection(content)),
         numbers=_numbers(text, words),
         markers=frozenset(markers),
         subject=_subject(text, words),

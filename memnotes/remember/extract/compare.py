@@ -250,7 +250,7 @@ def _is_certain(old: Claim, new: Claim) -> bool:
         return False
     if "past" in new.markers and new.markers.isdisjoint(("change", "ending")):
         return False
-    if _is_history(old) or _may_be_one_more(old, new):
+    if _is_history(old) or _may_be_one_more(old, new) or pairs.describes_the_named(old, new):
         return False
     return not old.has_two_parts and "but" not in new.words
 

@@ -73,6 +73,15 @@ def values_are_alike(old: Claim, new: Claim) -> bool:
     )
 
 
+def describes_the_named(old: Claim, new: Claim) -> bool:
+    """Tell whether the earlier statement says who someone is, and the later what they are like."""
+    names_someone = bool(old.head) and old.words[-1] in old.capitalised
+    starts_alike = old.head == new.head and old.words[0] == new.words[0]
+    # Someone who typed a name with a capital would do so again.
+    has_no_name = new.capitalised <= old.capitalised - {old.words[-1]}
+    return names_someone and starts_alike and has_no_name and not tells_of_change(new)
+
+
 def tells_of_change(claim: Claim) -> bool:
     return not claim.markers.isdisjoint(("change", "move", "shift", "ending"))
 

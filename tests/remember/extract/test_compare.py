@@ -55,6 +55,7 @@ BOTH_HOLD = pairs("""
     I eat meat. | I don't eat red meat any more.
     The dentist visit is on May 12 at 3 PM. | I've got a night train to Bonn on July 12 at 9 PM.
     I've been doing morning yoga at 7 AM since May 2. | I start work at 8 AM instead of 7 AM.
+    My dentist is Imani. | My dentist is teetotal.
     My brother smokes. | I quit smoking.
     I have a dog. | I have a dog called Rex.
     I use Python. | I use Rust.
