@@ -99,6 +99,15 @@ def test_conversations_that_only_open_alike_stay_apart(memory):
     assert memory.ingest(*reversed(chats)).unchanged == 3
 
 
+@pytest.mark.parametrize("title", [None, "Odd jobs"])
+def test_a_title_does_not_outlive_the_turn_that_gave_it(memory, title):
+    for question in ("How do I descale a kettle?", "When is the ferry to Mull?"):
+        memory.ingest(chat("Hi", "Hello", question, "It depends.", id="a", title=title))
+    (note,) = memory.notes(type="session")
+    assert note.title == (title or "When is the ferry to Mull?")
+    assert memory.context("descale kettle").text == ""
+
+
 def test_a_rewound_turn_and_its_fact_are_retracted(memory):
     memory.ingest(chat("Hi", "Hello", "I drive a Saab.", "Nice car.", id="a"))
     memory.ingest(chat("Hi", "Hello", "What is a gearbox?", id="a"))

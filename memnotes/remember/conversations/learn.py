@@ -301,7 +301,11 @@ class Learner:
         result.written += writer.write(found.recurring_rules, {RECURS_KEY: True})
         if reading.session or self._vault.exists(path):
             keys = session.work_keys(reading.file)
-            session.update_session(self._vault, path, found.summary, progress, keys)
+            was_rewound = any(turn.role == transcript.RETRACTED for turn in reading.all_turns)
+            retitle = was_rewound and not reading.file.text("title")
+            session.update_session(
+                self._vault, path, found.summary, progress, keys, retitle=retitle
+            )
         else:
             self._create_session(reading, path, title, found.summary or Summary(title))
             result.written.append(path)

@@ -111,14 +111,19 @@ def update_session(
     summary: Summary | None,
     progress: Progress,
     more_keys: Mapping[str, Any] | None = None,
+    *,
+    retitle: bool = False,
 ) -> None:
-    """Renew a session note. A summary or a title that someone edited stays as it is."""
+    """Renew a session note. A summary or a title that someone edited stays as it is.
+
+    A chat keeps its first title, unless `retitle` says that it may come from a rewound turn.
+    """
 
     def change(text: str) -> str:
         keys = {**(more_keys or {}), **progress.keys()}
         if summary:
             text = generated.regenerate(text, format_summary(summary))
-        if summary and summary.sections and _has_generated_title(path, text):
+        if summary and (summary.sections or retitle) and _has_generated_title(path, text):
             keys |= {"title": summary.title, _TITLE_HASH: _title_hash(summary.title)}
         return frontmatter.splice(text, keys)
 

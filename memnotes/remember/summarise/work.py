@@ -12,7 +12,7 @@ from memnotes.model import Action, Turn
 from memnotes.recall.steering import is_steering
 from memnotes.remember.findings import Summary
 from memnotes.remember.summarise.work_lines import PROSE_SECTIONS, key_lines
-from memnotes.remember.summarise.work_title import title_of
+from memnotes.remember.summarise.work_title import URL, title_of
 from memnotes.text.commands import bare_command, is_routine
 from memnotes.text.prose import prose_lines
 from memnotes.text.replies import reply_lines
@@ -35,7 +35,6 @@ _MOST_COMMITS = 2
 _MOST_TO_DOS = 5
 # A script given on the command line is not worth running again, and a backtick would end the span.
 _ONE_OFF = re.compile(r"`| -[ce] [\"']|<<")
-_URL = re.compile(r"https?://\S+")
 
 
 def summarise_work(
@@ -82,7 +81,7 @@ def _goal(exchanges: Sequence[Sequence[Turn]]) -> str:
             requests.append(". ".join(filter(None, [*lines[:1], told])).removeprefix("Plan: "))
         elif first.role == "user" or first.name == actions.MESSAGE:
             requests.append(" ".join(prose_lines(first.text)) or first.text)
-    telling = (text for text in requests if len(_URL.sub("", text)) > 15 and not is_steering(text))
+    telling = (text for text in requests if len(URL.sub("", text)) > 15 and not is_steering(text))
     return next(telling, requests[0] if requests else "")
 
 

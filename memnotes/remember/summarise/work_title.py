@@ -28,7 +28,7 @@ _NEXT_REQUEST = 0.5
 _OUTCOME = 0.12
 _CUT_SHORT = 0.8
 _PASTED_OUTPUT = 0.3
-_URL = re.compile(r"https?://\S+")
+URL = re.compile(r"https?://\S+")
 _ADDRESS_OR_HASH = re.compile(r"^(?:https?://\S+|[0-9a-f]{7,40})\s*")
 _STARTS_AS_PROSE = re.compile(r"[\w`\"'¿/]")
 _CLAUSE_END = re.compile(r"[,;:] | [-–—(]| (?:and|but|so|because|which|since) ")
@@ -88,7 +88,7 @@ def _asked(exchanges: Sequence[Sequence[Turn]]) -> Iterator[tuple[str, float]]:
 def _plain(text: str) -> str:
     """Take the first sentence, without its addresses, folders, markup and polite opening."""
     text = _ADDRESS_OR_HASH.sub("", one_line(text, 4 * _LONGEST))
-    text = _URL.sub(lambda url: " ".join(url[0].split("/")[-2:]), text)
+    text = URL.sub(lambda url: " ".join(url[0].split("/")[-2:]), text)
     text = without_folders(text.replace("`", "").replace("**", "").replace('"', ""))
     text = next(iter(sentences(text)), "")
     text = without_courtesies(text.removeprefix("Plan: ")).rstrip(" .,:;?-")
