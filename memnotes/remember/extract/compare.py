@@ -77,8 +77,6 @@ def decide(old: Claim, new: Claim, chance: Mapping[str, float]) -> Relation:
     changed = chance["replaces"]
     if pairs.ends_it(old, new) or pairs.ends_it(new, old):
         changed += chance["same"]
-    if not _same_subject(old, new):
-        return "independent"
     is_plain = chance["replaces"] > REPLACES and _may_be_taken_on_trust(old, new)
     if not (is_plain or _are_on_one_matter(old, new)):
         return "independent"
@@ -146,8 +144,14 @@ def _signs(text: str) -> set[str]:
 
 
 def _may_be_related(old: Claim, new: Claim) -> bool:
+    """Rule out the pairs that no probability could relate, since the network is slow."""
     shares_a_word = not old.terms.keys().isdisjoint(new.terms) or bool(old.numbers & new.numbers)
-    return shares_a_word or pairs.same_attribute(old, new) > _LIKELY / 2
+    if not (shares_a_word or pairs.same_attribute(old, new) > _LIKELY / 2):
+        return False
+    if not _same_subject(old, new):
+        return False
+    may_change = _may_be_taken_on_trust(old, new) or _are_on_one_matter(old, new)
+    return may_change or (_may_repeat(old, new, chance=1.0) and _adds_nothing(old, new))
 
 
 def _may_be_taken_on_trust(old: Claim, new: Claim) -> bool:
@@ -196,7 +200,6 @@ def _adds_nothing(old: Claim, new: Claim) -> bool:
         and differences.isdisjoint(("negation", "ending", "doubt", "past", "passing"))
         and not (new.ended < old.ended and not old.ended <= new.terms.keys())
         and not (old.numbers and not new.numbers and new.terms.keys() - old.terms.keys())
-        and _same_subject(old, new)
         and not pairs.swaps_a_word(old, new)
         and not _swaps_roles(old, new)
     )
