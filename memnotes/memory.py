@@ -333,13 +333,13 @@ class Memory:
         """
         from memnotes.notes.pins import pin
 
-        return pin(self._index, self._scope, note, by_model=by_model)
+        return pin(self._vault, self._read, note, by_model=by_model)
 
     def unpin(self, note: NoteRef, *, by_model: bool = False) -> None:
         """Stop putting a note in every context."""
         from memnotes.notes.pins import unpin
 
-        unpin(self._index, self._scope, note, by_model=by_model)
+        unpin(self._vault, self._read, note, by_model=by_model)
 
     def forget(self, *notes: NoteRef, by_model: bool = False, wrong: bool = False) -> list[str]:
         """Stop recalling notes and the words that state them. Returns their new paths.
@@ -348,19 +348,19 @@ class Memory:
         """
         from memnotes.forget.forget import forget
 
-        return forget(self._index, self._scope, notes, by_model=by_model, wrong=wrong)
+        return forget(self._vault, self._read, notes, by_model=by_model, wrong=wrong)
 
     def restore(self, *notes: NoteRef) -> list[str]:
         """Undo `forget`. Returns the notes' paths."""
         from memnotes.forget.forget import restore
 
-        return restore(self._index, self._scope, notes)
+        return restore(self._vault, self._read, notes)
 
     def purge(self, *notes: NoteRef, dry_run: bool = False) -> Purged:
         """Delete notes and their traces in other files and the cache. Git history keeps them."""
         from memnotes.forget.purge import purge
 
-        return purge(self._index, self._scope, notes, dry_run=dry_run)
+        return purge(self._index, self._read, notes, dry_run=dry_run)
 
     def consolidate(self, *, apply: bool = False, llm: Model = None) -> list[Proposal]:
         """Find near-duplicates, stale episodes and, with a model, general facts.

@@ -45,3 +45,14 @@ def test_an_error_carries_its_path(memory):
     with pytest.raises(VaultError) as raised:
         memory.pin("a.md")
     assert raised.value.path == "a.md"
+
+
+@pytest.mark.parametrize("method", ["pin", "unpin", "forget", "restore", "purge"])
+def test_changing_a_note_names_a_file_that_could_not_be_read(memory, method):
+    path = memory.add("I keep bees.").path
+    if method == "restore":
+        (path,) = memory.forget(path)
+    write(memory, "bad.md", "---\ntitle: [oops\ntags: x\n---\nHello.\n")
+    getattr(memory, method)(path)
+    (warning,) = memory.warnings
+    assert warning.startswith("bad.md: the frontmatter is not valid YAML")

@@ -7,11 +7,9 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 
 from memnotes.errors import InputError
-from memnotes.index.store import Index
 from memnotes.model import NoteInfo, NoteRef
 from memnotes.notes.pins import refuse_user_pins
-from memnotes.notes.scope import Scope
-from memnotes.notes.view import CONVERSATION_TYPES, WRONG_KEY, View, read_view
+from memnotes.notes.view import CONVERSATION_TYPES, WRONG_KEY, View, ViewReader
 from memnotes.vault import frontmatter, names
 from memnotes.vault.files import Vault
 from memnotes.vault.note import NoteFile
@@ -23,17 +21,17 @@ _OLD_PATH_KEY = "mn_from"
 
 
 def forget(
-    index: Index, scope: Scope, notes: Iterable[NoteRef], *, by_model: bool, wrong: bool
+    vault: Vault, read: ViewReader, notes: Iterable[NoteRef], *, by_model: bool, wrong: bool
 ) -> list[str]:
-    with index.vault.writing():
-        every, named = read_view(index, scope, partial(with_companions, notes=notes))
-        return forget_notes(index.vault, every, named, by_model=by_model, wrong=wrong)
+    with vault.writing():
+        every, named = read(partial(with_companions, notes=notes))
+        return forget_notes(vault, every, named, by_model=by_model, wrong=wrong)
 
 
-def restore(index: Index, scope: Scope, notes: Iterable[NoteRef]) -> list[str]:
+def restore(vault: Vault, read: ViewReader, notes: Iterable[NoteRef]) -> list[str]:
     find = partial(with_companions, notes=notes, forgotten=True)
-    with index.vault.writing():
-        return _restore_notes(index.vault, *read_view(index, scope, find))
+    with vault.writing():
+        return _restore_notes(vault, *read(find))
 
 
 def with_companions(

@@ -20,9 +20,8 @@ from memnotes.model import NoteInfo, NoteRef
 from memnotes.notes import clauses
 from memnotes.notes.fact_words import FactWords
 from memnotes.notes.removal import Dialogue
-from memnotes.notes.scope import Scope
 from memnotes.notes.traces import Sources
-from memnotes.notes.view import View, read_view
+from memnotes.notes.view import View, ViewReader
 from memnotes.vault import frontmatter, log, names
 from memnotes.vault.files import Vault
 from memnotes.vault.transcript import PURGED_TEXT
@@ -48,7 +47,7 @@ class PurgePlan:
     texts: list[PurgedText] = field(default_factory=list)
 
 
-def purge(index: Index, scope: Scope, named: Sequence[NoteRef], *, dry_run: bool) -> Purged:
+def purge(index: Index, read: ViewReader, named: Sequence[NoteRef], *, dry_run: bool) -> Purged:
     """Destroy notes and their traces, or with `dry_run` only say what would go."""
 
     def planned(view: View) -> PurgePlan:
@@ -60,7 +59,7 @@ def purge(index: Index, scope: Scope, named: Sequence[NoteRef], *, dry_run: bool
         return plan_purge(view, [*reworded, *notes])
 
     with index.vault.writing():
-        plan = read_view(index, scope, planned)
+        plan = read(planned)
         _refuse_obstacles(index.vault, plan)
         if not dry_run:
             carry_out(index, plan)

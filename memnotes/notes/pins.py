@@ -8,11 +8,10 @@ from functools import partial
 from typing import Any
 
 from memnotes.errors import InputError
-from memnotes.index.store import Index
 from memnotes.model import NoteInfo, NoteRef
-from memnotes.notes.scope import Scope
-from memnotes.notes.view import View, read_view
+from memnotes.notes.view import View, ViewReader
 from memnotes.text.tokens import estimate_tokens
+from memnotes.vault.files import Vault
 from memnotes.vault.frontmatter import splice
 
 BY_MODEL = "model"
@@ -22,23 +21,23 @@ _HEADING_TOKENS = 20
 Changes = dict[str, dict[str, Any]]
 
 
-def pin(index: Index, scope: Scope, note: NoteRef, *, by_model: bool) -> list[str]:
+def pin(vault: Vault, read: ViewReader, note: NoteRef, *, by_model: bool) -> list[str]:
     """Pin a note, and return the paths of those that were unpinned to make room."""
-    changed = _carry_out(index, scope, note, partial(_plan_pin, by_model=by_model))
+    changed = _carry_out(vault, read, note, partial(_plan_pin, by_model=by_model))
     return changed[:-1]  # The last one is the pinned note itself.
 
 
-def unpin(index: Index, scope: Scope, note: NoteRef, *, by_model: bool) -> None:
-    _carry_out(index, scope, note, partial(_plan_unpin, by_model=by_model))
+def unpin(vault: Vault, read: ViewReader, note: NoteRef, *, by_model: bool) -> None:
+    _carry_out(vault, read, note, partial(_plan_unpin, by_model=by_model))
 
 
 def _carry_out(
-    index: Index, scope: Scope, note: NoteRef, plan: Callable[[View, NoteInfo], Changes]
+    vault: Vault, read: ViewReader, note: NoteRef, plan: Callable[[View, NoteInfo], Changes]
 ) -> list[str]:
-    with index.vault.writing():
-        changes = read_view(index, scope, lambda view: plan(view, view.find(note, forgotten=False)))
+    with vault.writing():
+        changes = read(lambda view: plan(view, view.find(note, forgotten=False)))
         for path, keys in changes.items():
-            index.vault.edit(path, partial(splice, changes=keys))
+            vault.edit(path, partial(splice, changes=keys))
     return list(changes)
 
 

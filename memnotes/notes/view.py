@@ -6,7 +6,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterable
 from datetime import date, datetime
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
 
 from memnotes import places
 from memnotes.errors import InputError, NoteNotFoundError, VaultError
@@ -342,6 +342,12 @@ class View:
                     found[other] = None
                     pending.append(other)
         return list(found)
+
+
+class ViewReader(Protocol):
+    """Calls a function with the caller's view, and keeps that view's warnings for the caller."""
+
+    def __call__(self, use: Callable[[View], T], /) -> T: ...
 
 
 def read_view(index: Index, scope: Scope, use: Callable[[View], T], *, refresh: bool = True) -> T:
