@@ -22,7 +22,6 @@ from memnotes.vault.log import parse_events
 from memnotes.vault.note import NoteFile
 from memnotes.vault.scan import is_skipped
 
-# Called with how many are done, and how many there are.
 _SMALL_SEGMENT = 32
 
 

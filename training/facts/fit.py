@@ -55,7 +55,7 @@ def check_pairs(measured):
         for each in measured:
             if each.fold == fold and each.pair.is_written:
                 chance = network.chances(each.evidence)
-                found = compare.decide(each.old, each.new, chance)
+                found = compare.decide(each.old, each.new, each.evidence)
                 wanted = each.pair.relation
                 total[wanted] += 1
                 if found.replace("unsure", "independent") == wanted:

@@ -19,7 +19,7 @@ from fitting import choice, logistic
 
 from memnotes.index.store import Index
 from memnotes.notes.scope import Scope
-from memnotes.notes.view import View
+from memnotes.notes.view import read_view
 from memnotes.recall.candidates import VisiblePassages
 from memnotes.recall.work import lane
 from memnotes.recall.work.commands import Commands
@@ -120,10 +120,9 @@ def main():
     data = json.loads(gzip.decompress(content) if questions_file.suffix == ".gz" else content)
     own = Path(__file__).with_name("questions.jsonl").read_text(encoding="utf-8")
     questions = data["questions"] + [json.loads(line) for line in own.splitlines()]
-    vault = Vault(folder)
 
-    def fit(snapshot):
-        visible = VisiblePassages(View(vault, snapshot, Scope()))
+    def fit(view):
+        visible = VisiblePassages(view)
 
         def evidence(prompts):
             return [lane.evidence_for(WorkMatches(prompt, visible)) for prompt in prompts]
@@ -136,7 +135,7 @@ def main():
             "stands alone": fit_test("stands alone", asked, follow_ups, *STANDS_ALONE),
         }
 
-    table = json.dumps(Index(vault).read(fit), indent=2)
+    table = json.dumps(read_view(Index(Vault(folder)), Scope(), fit), indent=2)
     Path(lane.WEIGHTS_FILE).write_text(table + "\n", encoding="utf-8")
 
 

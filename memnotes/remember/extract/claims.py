@@ -76,7 +76,8 @@ class Claim(NamedTuple):
     that are names. `subject` holds the stems that say whom it is about, and is empty for the
     speaker. `head` holds the stems of a grammatical subject other than "I" or "we", and `ended`
     those of what it denies or gives up. `attributes` gives the probability of each thing that it
-    may state, such as "home".
+    may state, such as "home". `capitalised` holds the content words typed with a capital, but for
+    the first word.
     """
 
     words: Sequence[str]

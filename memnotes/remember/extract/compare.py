@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Sequence
 from functools import cache
 from itertools import combinations
 from typing import Literal
@@ -60,18 +60,22 @@ def relation(old: str, new: str) -> Relation:
     ):
         return "independent"
     earlier, later = read_claim(old), read_claim(new)
-    if not (earlier.words and later.words and _may_be_related(earlier, later)):
+    if not (earlier.words and later.words):
         return "independent"
-    found = decide(earlier, later, network.chances(network.evidence(earlier, later)))
+    found = decide(earlier, later)
     if found == "same" and not _signs(new) <= _signs(old):
         return "independent"
     return found
 
 
-def decide(old: Claim, new: Claim, chance: Mapping[str, float]) -> Relation:
-    """Give the relation that the network finds likely, if the statements bear it out."""
+def decide(old: Claim, new: Claim, evidence: Sequence[float] = ()) -> Relation:
+    """Give the relation that the network finds likely, if the statements bear it out.
+
+    A check on held-out pairs gives the `evidence` that it measured with other weights.
+    """
     if not _may_be_related(old, new):
         return "independent"
+    chance = network.chances(evidence or network.evidence(old, new))
     if _may_repeat(old, new, chance["same"]) and _adds_nothing(old, new):
         return "same"
     changed = chance["replaces"]
